@@ -1,0 +1,67 @@
+package io.compactor.records;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.compactor.transcript.Format;
+import io.compactor.transcript.RawJson;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a worker needs for one summary. Every attempt of a request has the same id and range.
+ *
+ * @param attempt counts from 1
+ * @param model the model that the session runs on, if it has said
+ * @param items the native items of {@code range}, clipped where one alone is too large for a round
+ * @param seqs parallel to {@code items}
+ * @param previousSummary covers what came before {@code range}; the answer replaces it
+ * @param task the user request that the first items work on, if it lies before {@code range}
+ * @param endsMidTurn whether work on the last user request goes on after {@code range}
+ * @param maxTokens a longer summary is a failure
+ * @param targetTokens the length to ask for; lower after a bad answer
+ * @param instructions what the summary should attend to
+ * @param context only for summarizers that send native items, and only while that prefix exists and fits
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+public record CompactionRequest(
+        int schemaVersion,
+        String sessionId,
+        long incarnation,
+        String requestId,
+        int attempt,
+        Kind kind,
+        Range range,
+        Format format,
+        @Nullable String model,
+        String summarizer,
+        List<RawJson> items,
+        List<Long> seqs,
+        @Nullable String previousSummary,
+        @Nullable String task,
+        boolean endsMidTurn,
+        int maxTokens,
+        int targetTokens,
+        @Nullable String instructions,
+        @Nullable Prefix context,
+        Map<String, String> metadata,
+        String createdAt) {
+
+    /** The order is stored: add new kinds at the end. */
+    public enum Kind implements Named {
+        /** The oldest part of the conversation, which is about to be hidden or already is. */
+        HISTORY,
+        /** A branch that a rewind left. */
+        BRANCH
+    }
+
+    /** The first and the last seq. */
+    public record Range(long from, long to) {}
+
+    /**
+     * The start of the session's context, exactly as the agent gets it, with every call answered.
+     *
+     * @param through the last seq in it
+     */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Prefix(@Nullable RawJson system, @Nullable RawJson tools, List<RawJson> items, long through) {}
+}

@@ -1,0 +1,105 @@
+package io.compactor.records;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.transcript.Format;
+import io.compactor.transcript.RawJson;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to send the model: the same document over HTTP and on {@code compacted-windows}.
+ *
+ * @param seqs parallel to {@code items}, with null for what the service wrote
+ * @param href where to fetch a context that is too large for one record
+ */
+public record Context(
+        int schemaVersion,
+        String sessionId,
+        Format format,
+        long version,
+        long generation,
+        long lastSeq,
+        long headSeq,
+        @Nullable String lastEventId,
+        long tokens,
+        long limit,
+        Status status,
+        @Nullable Problem problem,
+        boolean compacting,
+        @Nullable Checkpoint checkpoint,
+        @Nullable String model,
+        Map<String, String> metadata,
+        JsonNode policy,
+        String updatedAt,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RawJson system,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RawJson tools,
+        @Nullable List<RawJson> items,
+        @Nullable List<@Nullable Long> seqs,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String href) {
+
+    /** The order is stored: add new statuses at the end. */
+    public enum Status implements Named {
+        OK,
+        DEGRADED,
+        OVER_LIMIT
+    }
+
+    /** Why the status is not {@code ok}. */
+    public record Problem(String code, String message) {}
+
+    /**
+     * The change of the view that started a generation.
+     *
+     * @param summary all the prose that stands for the hidden items: the summary, then the digest of what it lacks
+     * @param references the list of names as the model sees it; only in the list of checkpoints
+     */
+    public record Checkpoint(
+            long generation,
+            Reason reason,
+            Source source,
+            long summarizedThrough,
+            long hiddenThrough,
+            long headSeq,
+            long tokensBefore,
+            long tokensAfter,
+            String summary,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String references,
+
+            String createdAt,
+            @Nullable String requestId) {}
+
+    /** This context as a pointer to itself in the HTTP API. */
+    public Context asLink() {
+        String id = URLEncoder.encode(sessionId, StandardCharsets.UTF_8).replace("+", "%20");
+        return new Context(
+                schemaVersion,
+                sessionId,
+                format,
+                version,
+                generation,
+                lastSeq,
+                headSeq,
+                lastEventId,
+                tokens,
+                limit,
+                status,
+                problem,
+                compacting,
+                checkpoint,
+                model,
+                metadata,
+                policy,
+                updatedAt,
+                null,
+                null,
+                null,
+                null,
+                "/v1/sessions/" + id + "/context");
+    }
+}

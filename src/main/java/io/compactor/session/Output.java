@@ -1,0 +1,39 @@
+package io.compactor.session;
+
+import io.compactor.records.CompactionRequest;
+import io.compactor.records.Named;
+import io.compactor.records.Reason;
+import io.compactor.records.Source;
+import org.jspecify.annotations.Nullable;
+
+/** What the state machine wants published or counted. Every {@code json} fits one record. */
+public sealed interface Output {
+    /** For {@code compaction-requests}. */
+    record Request(
+            CompactionRequest request,
+            byte[] json,
+            @Nullable String traceparent) implements Output {}
+
+    /** For {@code compacted-windows}: a context, or null for a tombstone. */
+    record Window(
+            String sessionId,
+            byte @Nullable [] json,
+            @Nullable String traceparent) implements Output {}
+
+    /** The one outcome of a {@link Command.Submit}. A refusal belongs on {@code rejected-events}. */
+    record Handled(Receipt receipt) implements Output {}
+
+    /** The one outcome of a {@link Command.Answer}, unless it is unreadable and so {@link Handled} as rejected. */
+    record Judged(Verdict verdict) implements Output {}
+
+    /** A generation began. */
+    record Checkpointed(Reason reason, Source source, long tokensBefore, long tokensAfter) implements Output {}
+
+    /** What became of a result. */
+    enum Verdict implements Named {
+        APPLIED,
+        FAILED,
+        GAVE_UP,
+        STALE
+    }
+}

@@ -1,0 +1,32 @@
+package io.compactor.session;
+
+import io.compactor.records.Limits;
+import io.compactor.records.Policy;
+import io.compactor.records.Refusal;
+import io.compactor.summary.SummarizerProfile;
+import java.util.Map;
+
+/**
+ * What the state machine takes from the configuration.
+ *
+ * @param defaults the policy that a new session starts with
+ * @param summarizers the configured ones; {@code default} is the local summarizer when it is absent
+ */
+public record SessionSettings(Policy defaults, Limits limits, Map<String, SummarizerProfile> summarizers) {
+    public static final SessionSettings DEFAULT = new SessionSettings(Policy.DEFAULT, Limits.DEFAULT, Map.of());
+
+    /** Throws {@link Refusal} if the policy names a summarizer that does not exist. */
+    public void checkSummarizer(Policy policy) {
+        String name = policy.summarizer();
+        boolean builtIn =
+                name.equals(Policy.DEFAULT_SUMMARIZER) || name.equals(Policy.LOCAL) || name.equals(Policy.DROP);
+        if (!builtIn && !summarizers.containsKey(name)) {
+            throw new Refusal(
+                    Refusal.Code.INVALID_POLICY, "`summarizer` " + Refusal.quoted(name) + " is not configured");
+        }
+    }
+
+    SummarizerProfile profileOf(Policy policy) {
+        return summarizers.getOrDefault(policy.summarizer(), SummarizerProfile.LOCAL);
+    }
+}

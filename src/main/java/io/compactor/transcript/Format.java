@@ -1,0 +1,218 @@
+package io.compactor.transcript;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One provider's way of writing a transcript. Stateless. Methods that take an {@link ObjectNode} change it in place,
+ * so callers hand them a fresh tree.
+ */
+public abstract sealed class Format permits ChatFormat, ResponsesFormat, AnthropicFormat {
+    /** The format called {@code name}: {@code chat}, {@code responses} or {@code anthropic}. */
+    public static Optional<Format> named(String name) {
+        return all().stream().filter(format -> format.name().equals(name)).findFirst();
+    }
+
+    @JsonCreator
+    public static Format of(String name) {
+        return named(name).orElseThrow(() -> new IllegalArgumentException("unknown format " + name));
+    }
+
+    public static Format chat() {
+        return ChatFormat.INSTANCE;
+    }
+
+    public static Format responses() {
+        return ResponsesFormat.INSTANCE;
+    }
+
+    public static Format anthropic() {
+        return AnthropicFormat.INSTANCE;
+    }
+
+    public static List<Format> all() {
+        return List.of(chat(), responses(), anthropic());
+    }
+
+    /** The one format that could have written {@code item}. Empty for a plain message, which fits several. */
+    public static Optional<Format> onlyAuthorOf(JsonNode item) {
+        return all().stream().filter(format -> format.bearsOwnMark(item)).findFirst();
+    }
+
+    @JsonValue
+    public abstract String name();
+
+    /** Checks an item of this format and works out its facts. Throws {@link MalformedItemException}. */
+    public final Item read(RawJson json, JsonNode item) {
+        require(item.isObject(), "it is not a JSON object");
+        Role role = role(item);
+        List<Call> calls = calls(item);
+        List<String> results = results(item);
+        Tokens.Count count = Tokens.of(parts(item));
+        return new Item(
+                json,
+                new Facts(
+                        role,
+                        count.total(),
+                        count.reasoning(),
+                        count.media(),
+                        calls,
+                        results,
+                        hasThinking(item),
+                        needsTidying(item)));
+    }
+
+    public final Item read(RawJson json) {
+        return read(json, json.tree());
+    }
+
+    public final Item read(JsonNode item) {
+        return read(RawJson.of(item), item);
+    }
+
+    /** What an item is for. Throws {@link MalformedItemException} if its shape is wrong. */
+    public abstract Role role(JsonNode item);
+
+    /** What a well-formed item says, in order. */
+    public abstract List<Part> parts(JsonNode item);
+
+    /** A message that holds only {@code text}. */
+    public ObjectNode message(String role, String text) {
+        return Json.object().put("role", role).put("content", text);
+    }
+
+    /** The provider's tokens for each token of our estimate, until a session's own usage reports say better. */
+    public abstract double usualScale();
+
+    /** A user message without the results that it carries. */
+    public ObjectNode withoutResults(ObjectNode item) {
+        return item;
+    }
+
+    /** Replaces the output of the results at {@code positions} by {@code text}. */
+    public abstract ObjectNode withResultsCleared(ObjectNode item, Set<Integer> positions, String text);
+
+    /** What is left of an item without its provider's compaction, if anything is. */
+    public Optional<ObjectNode> withoutCompaction(ObjectNode item) {
+        return Optional.empty();
+    }
+
+    /** Whether the provider refuses this compaction item anywhere but at the very start. */
+    public boolean compactionMustLead(JsonNode item) {
+        return false;
+    }
+
+    @Override
+    public final String toString() {
+        return name();
+    }
+
+    /** Whether the item has a field or a type that only this format uses. */
+    abstract boolean bearsOwnMark(JsonNode item);
+
+    abstract List<Call> calls(JsonNode item);
+
+    abstract List<String> results(JsonNode item);
+
+    /** The places in an item whose text may be shortened. */
+    abstract List<Payload> payloads(ObjectNode item);
+
+    /** Results that hold {@code text}, for calls that got none. */
+    abstract List<ObjectNode> placeholders(List<Call> calls, String text);
+
+    /** The item as a view shows it, or empty if nothing is left of it. */
+    Optional<ObjectNode> repaired(ObjectNode item, Repair repair) {
+        if (repair.resultIds().contains(Optional.<String>empty())) {
+            return Optional.of(message("user", strayText(item)));
+        }
+        Content.removeCacheMarks(item);
+        return Optional.of(item);
+    }
+
+    /** The type of a text part in an item of this role. */
+    String textType(String role) {
+        return "text";
+    }
+
+    boolean hasThinking(JsonNode item) {
+        return false;
+    }
+
+    boolean needsTidying(JsonNode item) {
+        return Content.hasCacheMark(item);
+    }
+
+    /** Whether consecutive model items are one response. */
+    boolean splitsResponses() {
+        return false;
+    }
+
+    /** Whether an instruction may stand between a call and its result. */
+    boolean allowsInstructionAmongResults() {
+        return false;
+    }
+
+    /** Gives each call of one view the id that it is shown with. */
+    UnaryOperator<String> callIds() {
+        return UnaryOperator.identity();
+    }
+
+    /** The role of a message that the provider needs between two items, if any. {@code before} is null at the start. */
+    Optional<String> bridge(@Nullable Role before, Role next) {
+        return Optional.empty();
+    }
+
+    /** A result that has no open call, as text for a user message. */
+    final String strayText(JsonNode item) {
+        StringBuilder text = new StringBuilder(Marks.STRAY_RESULT);
+        for (Part part : parts(item)) {
+            if (part instanceof Part.ToolResult result) {
+                text.append('\n').append(result.text());
+            } else if (part instanceof Part.Media media) {
+                text.append('\n').append(Marks.media(media.kind()));
+            }
+        }
+        return text.toString();
+    }
+
+    static void require(boolean holds, String otherwise) {
+        if (!holds) {
+            throw new MalformedItemException(otherwise);
+        }
+    }
+
+    static String requiredText(JsonNode holder, String field, String owner) {
+        JsonNode value = holder.path(field);
+        if (!value.isTextual() || value.textValue().isEmpty()) {
+            throw new MalformedItemException(owner + " needs a non-empty string in `" + field + "`");
+        }
+        return value.textValue();
+    }
+
+    /**
+     * What a view changes in one item.
+     *
+     * @param callIds the id to show for each of its calls
+     * @param resultIds the id to show for each of its results; empty for one that has no open call
+     */
+    record Repair(boolean dropThinking, List<String> callIds, List<Optional<String>> resultIds) {}
+
+    /** A field of an item that holds clippable text. */
+    record Payload(ObjectNode holder, String field, Kind kind) {
+        enum Kind {
+            /** A string, or a list of content parts. */
+            CONTENT,
+            /** A string that holds a JSON object, and must go on doing so. */
+            JSON_TEXT,
+            /** A JSON value whose shape is kept where that is possible. */
+            JSON
+        }
+    }
+}
