@@ -39,6 +39,11 @@ final class AnthropicFormat extends Format {
     }
 
     @Override
+    public ObjectNode tool(String name, String description, ObjectNode schema) {
+        return Json.object().put("name", name).put("description", description).set("input_schema", schema);
+    }
+
+    @Override
     public double usualScale() {
         return 1.2;
     }

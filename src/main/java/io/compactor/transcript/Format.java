@@ -88,6 +88,9 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
         return Json.object().put("role", role).put("content", text);
     }
 
+    /** The definition of a function that the model may call, whose arguments follow the JSON Schema {@code schema}. */
+    public abstract ObjectNode tool(String name, String description, ObjectNode schema);
+
     /** The provider's tokens for each token of our estimate, until a session's own usage reports say better. */
     public abstract double usualScale();
 

@@ -49,6 +49,13 @@ final class ResponsesFormat extends Format {
     }
 
     @Override
+    public ObjectNode tool(String name, String description, ObjectNode schema) {
+        ObjectNode tool = Json.object().put("type", "function").put("name", name).put("description", description);
+        tool.set("parameters", schema);
+        return tool.put("strict", true);
+    }
+
+    @Override
     public double usualScale() {
         return 1.0;
     }
