@@ -1,0 +1,29 @@
+package io.compactor.summary;
+
+import io.compactor.transcript.Clip;
+
+/** Puts transcript text on one short line, so that it cannot pass for the structure around it. */
+final class Line {
+    private Line() {}
+
+    /** The start and end of {@code text}, in about {@code chars}, with one space for each run of blanks or controls. */
+    static String of(String text, int chars) {
+        StringBuilder line = new StringBuilder();
+        ends(text, 8 * chars).codePoints().forEach(c -> {
+            if (!isBlank(c)) {
+                line.appendCodePoint(c);
+            } else if (!line.isEmpty() && line.charAt(line.length() - 1) != ' ') {
+                line.append(' ');
+            }
+        });
+        return ends(line.toString().strip(), chars);
+    }
+
+    static String ends(String text, int chars) {
+        return Clip.chars(text, chars, " … ");
+    }
+
+    static boolean isBlank(int c) {
+        return Character.isSpaceChar(c) || Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE;
+    }
+}

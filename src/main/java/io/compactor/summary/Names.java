@@ -1,0 +1,267 @@
+package io.compactor.summary;
+
+import io.compactor.summary.References.Kind;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.BiConsumer;
+
+/**
+ * Finds file names, symbols, ids and URLs by their shape, in one pass. A run of more than {@link #LONGEST} characters is
+ * data and is skipped whole, so the work for any one name is bounded.
+ */
+final class Names {
+    static final int LONGEST = 200;
+
+    private static final int SHORTEST_SYMBOL = 5;
+    private static final int SHORTEST_ID = 6;
+    private static final int LONGEST_ID = 40;
+    private static final int FIRST_UNSPACED_SCRIPT = 0x0E00;
+
+    /** These mark a file even without a directory. Any other short extension needs one. */
+    private static final Set<String> EXTENSIONS = Set.of(("py pyi ipynb go mod rs ts tsx js jsx mjs cjs vue svelte java"
+                    + " kt kts scala gradle c h cc cpp hpp cs swift rb php lua dart ex exs hs ml zig sh bash zsh bats ps1"
+                    + " sql proto graphql tf nix pkl md mdx rst txt tex json jsonl jsonc yaml yml toml ini cfg conf xml"
+                    + " properties lock log csv tsv parquet html css scss svg png jpg jpeg gif webp pdf docx xlsx pptx"
+                    + " zip gz jar patch diff")
+            .split(" "));
+
+    private static final Set<String> BARE_FILES = Set.of(
+            "Makefile", "Dockerfile", "Gemfile", "Justfile", "Jenkinsfile", ".env", ".gitignore", ".gitattributes",
+            ".dockerignore", ".editorconfig", ".bashrc", ".zshrc", ".npmrc");
+
+    private final String text;
+    private final BiConsumer<String, Kind> found;
+
+    private Names(String text, BiConsumer<String, Kind> found) {
+        this.text = text;
+        this.found = found;
+    }
+
+    /** Hands on each name as often as it occurs. A name inside another, as in a path, is handed on too. */
+    static void scan(String text, BiConsumer<String, Kind> found) {
+        Names names = new Names(text, found);
+        int at = 0;
+        while (at < text.length()) {
+            at = names.next(at);
+        }
+    }
+
+    static boolean isFile(String path) {
+        String name = baseName(path);
+        int dot = name.lastIndexOf('.');
+        if (dot < 1 || dot == name.length() - 1 || BARE_FILES.contains(name)) {
+            return BARE_FILES.contains(name);
+        }
+        String extension = name.substring(dot + 1);
+        return EXTENSIONS.contains(extension.toLowerCase(Locale.ROOT))
+                || (name.length() < path.length()
+                        && extension.length() <= 4
+                        && extension.chars().allMatch(c -> c >= 'a' && c <= 'z'));
+    }
+
+    static String baseName(String path) {
+        return path.substring(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
+    }
+
+    private int next(int at) {
+        char c = text.charAt(at);
+        if (c == '\\') {
+            // Results often hold JSON, where a letter after a backslash belongs to no name.
+            return at + (charAt(at + 1) == 'u' ? escapeLength(at) : "nrt\\".indexOf(charAt(at + 1)) >= 0 ? 2 : 1);
+        }
+        if (c == 0x1B && charAt(at + 1) == '[') {
+            return skipping(at + 2, "0123456789;") + 1;
+        }
+        if (c == '#') {
+            int end = skipping(at + 1, "0123456789");
+            if (end - at > 2 && end - at < 9 && !Character.isLetter(charAt(end))) {
+                found.accept(text.substring(at, end), Kind.ID);
+            }
+            return at + 1;
+        }
+        if (!inRun(c)) {
+            return at + 1;
+        }
+        if (c == 'h' && (text.startsWith("https://", at) || text.startsWith("http://", at))) {
+            return url(at);
+        }
+        boolean windows = c >= 'A' && c <= 'Z' && text.startsWith(":\\", at + 1);
+        int end = at + (windows ? 2 : 1);
+        while (continues(end) || (windows && charAt(end) == '\\')) {
+            end++;
+        }
+        if (end - at >= 3 && end - at <= LONGEST) {
+            run(at, end);
+        }
+        return end;
+    }
+
+    private int escapeLength(int at) {
+        for (int i = at + 2; i < at + 6; i++) {
+            if (Character.digit(charAt(i), 16) < 0) {
+                return 1;
+            }
+        }
+        return 6;
+    }
+
+    private char charAt(int at) {
+        return at >= 0 && at < text.length() ? text.charAt(at) : ' ';
+    }
+
+    private int skipping(int from, String characters) {
+        int at = from;
+        while (characters.indexOf(charAt(at)) >= 0) {
+            at++;
+        }
+        return at;
+    }
+
+    private static boolean inRun(char c) {
+        return Character.isLetterOrDigit(c) || c == '_' || c == '.' || c == '-' || c == '/' || c == '+' || c == '~';
+    }
+
+    /** Chinese, Japanese, Korean and Thai put no space between a name and the words around it. */
+    private boolean continues(int at) {
+        char before = charAt(at - 1);
+        char c = charAt(at);
+        return inRun(c)
+                && (before < FIRST_UNSPACED_SCRIPT == c < FIRST_UNSPACED_SCRIPT
+                        || !Character.isLetterOrDigit(before)
+                        || !Character.isLetterOrDigit(c));
+    }
+
+    private int url(int start) {
+        int end = start;
+        while (charAt(end) > ' ' && charAt(end) < 127 && "\"'`<>()[]{}|\\^".indexOf(charAt(end)) < 0) {
+            end++;
+        }
+        if (end - start <= LONGEST) {
+            String url = trimmed(start, end, "", ".,;:!?*");
+            int host = url.indexOf("//") + 2;
+            if (host < url.length()) {
+                found.accept(url, Kind.URL);
+                String last = baseName(url);
+                if (url.indexOf('/', host) > 0 && isFile(last)) {
+                    found.accept(last, Kind.FILE);
+                }
+                words(url.substring(host));
+            }
+        }
+        return end;
+    }
+
+    private String trimmed(int from, int to, String leading, String trailing) {
+        int start = Math.min(to, skipping(from, leading));
+        int end = to;
+        while (end > start && trailing.indexOf(text.charAt(end - 1)) >= 0) {
+            end--;
+        }
+        return text.substring(start, end);
+    }
+
+    private void run(int start, int end) {
+        boolean quoted = charAt(start - 1) == '`' && charAt(end) == '`';
+        if (!quoted && isPlainWord(start, end)) {
+            return;
+        }
+        String run = trimmed(start, end, "-+", ".-+/~");
+        if (looksEncoded(run)) {
+            return;
+        }
+        if (isFile(run) && charAt(end) != '(') {
+            boolean prefixed = run.startsWith("./") || run.startsWith("a/") || run.startsWith("b/");
+            found.accept(prefixed ? run.substring(2) : run, Kind.FILE);
+            directories(run.substring(0, run.length() - baseName(run).length()));
+            return;
+        }
+        if (isCompoundId(run)) {
+            found.accept(run, Kind.ID);
+        } else if (quoted && run.length() >= SHORTEST_SYMBOL && Character.isLetter(run.charAt(0))) {
+            found.accept(run, Kind.SYMBOL);
+        }
+        directories(run);
+    }
+
+    /** Most of any text: letters, with no capital after the first. */
+    private boolean isPlainWord(int start, int end) {
+        for (int at = start + 1; at < end; at++) {
+            if (!Character.isLowerCase(text.charAt(at))) {
+                return false;
+            }
+        }
+        return Character.isLetter(text.charAt(start)) && !BARE_FILES.contains(text.substring(start, end));
+    }
+
+    /** A line of base64 changes between capitals, small letters and digits far more often than a name does. */
+    private static boolean looksEncoded(String run) {
+        if (run.length() <= LONGEST_ID) {
+            return false;
+        }
+        int changes = 0;
+        for (int i = 1; i < run.length(); i++) {
+            changes += Character.isUpperCase(run.charAt(i)) != Character.isUpperCase(run.charAt(i - 1)) ? 1 : 0;
+        }
+        return changes * 10 > run.length() * 3 && run.indexOf('.') < 0;
+    }
+
+    /** A UUID, or a ticket or order number such as {@code OPS-1234}. */
+    private static boolean isCompoundId(String run) {
+        int dash = run.indexOf('-');
+        if (dash == 8 && run.length() == 36) {
+            return run.chars().allMatch(c -> c == '-' || Character.digit(c, 16) >= 0);
+        }
+        return dash > 1
+                && run.length() - dash > 2
+                && run.chars().limit(dash).allMatch(c -> c >= 'A' && c <= 'Z')
+                && run.chars().skip(dash).allMatch(c -> c == '-' || Character.isDigit(c));
+    }
+
+    /** Prose also joins names with slashes, as in {@code a.py/b.py}. */
+    private void directories(String path) {
+        int start = 0;
+        while (start < path.length()) {
+            int slash = path.indexOf('/', start);
+            int end = slash < 0 ? path.length() : slash;
+            String segment = path.substring(start, end);
+            if (slash >= 0 && isFile(segment)) {
+                found.accept(segment, Kind.FILE);
+            } else {
+                words(segment);
+            }
+            start = end + 1;
+        }
+    }
+
+    private void words(String run) {
+        int start = 0;
+        for (int at = 0; at <= run.length(); at++) {
+            if (at == run.length() || !(Character.isLetterOrDigit(run.charAt(at)) || run.charAt(at) == '_')) {
+                if (at - start >= SHORTEST_SYMBOL) {
+                    word(run.substring(start, at));
+                }
+                start = at + 1;
+            }
+        }
+    }
+
+    private void word(String word) {
+        boolean humped = false;
+        boolean joined = false;
+        int digits = 0;
+        int letters = 0;
+        for (int i = 0; i < word.length(); i++) {
+            char c = word.charAt(i);
+            char before = i > 0 ? word.charAt(i - 1) : '_';
+            humped |= Character.isUpperCase(c) && Character.isLowerCase(before);
+            joined |= c != '_' && before == '_' && letters + digits > 0;
+            digits += Character.isDigit(c) ? 1 : 0;
+            letters += c < FIRST_UNSPACED_SCRIPT && Character.isLetter(c) ? 1 : 0;
+        }
+        if (letters > 0 && (humped || joined)) {
+            found.accept(word, digits > 3 ? Kind.ID : Kind.SYMBOL);
+        } else if (letters > 0 && digits > 0 && word.length() >= SHORTEST_ID && word.length() <= LONGEST_ID) {
+            found.accept(word, Kind.ID);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.compactor.summary;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A digest as data, and the text that it is written as and read back from. The text is a model's summary, if there is
+ * one, then a title and sections. Each note is one line that starts with its seq, so none can pass for a heading.
+ */
+record Notes(String summary, List<Note> notes) {
+    static final String TITLE = "# Digest by [seq]";
+
+    /** Stands for a digest that has no room, or nothing to say. */
+    static final String NOTHING = "…";
+
+    private static final Pattern NOTE = Pattern.compile("\\[(\\d{1,18})] (.+)");
+
+    enum Section {
+        TASK("## Task"),
+        REQUESTS("## Requests"),
+        REPLIES("## Replies"),
+        STEPS("## Latest steps"),
+        ERRORS("## Failed, and not seen to succeed since");
+
+        final String heading;
+
+        Section(String heading) {
+            this.heading = heading;
+        }
+    }
+
+    record Note(Section section, long seq, String text) {
+        String line() {
+            return "[" + seq + "] " + text;
+        }
+    }
+
+    /** Anything that does not end in a well-formed digest is a model's summary. */
+    static Notes parse(String text) {
+        String whole = text.strip();
+        int title = ("\n" + whole).lastIndexOf("\n" + TITLE + "\n");
+        Optional<List<Note>> notes =
+                title < 0 ? Optional.empty() : notesIn(whole.substring(title + TITLE.length() + 1));
+        return notes.map(read -> new Notes(whole.substring(0, title).strip(), read))
+                .orElseGet(() -> new Notes(whole.equals(NOTHING) ? "" : whole, List.of()));
+    }
+
+    private static Optional<List<Note>> notesIn(String text) {
+        List<Note> notes = new ArrayList<>();
+        Optional<Section> section = Optional.empty();
+        for (String line : text.lines().toList()) {
+            Matcher note = NOTE.matcher(line);
+            if (section.isPresent() && note.matches()) {
+                notes.add(new Note(section.get(), Long.parseLong(note.group(1)), note.group(2)));
+            } else {
+                section = List.of(Section.values()).stream()
+                        .filter(any -> any.heading.equals(line))
+                        .findFirst();
+                if (section.isEmpty()) {
+                    return Optional.empty();
+                }
+            }
+        }
+        return Optional.of(notes);
+    }
+
+    List<Note> in(Section section) {
+        return notes.stream()
+                .filter(note -> note.section() == section)
+                .sorted(Comparator.comparingLong(Note::seq))
+                .toList();
+    }
+
+    String text() {
+        if (notes.isEmpty()) {
+            return summary.isEmpty() ? NOTHING : summary;
+        }
+        StringJoiner text = new StringJoiner("\n", summary.isEmpty() ? "" : summary + "\n\n", "").add(TITLE);
+        for (Section section : Section.values()) {
+            List<Note> lines = in(section);
+            if (!lines.isEmpty()) {
+                text.add(section.heading);
+                lines.forEach(note -> text.add(note.line()));
+            }
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,58 @@
+package io.compactor.summary;
+
+import io.compactor.transcript.Json;
+import io.compactor.transcript.Part;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** How a call ended. {@code output} is its result without the wrapping that agents' shells put around it. */
+record Outcome(boolean failed, String output) {
+    /** Status lines stand within this many characters of an end. Further in, they are only quoted. */
+    private static final int EDGE = 200;
+
+    private static final int MOST_READ = 20_000;
+
+    private static final Pattern EXIT_CODE = Pattern.compile(
+            "(?im)(?:^(?:(?:process|command) exited with|exit) (?:code|status):? |^<returncode>|\"exit_?code\": ?)"
+                    + "(-?\\d{1,4})");
+    private static final Pattern FAILURE = Pattern.compile(
+            "(?i)\\s*+(?:(?:error|fatal|failed|exception)\\s?:|traceback \\(|script failed|<tool_use_error>"
+                    + "|\\{\\s*+\"error\": ?[\"{])");
+    private static final Pattern PREAMBLE = Pattern.compile("(?m)^(?:Output:|<output>|OBSERVATION:)\\R");
+    private static final Pattern WRAPPING = Pattern.compile("</?(?:output|tool_use_error)>|\\e\\[[0-9;]{0,12}m");
+    private static final Pattern CAUSE = Pattern.compile(
+            "(?i)error\\b|exception\\b|\\bfail|\\bfatal\\b|\\bpanic|\\bdenied\\b|not found|no such |\\bcannot\\b");
+
+    static Outcome of(Part.ToolResult result) {
+        String text = result.text();
+        String head = text.substring(0, Math.min(EDGE, text.length()));
+        Matcher exit = EXIT_CODE.matcher(head + "\n" + text.substring(Math.max(0, text.length() - EDGE)));
+        boolean failed = exit.find()
+                ? Integer.parseInt(exit.group(1)) != 0
+                : FAILURE.matcher(head).lookingAt();
+        Matcher preamble = PREAMBLE.matcher(head);
+        return new Outcome(result.error() || failed, preamble.find() ? text.substring(preamble.end()) : text);
+    }
+
+    /** One line of about {@code chars}: for a failure its cause, and otherwise how the output starts and ends. */
+    String gist(int chars) {
+        String text = WRAPPING.matcher(Line.ends(unwrapped(), MOST_READ)).replaceAll("");
+        if (failed && text.length() > chars) {
+            List<String> causes = text.lines()
+                    .filter(line -> CAUSE.matcher(line).find())
+                    .distinct()
+                    .toList();
+            if (!causes.isEmpty()) {
+                return Line.of(String.join(" | ", causes), chars);
+            }
+        }
+        return Line.of(text, chars);
+    }
+
+    private String unwrapped() {
+        return output.startsWith("{\"output\":")
+                ? Json.objectIn(output).map(json -> json.path("output").asText(output)).orElse(output)
+                : output;
+    }
+}
