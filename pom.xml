@@ -87,6 +87,11 @@
       <artifactId>jackson-dataformat-yaml</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+      <version>2.5</version>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
@@ -189,6 +194,10 @@
         <includes>
           <include>topics.yaml</include>
         </includes>
+      </resource>
+      <resource>
+        <directory>schemas</directory>
+        <targetPath>schemas</targetPath>
       </resource>
     </resources>
     <plugins>

@@ -1,0 +1,43 @@
+package io.compactor.cli;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+
+/** Finds and checks TCP ports before anything slow is started on them. */
+public final class Ports {
+    static final String LOOPBACK = "127.0.0.1";
+
+    private Ports() {}
+
+    /** A port of loopback that is free at this moment. */
+    public static int free() {
+        try {
+            return bind(LOOPBACK, 0);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static void requireFree(String host, int port, String flag) {
+        if (port < 1 || port > 65_535) {
+            throw CommandFailure.badSetting(flag + " must be from 1 to 65535");
+        }
+        try {
+            bind(host, port);
+        } catch (IOException e) {
+            throw new CommandFailure(
+                    "cannot listen on %s:%d (%s); choose another port with %s"
+                            .formatted(host, port, e.getMessage(), flag),
+                    e);
+        }
+    }
+
+    private static int bind(String host, int port) throws IOException {
+        try (ServerSocket socket = new ServerSocket()) {
+            socket.bind(new InetSocketAddress(host, port));
+            return socket.getLocalPort();
+        }
+    }
+}

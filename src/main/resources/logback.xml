@@ -1,0 +1,15 @@
+<configuration>
+  <!-- Results go to standard output, so logs go to standard error. -->
+  <appender name="stderr" class="ch.qos.logback.core.ConsoleAppender">
+    <target>System.err</target>
+    <encoder>
+      <pattern>%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %logger{0}: %msg%n</pattern>
+    </encoder>
+  </appender>
+
+  <logger name="io.compactor" level="INFO"/>
+  <logger name="org.testcontainers" level="OFF"/>
+  <root level="ERROR">
+    <appender-ref ref="stderr"/>
+  </root>
+</configuration>
