@@ -26,25 +26,24 @@ record FileAccess(String path, Kind kind) {
     private static final Pattern DIFF_HEADER = Pattern.compile("(?m)^(?:\\+\\+\\+ b|--- a)/([^\\t\\r\\n]{1,201}+)");
     private static final Pattern APPLIES_DIFF = Pattern.compile("\\bgit apply\\b(?! --check)|\\bpatch -p\\d");
 
+    /** What the call set out to do, whether or not it failed. */
     static List<FileAccess> by(Action action) {
         List<FileAccess> found = new ArrayList<>();
         List<String> commands = action.arguments().commands();
         // An editor with several modes names the one that it is in as its command.
         Kind mode = commands.size() == 1 && isWord(commands.get(0)) ? kindOf(commands.get(0)) : Kind.FILE;
-        Kind named = mode == Kind.FILE ? kindOf(action.tool()) : mode;
-        Kind kind = action.failed() ? Kind.FILE : named;
+        Kind kind = mode == Kind.FILE ? kindOf(action.tool()) : mode;
         boolean patches = action.tool().toLowerCase(Locale.ROOT).contains("patch");
         for (Arguments.Value value : action.arguments().values()) {
             String text = value.text();
             if (PATH_KEYS.contains(value.key().replace("_", "").toLowerCase(Locale.ROOT))) {
                 found.add(new FileAccess(text.strip(), kind));
             } else if (patches || value.key().isEmpty() || commands.contains(text)) {
-                Kind patched = action.failed() ? Kind.FILE : Kind.FILE_CHANGED;
                 if (patches || text.contains("apply_patch")) {
-                    addMatches(PATCH_HEADER, text, patched, found);
+                    addMatches(PATCH_HEADER, text, found);
                 }
                 if (patches || APPLIES_DIFF.matcher(text).find()) {
-                    addMatches(DIFF_HEADER, text, patched, found);
+                    addMatches(DIFF_HEADER, text, found);
                 }
             }
         }
@@ -68,9 +67,9 @@ record FileAccess(String path, Kind kind) {
         return kind;
     }
 
-    private static void addMatches(Pattern header, String text, Kind kind, List<FileAccess> found) {
+    private static void addMatches(Pattern header, String text, List<FileAccess> found) {
         for (Matcher match = header.matcher(text); match.find(); ) {
-            found.add(new FileAccess(match.group(1).strip(), kind));
+            found.add(new FileAccess(match.group(1).strip(), Kind.FILE_CHANGED));
         }
     }
 }

@@ -74,7 +74,7 @@ final class Names {
         }
         if (c == '#') {
             int end = skipping(at + 1, "0123456789");
-            if (end - at > 2 && end - at < 9 && !Character.isLetter(charAt(end))) {
+            if (end - at > 2 && end - at < 7 && !Character.isLetter(charAt(end))) {
                 found.accept(text.substring(at, end), Kind.ID);
             }
             return at + 1;

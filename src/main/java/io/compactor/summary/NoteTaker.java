@@ -2,17 +2,19 @@ package io.compactor.summary;
 
 import io.compactor.summary.Notes.Note;
 import io.compactor.summary.Notes.Section;
-import io.compactor.summary.References.Kind;
 import io.compactor.transcript.Marks;
 import io.compactor.transcript.Part;
 import io.compactor.transcript.Role;
 import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Adds to a digest's notes what later passages held, with no regard for a budget. */
 final class NoteTaker {
@@ -20,6 +22,7 @@ final class NoteTaker {
     private static final int REQUEST_CHARS = 400;
     private static final int REPLY_CHARS = 700;
     private static final int REMARK_CHARS = 240;
+    private static final int TOOL_CHARS = 60;
     private static final int CALL_CHARS = 140;
     private static final int OUTPUT_CHARS = 120;
     private static final int CAUSE_CHARS = 240;
@@ -33,6 +36,7 @@ final class NoteTaker {
     private static final int STEPS_UNTIL_STALE = 40;
 
     private static final String ARROW = " → ";
+    private static final String FAILED = "FAILED ";
 
     /** What agents' clients put in user messages that no user wrote. */
     private static final Pattern INJECTED = Pattern.compile("<(system-reminder|environment_context|user_instructions"
@@ -40,6 +44,10 @@ final class NoteTaker {
 
     private static final List<String> NOTICES =
             List.of("# AGENTS.md instructions", "Caveat: The messages below", "[Request interrupted");
+
+    /** A greeting or a bare slash command comes before the task. */
+    private static final Pattern OPENER = Pattern.compile("\\s*+(?:[!-~]{1,12}|<command-name>[^<]*+</command-name>\\s*+<command-args></command-args>)\\s*+");
+
     private static final Pattern CHANGE_OF_DIRECTORY = Pattern.compile("^cd \\S{1,200} && ");
 
     private final List<Note> notes = new ArrayList<>();
@@ -74,8 +82,14 @@ final class NoteTaker {
         if (stepSeqs.size() > STEPS_UNTIL_STALE) {
             errors.removeIf(error -> error.seq() < stepSeqs.get(stepSeqs.size() - STEPS_UNTIL_STALE));
         }
-        notes.addAll(errors);
-        return notes;
+        // Of notes that say the same, as when an agent polls, the newest is enough.
+        Map<Note, Note> distinct = new LinkedHashMap<>();
+        for (Note note : notes) {
+            Note anywhere = new Note(note.section(), 0, note.text());
+            distinct.remove(anywhere);
+            distinct.put(anywhere, note);
+        }
+        return Stream.concat(distinct.values().stream(), errors.stream()).toList();
     }
 
     private void words(Passage passage, boolean goesOn) {
@@ -89,7 +103,7 @@ final class NoteTaker {
         }
         String text = joined.toString();
         if (passage.role() == Role.USER || passage.role() == Role.INSTRUCTION) {
-            boolean task = !hasTask && passage.role() == Role.USER;
+            boolean task = !hasTask && passage.role() == Role.USER && !OPENER.matcher(text).matches();
             String line = Line.of(text, task ? TASK_CHARS : REQUEST_CHARS);
             hasTask |= add(task ? Section.TASK : Section.REQUESTS, passage.seq(), line) && task;
         } else if (!goesOn) {
@@ -123,44 +137,44 @@ final class NoteTaker {
     }
 
     private void action(Action action) {
-        List<FileAccess> files = action.arguments().commands().stream().anyMatch(command -> command.contains(" "))
-                ? List.of()
-                : FileAccess.by(action);
-        boolean onFiles = !files.isEmpty() && files.stream().allMatch(file -> Names.isFile(file.path()));
-        String call = Line.of(action.tool(), 60) + ": " + Line.of(target(action, onFiles ? files : List.of()), CALL_CHARS);
+        List<FileAccess> files = FileAccess.by(action);
+        String call = Line.of(action.tool(), TOOL_CHARS) + ": " + Line.of(target(action, files), CALL_CHARS);
         String key = call.replace('→', '>').strip() + ARROW;
         Outcome outcome = action.outcome();
+        stepSeqs.add(action.seq());
         if (outcome == null) {
             add(Section.STEPS, action.seq(), key + "no result yet");
-        } else {
-            errors.removeIf(error -> error.text().startsWith(key));
-            if (outcome.failed()) {
-                errors.add(new Note(Section.ERRORS, action.seq(), (key + failure(outcome, CAUSE_CHARS))));
-                errors.subList(0, Math.max(0, errors.size() - MOST_ERRORS)).clear();
-                add(Section.STEPS, action.seq(), key + failure(outcome, OUTPUT_CHARS));
-            } else {
-                boolean routine = onFiles && files.stream().noneMatch(file -> file.kind() == Kind.FILE);
-                String gist = routine ? "" : outcome.gist(OUTPUT_CHARS);
-                add(Section.STEPS, action.seq(), key + (gist.isEmpty() ? "ok" : gist));
-            }
+            return;
         }
-        stepSeqs.add(action.seq());
+        errors.removeIf(error -> error.text().startsWith(key));
+        String gist = !outcome.failed() && onlyTouchesFiles(action, files) ? "" : outcome.gist(OUTPUT_CHARS);
+        String ending = outcome.failed() ? FAILED + gist : gist;
+        add(Section.STEPS, action.seq(), key + (ending.isEmpty() ? "ok" : ending));
+        // A failure without a word, like a search that finds nothing, leaves nothing to fix.
+        if (outcome.failed() && !gist.isEmpty()) {
+            errors.add(new Note(Section.ERRORS, action.seq(), key + outcome.gist(CAUSE_CHARS)));
+            errors.subList(0, Math.max(0, errors.size() - MOST_ERRORS)).clear();
+        }
     }
 
-    private static String failure(Outcome outcome, int chars) {
-        return ("FAILED " + outcome.gist(chars)).strip();
-    }
-
-    /** What a call was about: its files, else its commands, else all its arguments. */
-    private static String target(Action action, List<FileAccess> files) {
+    /** The first words of a file, or of a confirmation, say nothing that the path does not. */
+    private static boolean onlyTouchesFiles(Action action, List<FileAccess> files) {
         List<String> commands = action.arguments().commands();
-        boolean searches = action.arguments().values().stream().anyMatch(value -> value.key().equals("pattern"));
-        if (!files.isEmpty() && !searches) {
-            return (String.join(" ", commands) + " "
-                    + files.stream().map(FileAccess::path).distinct().collect(Collectors.joining(" ")));
+        return !files.isEmpty()
+                && files.stream().allMatch(file -> file.kind().isAccess())
+                && commands.size() <= 1
+                && commands.stream().noneMatch(command -> command.chars().anyMatch(c -> ";|&\n".indexOf(c) >= 0));
+    }
+
+    /** What a call was about: its shell commands, else the files that it read or changed, else all its arguments. */
+    private static String target(Action action, List<FileAccess> files) {
+        String commands = String.join("; ", action.arguments().commands());
+        if (commands.contains(" ") && !commands.startsWith("apply_patch")) {
+            return CHANGE_OF_DIRECTORY.matcher(commands).replaceFirst("");
         }
-        if (commands.stream().anyMatch(command -> command.contains(" "))) {
-            return CHANGE_OF_DIRECTORY.matcher(String.join("; ", commands)).replaceFirst("");
+        if (files.stream().anyMatch(file -> file.kind().isAccess())) {
+            String paths = files.stream().map(FileAccess::path).distinct().collect(Collectors.joining(" "));
+            return commands.contains(" ") ? paths : commands + " " + paths;
         }
         return action.arguments().text();
     }

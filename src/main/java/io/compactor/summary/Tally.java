@@ -102,14 +102,20 @@ final class Tally {
     }
 
     private void add(Action action) {
+        // A tool that fails has done nothing, but a shell script may have got far.
+        boolean undone = action.failed() && action.arguments().commands().stream().noneMatch(Tally::isScript);
         for (FileAccess access : FileAccess.by(action)) {
             String path = access.path().startsWith("./") ? access.path().substring(2) : access.path();
             if (ReferenceList.canShow(path) && path.length() > 1) {
-                add(new Reference(path, access.kind(), action.seq(), ACTED_ON));
+                add(new Reference(path, undone ? Kind.FILE : access.kind(), action.seq(), ACTED_ON));
             }
         }
         String values = action.arguments().values().stream().map(Arguments.Value::text).collect(Collectors.joining("\n"));
         add(values, action.seq(), ACTED_ON);
+    }
+
+    private static boolean isScript(String command) {
+        return !command.startsWith("apply_patch") && (command.contains("&&") || command.strip().contains("\n"));
     }
 
     private void add(String text, long seq, int weight) {
