@@ -1,0 +1,108 @@
+package io.compactor.logs;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.Json;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Joins the pieces that a log writes one by one into Anthropic messages: a response, then one with all its results. */
+final class AnthropicTurns {
+    private final RecordingBuilder recording;
+    private final List<String> openCalls = new ArrayList<>();
+    private @Nullable ArrayNode response;
+    private @Nullable ArrayNode results;
+
+    AnthropicTurns(RecordingBuilder recording) {
+        this.recording = recording;
+    }
+
+    /** A message's content as blocks, without the blank text that the API refuses. */
+    static List<JsonNode> blocks(Entry source, JsonNode content) {
+        if (!content.isTextual() && !content.isArray()) {
+            throw new LogException(source.line(), "a message's `content` must be a string or a list");
+        }
+        List<JsonNode> blocks =
+                content.isTextual() ? List.of(text(content.textValue())) : content.valueStream().toList();
+        return blocks.stream()
+                .filter(block -> !is(block, "text") || !block.path("text").asText("").isBlank())
+                .toList();
+    }
+
+    static ObjectNode text(String text) {
+        return Json.object().put("type", "text").put("text", text);
+    }
+
+    static boolean isResult(JsonNode block) {
+        return is(block, "tool_result");
+    }
+
+    /** Ends the turn, so that nothing more joins its messages. */
+    void close() {
+        openCalls.clear();
+        response = null;
+        results = null;
+    }
+
+    /** Whether {@link #extendResponse} has a response to add to. */
+    boolean hasResponse() {
+        return response != null;
+    }
+
+    void addResponse(Entry source, List<JsonNode> blocks) {
+        close();
+        ObjectNode message = Json.object().put("role", "assistant");
+        response = message.putArray("content");
+        recording.addResponse(source, message);
+        extendResponse(blocks);
+    }
+
+    void extendResponse(List<JsonNode> blocks) {
+        if (response != null) {
+            response.addAll(blocks);
+            blocks.stream()
+                    .filter(block -> is(block, "tool_use"))
+                    .forEach(call -> openCalls.add(call.path("id").asText("")));
+        }
+    }
+
+    void addPrompt(Entry source, List<JsonNode> blocks) {
+        if (!blocks.isEmpty()) {
+            close();
+            addUser(source, blocks);
+        }
+    }
+
+    /** Adds results, or text that the client injects. Neither ends the turn, so results that follow still pair. */
+    void addWithinTurn(Entry source, List<JsonNode> blocks) {
+        boolean answers = false;
+        for (JsonNode block : blocks) {
+            answers |= isResult(block) && openCalls.remove(block.path("tool_use_id").asText(""));
+        }
+        if (blocks.isEmpty()) {
+            return;
+        }
+        if (results == null && (answers || !openCalls.isEmpty())) {
+            results = addUser(source, blocks);
+        } else if (results != null && answers) {
+            int leading = (int) results.valueStream().takeWhile(AnthropicTurns::isResult).count();
+            for (JsonNode block : blocks) {
+                results.insert(isResult(block) ? leading++ : results.size(), block);
+            }
+        } else {
+            addUser(source, blocks);
+        }
+    }
+
+    private ArrayNode addUser(Entry source, List<JsonNode> blocks) {
+        ObjectNode message = Json.object().put("role", "user");
+        recording.addInput(source, message);
+        return message.putArray("content").addAll(blocks);
+    }
+
+    private static boolean is(JsonNode block, String type) {
+        return block.path("type").asText("").equals(type);
+    }
+}

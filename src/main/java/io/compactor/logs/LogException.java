@@ -1,0 +1,22 @@
+package io.compactor.logs;
+
+/** A log cannot be read or played. The message names the line and the cause; the caller knows the file. */
+public final class LogException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final String text;
+
+    public LogException(String cause) {
+        super(cause, null, false, false);
+        this.text = cause;
+    }
+
+    public LogException(int line, String cause) {
+        this("line " + line + ": " + cause);
+    }
+
+    @Override
+    public String getMessage() {
+        return text;
+    }
+}
