@@ -1,0 +1,28 @@
+package io.compactor.provider;
+
+import io.compactor.records.Failure;
+import io.compactor.transcript.RawJson;
+
+/** How one model call ended, in the same terms for every API. */
+sealed interface Answer {
+    record Text(String text) implements Answer {}
+
+    /** One native item that holds a provider's compaction. */
+    record Compaction(RawJson item) implements Answer {}
+
+    record Failed(Failure failure) implements Answer {}
+
+    Answer TRUNCATED = failed(Failure.Type.TRUNCATED, "the answer was cut off at the output limit");
+    Answer REFUSED = failed(Failure.Type.REFUSED, "the model refused, or a content filter stopped it");
+    Answer TOOL_CALL = failed(Failure.Type.TOOL_CALL, "the model called a tool instead of answering in text");
+    Answer UNFINISHED = failed(Failure.Type.UNAVAILABLE, "the answer ended before it was complete");
+    Answer NO_COMPACTION = failed(Failure.Type.BLANK, "the provider answered without a compaction");
+
+    static Answer failed(Failure.Type type, String message) {
+        return new Failed(Failure.of(type, message));
+    }
+
+    static Answer text(String text) {
+        return text.isBlank() ? failed(Failure.Type.BLANK, "the answer has no text") : new Text(text.strip());
+    }
+}

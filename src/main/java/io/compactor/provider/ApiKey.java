@@ -1,0 +1,55 @@
+package io.compactor.provider;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.compactor.transcript.TextFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Where a summarizer's key comes from. No message here quotes it. */
+final class ApiKey {
+    private static final int LONGEST = 32 * 1024;
+
+    private ApiKey() {}
+
+    /**
+     * Gives the key, or an empty string if none is configured. A file is read for each call, so that a rotated secret
+     * needs no restart. Both this and the supplier throw {@link IllegalArgumentException} if the key is unusable.
+     */
+    static Supplier<String> source(SummarizerSettings settings, Map<String, String> environment) {
+        String variable = settings.apiKeyEnv();
+        if (variable != null) {
+            String key = checked(environment.getOrDefault(variable, ""), "api_key_env: the variable " + variable);
+            return () -> key;
+        }
+        String file = settings.apiKeyFile();
+        if (file == null) {
+            return () -> "";
+        }
+        read(file);
+        return () -> read(file);
+    }
+
+    private static String read(String file) {
+        try (InputStream in = Files.newInputStream(Path.of(file))) {
+            return checked(new String(TextFile.toUtf8(in.readNBytes(LONGEST)), UTF_8), "api_key_file: " + file);
+        } catch (IOException e) {
+            throw new IllegalArgumentException("api_key_file: " + file + " cannot be read", e);
+        }
+    }
+
+    private static String checked(String text, String where) {
+        String key = text.strip();
+        if (key.isEmpty()) {
+            throw new IllegalArgumentException(where + " is missing or empty");
+        }
+        if (!key.chars().allMatch(c -> c >= ' ' && c <= '~')) {
+            throw new IllegalArgumentException(where + " must hold one line of printable ASCII");
+        }
+        return key;
+    }
+}

@@ -1,0 +1,142 @@
+package io.compactor.provider;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.records.Durations;
+import io.compactor.records.Failure;
+import io.compactor.transcript.Json;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+
+/** One summarizer's server. A call in flight holds a connection, and no thread. */
+final class Endpoint {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(20);
+    private static final String ANTHROPIC_VERSION = "2023-06-01";
+    private static final String BETA = "anthropic-beta";
+
+    private final SummarizerSettings settings;
+    private final Dialect dialect;
+    private final Supplier<String> keys;
+    private final Executor threads;
+    private final HttpClient client;
+
+    Endpoint(SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads) {
+        this.settings = settings;
+        this.dialect = dialect;
+        this.keys = keys;
+        this.threads = threads;
+        this.client = HttpClient.newBuilder()
+                // Offered an upgrade to HTTP/2, vLLM's server drops the request's body.
+                .version(HttpClient.Version.HTTP_1_1)
+                // A redirect would take the key and the transcript to an address that nobody configured.
+                .followRedirects(HttpClient.Redirect.NEVER)
+                .connectTimeout(CONNECT_TIMEOUT)
+                .executor(threads)
+                .build();
+    }
+
+    /** Never completes exceptionally. {@code deadline}, by {@link System#nanoTime}, covers reading the body too. */
+    CompletableFuture<Reply> send(Post post, boolean compaction, long deadline) {
+        String key;
+        try {
+            key = keys.get();
+        } catch (IllegalArgumentException e) {
+            return CompletableFuture.completedFuture(
+                    Reply.failed(Failure.Type.AUTH, "api_key_file holds no usable key"));
+        }
+        CompletableFuture<HttpResponse<byte[]>> exchange =
+                client.sendAsync(request(post, key), info -> new BoundedBody(Reply.MAX_BYTES));
+        CompletableFuture<Reply> reply = new CompletableFuture<>();
+        CompletableFuture<HttpResponse<byte[]>> timed =
+                exchange.copy().orTimeout(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+        Futures.relay(
+                timed.handleAsync(
+                        (http, error) -> error == null ? Reply.read(http, dialect, compaction, key) : unanswered(error),
+                        threads),
+                reply);
+        Futures.cancelWith(reply, exchange);
+        return reply;
+    }
+
+    private HttpRequest request(Post post, String key) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(url(post.path()))
+                .header("Content-Type", "application/json")
+                .header("User-Agent", "context-compactor");
+        if (settings.api().isAnthropic()) {
+            request.header("anthropic-version", Objects.requireNonNullElse(settings.apiVersion(), ANTHROPIC_VERSION));
+        }
+        List<String> betas = new ArrayList<>(post.betas());
+        settings.headers().forEach((name, value) -> {
+            if (name.equalsIgnoreCase(BETA)) {
+                betas.add(value);
+            } else {
+                request.setHeader(name, value);
+            }
+        });
+        if (!betas.isEmpty()) {
+            request.header(BETA, String.join(",", betas));
+        }
+        if (!key.isEmpty()) {
+            boolean bearer = settings.authHeader().equalsIgnoreCase("Authorization");
+            request.setHeader(settings.authHeader(), bearer ? "Bearer " + key : key);
+        }
+        return request.POST(HttpRequest.BodyPublishers.ofByteArray(Json.bytes(withExtras(post.body()))))
+                .build();
+    }
+
+    private ObjectNode withExtras(ObjectNode body) {
+        settings.extraBody().properties().forEach(field -> {
+            if (field.getValue().isNull()) {
+                body.remove(field.getKey());
+            } else {
+                body.set(field.getKey(), field.getValue());
+            }
+        });
+        return body;
+    }
+
+    private URI url(String path) {
+        URI base = settings.baseUrl();
+        String root = base.getRawPath().replaceFirst("/+$", "");
+        List<String> query = new ArrayList<>();
+        if (base.getRawQuery() != null) {
+            query.add(base.getRawQuery());
+        }
+        if (settings.apiVersion() != null && !settings.api().isAnthropic()) {
+            query.add("api-version=" + settings.apiVersion());
+        }
+        return URI.create(base.getScheme() + "://" + base.getRawAuthority() + (root.isEmpty() ? "/v1" : root) + path
+                + (query.isEmpty() ? "" : "?" + String.join("&", query)));
+    }
+
+    /** An exception's own message can quote what the server sent, so only its class is used. */
+    private Reply unanswered(Throwable error) {
+        Throwable cause = error instanceof CompletionException && error.getCause() != null ? error.getCause() : error;
+        if (cause instanceof TimeoutException) {
+            return Reply.failed(
+                    Failure.Type.TIMEOUT, "no complete answer within " + Durations.format(settings.timeout()));
+        }
+        String what = "the connection broke";
+        if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {
+            what = "cannot connect to base_url";
+        } else if (cause instanceof SSLException) {
+            what = "TLS failed; check base_url and the trust store";
+        }
+        return Reply.failed(
+                Failure.Type.UNAVAILABLE, what + " (" + cause.getClass().getSimpleName() + ")");
+    }
+}

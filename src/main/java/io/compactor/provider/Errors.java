@@ -1,0 +1,174 @@
+package io.compactor.provider;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.records.Failure;
+import io.compactor.records.Failure.Type;
+import java.net.http.HttpHeaders;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Turns any server's error into a failure: by code and status first, by wording last. Providers echo keys and input in
+ * their messages, so a failure's message is built from our own words and from identifiers alone.
+ */
+final class Errors {
+    private static final Map<Type, Set<String>> CODES = Map.of(
+            Type.OVERFLOW,
+            Set.of(
+                    "context_length_exceeded",
+                    "exceed_context_size_error",
+                    "request_too_large",
+                    "string_above_max_length"),
+            Type.QUOTA,
+            Set.of(
+                    "insufficient_quota",
+                    "credit_balance_exhausted",
+                    "organization_spend_limit_exceeded",
+                    "project_spend_limit_exceeded",
+                    "organization_usage_limit_exceeded",
+                    "enforced_spend_limit_reached",
+                    "billing_hard_limit_reached",
+                    "billing_error"),
+            Type.REFUSED,
+            Set.of("content_filter", "content_policy_violation", "invalid_prompt"),
+            Type.RATE_LIMITED,
+            Set.of("rate_limit_exceeded", "slow_down", "rate_limit_error"),
+            Type.AUTH,
+            Set.of("invalid_api_key", "authentication_error", "permission_error"),
+            Type.TIMEOUT,
+            Set.of("timeout_error"),
+            Type.INVALID_REQUEST,
+            Set.of("invalid_request_error", "not_found_error", "model_not_found", "unsupported_parameter"));
+    /** Anthropic reports an empty balance, and a limit that the customer set, as plain invalid requests. */
+    private static final Pattern OUT_OF_MONEY =
+            Pattern.compile("credit balance is too low|specified (?:workspace )?API usage limits");
+
+    private static final Pattern IDENTIFIER = Pattern.compile("[a-z]{1,20}(?:_[a-z]{1,20}){1,5}");
+    private static final Pattern REQUEST_ID = Pattern.compile("req_\\w{8,48}|[0-9a-f-]{32,36}");
+    private static final int MESSAGE_CHARS = 4_000;
+
+    private Errors() {}
+
+    /** The error that a body or an event of a successful response holds, if it holds one. */
+    static Optional<JsonNode> inside(JsonNode document) {
+        return Stream.of(
+                        document.path("error"),
+                        document.path("response").path("error"),
+                        document.path("choices").path(0).path("error"))
+                .filter(error -> error.isTextual() ? !error.asText().isEmpty() : !error.isEmpty())
+                .findFirst()
+                .or(() -> Optional.of(document)
+                        .filter(flat -> flat.path("type").asText("").equals("error")
+                                || flat.path("object").asText("").equals("error")));
+    }
+
+    /** {@code body} is an error object, a document that holds one, or plain text. */
+    static Failure classify(int status, HttpHeaders headers, JsonNode body, String key) {
+        JsonNode first = body.isArray() ? body.path(0) : body;
+        JsonNode error = inside(first).orElse(first);
+        String message = message(error);
+        List<String> codes = Stream.of(error.path("details").path("error_code"), error.path("code"), error.path("type"))
+                .map(code -> code.asText(""))
+                .toList();
+        // Inside a successful response, compatible servers put the real status in a numeric code.
+        int stated = error.path("code").asInt();
+        int effective = status < 300 && stated >= 400 && stated < 600 ? stated : status;
+        Type type = heeding(headers, type(effective, codes, message));
+
+        StringBuilder text =
+                new StringBuilder(meaning(type, effective)).append(" (HTTP ").append(status);
+        quotable(codes.stream(), IDENTIFIER, key)
+                .ifPresent(code -> text.append(", ").append(code));
+        quotable(Stream.of(error.path("param").asText("")), IDENTIFIER, key)
+                .ifPresent(param -> text.append(", parameter ").append(param));
+        quotable(
+                        Stream.of("x-request-id", "request-id").flatMap(name -> headers.firstValue(name).stream()),
+                        REQUEST_ID,
+                        key)
+                .ifPresent(id -> text.append(", request ").append(id));
+        return new Failure(
+                type,
+                text.append(')').toString(),
+                type == Type.OVERFLOW ? null : RetryAfter.of(headers, message).orElse(null),
+                type == Type.OVERFLOW ? Overflow.gap(error, message) : null);
+    }
+
+    private static String message(JsonNode error) {
+        JsonNode said = error.isTextual() ? error : error.has("message") ? error.path("message") : error.path("detail");
+        String text = said.isContainerNode() ? said.toString() : said.asText("");
+        return text.substring(0, Math.min(text.length(), MESSAGE_CHARS));
+    }
+
+    private static Type type(int status, List<String> codes, String message) {
+        if (status == 402 || has(codes, Type.QUOTA)) {
+            return Type.QUOTA;
+        }
+        if (status == 401 || status == 403) {
+            return Type.AUTH;
+        }
+        if (has(codes, Type.REFUSED)) {
+            return Type.REFUSED;
+        }
+        if (status == 413 || has(codes, Type.OVERFLOW) || Overflow.isStatedIn(message)) {
+            return Type.OVERFLOW;
+        }
+        if (status == 429 || has(codes, Type.RATE_LIMITED)) {
+            return Type.RATE_LIMITED;
+        }
+        if (status == 408 || status == 504 || has(codes, Type.TIMEOUT)) {
+            return Type.TIMEOUT;
+        }
+        if (status == 409 || status >= 500) {
+            return Type.UNAVAILABLE;
+        }
+        if (has(codes, Type.AUTH)) {
+            return Type.AUTH;
+        }
+        if (OUT_OF_MONEY.matcher(message).find()) {
+            return Type.QUOTA;
+        }
+        return status >= 300 || has(codes, Type.INVALID_REQUEST) ? Type.INVALID_REQUEST : Type.UNAVAILABLE;
+    }
+
+    private static boolean has(List<String> codes, Type type) {
+        return codes.stream().anyMatch(CODES.getOrDefault(type, Set.of())::contains);
+    }
+
+    /** {@code x-should-retry} overrides what the status implies, as it does in the providers' own clients. */
+    private static Type heeding(HttpHeaders headers, Type type) {
+        String advice = headers.firstValue("x-should-retry").orElse("");
+        if (advice.equals("false") && type.remedy() == Failure.Remedy.BACK_OFF) {
+            return type == Type.RATE_LIMITED ? Type.QUOTA : Type.INVALID_REQUEST;
+        }
+        return advice.equals("true") && (type == Type.INVALID_REQUEST || type == Type.AUTH) ? Type.UNAVAILABLE : type;
+    }
+
+    private static Optional<String> quotable(Stream<String> values, Pattern shape, String key) {
+        return values.filter(value -> shape.matcher(value).matches())
+                .filter(value -> key.isEmpty() || !(value.contains(key) || key.contains(value)))
+                .findFirst();
+    }
+
+    private static String meaning(Type type, int status) {
+        if (status >= 300 && status < 400) {
+            return "the server redirects, which is never followed; set base_url to the final address";
+        }
+        return switch (type) {
+            case OVERFLOW -> "the input is too long for the model";
+            case QUOTA -> "the account is out of quota or credit";
+            case AUTH -> "the provider refused the key";
+            case REFUSED -> "the provider's content filter refused the input";
+            case RATE_LIMITED -> "the provider's rate limit is reached";
+            case TIMEOUT -> "the provider timed out";
+            case INVALID_REQUEST ->
+                status == 404
+                        ? "no such model or path; check base_url, api and model"
+                        : "the provider refused the request";
+            default -> "the provider failed or is overloaded";
+        };
+    }
+}

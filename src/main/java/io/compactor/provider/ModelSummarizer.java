@@ -1,0 +1,135 @@
+package io.compactor.provider;
+
+import io.compactor.records.CompactionRequest;
+import io.compactor.records.CompactionRequest.Prefix;
+import io.compactor.records.CompactionResult;
+import io.compactor.records.Failure;
+import io.compactor.records.Source;
+import io.compactor.summary.Prompt;
+import io.compactor.summary.PromptTemplate;
+import io.compactor.summary.Summarizer;
+import io.compactor.transcript.Tokens;
+import io.compactor.transcript.Usage;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Asks one model. A summarizer that sends the session's own context does so where it can, and otherwise sends the
+ * standalone request, which works for any session. Both together stay within the one timeout.
+ */
+final class ModelSummarizer implements Summarizer {
+    private static final Logger LOG = LoggerFactory.getLogger(ModelSummarizer.class);
+    /** Covers the error of our estimate, since some servers refuse a prompt and an output cap that overrun together. */
+    private static final double MARGIN = 1.2;
+
+    private final SummarizerSettings settings;
+    private final PromptTemplate template;
+    private final Dialect dialect;
+    private final Endpoint endpoint;
+
+    ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dialect dialect, Endpoint endpoint) {
+        this.settings = settings;
+        this.template = template;
+        this.dialect = dialect;
+        this.endpoint = endpoint;
+    }
+
+    @Override
+    public CompletableFuture<CompactionResult> summarize(CompactionRequest request) {
+        String model = settings.model() != null ? settings.model() : request.model();
+        if (model == null) {
+            String message = "no model: set the summarizer's `model`, or send `model` with the session's events";
+            return CompletableFuture.completedFuture(
+                    CompactionResult.failed(request, Failure.of(Failure.Type.INVALID_REQUEST, message)));
+        }
+        long deadline = System.nanoTime() + settings.timeout().toNanos();
+        Prefix context = usableContext(request, model);
+        CompletableFuture<Reply> reply =
+                context == null ? standalone(request, model, deadline) : withContext(request, context, model, deadline);
+        return Futures.map(reply, done -> result(request, model, done));
+    }
+
+    private @Nullable Prefix usableContext(CompactionRequest request, String model) {
+        Prefix context = request.context();
+        boolean usable = (settings.shareCache() || settings.api().isProviderSide())
+                && context != null
+                && !context.items().isEmpty()
+                && request.kind() == CompactionRequest.Kind.HISTORY
+                && request.format().equals(settings.api().format())
+                && model.equals(request.model());
+        return usable ? context : null;
+    }
+
+    private CompletableFuture<Reply> standalone(CompactionRequest request, String model, long deadline) {
+        Prompt prompt = Prompt.standalone(request, template);
+        long tokens = (long) Tokens.of(prompt.system()) + Tokens.of(prompt.user());
+        Post post = dialect.standalone(model, prompt, outputCap(request, tokens));
+        return Futures.map(endpoint.send(post, false, deadline), reply -> unlessTruncated(reply, tokens));
+    }
+
+    private CompletableFuture<Reply> withContext(
+            CompactionRequest request, Prefix context, String model, long deadline) {
+        String instruction = Prompt.afterContext(request, context, template);
+        long tokens = Tokens.of(instruction) + tokens(request, context);
+        Post post = dialect.withContext(model, context, instruction, outputCap(request, tokens));
+        return Futures.then(endpoint.send(post, settings.api().isProviderSide(), deadline), sent -> {
+            Reply first = unlessTruncated(sent, tokens);
+            if (!(first.answer() instanceof Answer.Failed failed) || !isAboutTheContext(failed.failure())) {
+                return CompletableFuture.completedFuture(first);
+            }
+            LOG.warn(
+                    "Summarizer {} sends the standalone request, as the session's context was not accepted: {}",
+                    request.summarizer(),
+                    failed.failure().message());
+            return Futures.map(
+                    standalone(request, model, deadline),
+                    second -> new Reply(second.answer(), first.usage().plus(second.usage())));
+        });
+    }
+
+    /** Sending the same context again would fail in the same way for ever. */
+    private static boolean isAboutTheContext(Failure failure) {
+        return failure.type() == Failure.Type.OVERFLOW || failure.type() == Failure.Type.INVALID_REQUEST;
+    }
+
+    private static long tokens(CompactionRequest request, Prefix context) {
+        long items = context.items().stream()
+                .mapToLong(item -> request.format().read(item).facts().tokens())
+                .sum();
+        return items
+                + (context.system() == null ? 0 : Tokens.of(context.system().toString()))
+                + (context.tools() == null ? 0 : Tokens.of(context.tools().toString()));
+    }
+
+    /** Reasoning counts against the cap in every API, so it gets room of its own where the window has any. */
+    private int outputCap(CompactionRequest request, long promptTokens) {
+        long room = settings.contextWindow()
+                - (long) (promptTokens * settings.api().format().usualScale() * MARGIN);
+        long wanted = (long) request.maxTokens() + settings.reasoningTokens();
+        return (int) Math.max(request.maxTokens(), Math.min(wanted, room));
+    }
+
+    private Reply unlessTruncated(Reply reply, long promptTokens) {
+        if (!settings.detectTruncation()) {
+            return reply;
+        }
+        return Overflow.silent(promptTokens, reply.usage().inputTokens())
+                .map(failure -> new Reply(new Answer.Failed(failure), reply.usage()))
+                .orElse(reply);
+    }
+
+    private static CompactionResult result(CompactionRequest request, String model, Reply reply) {
+        CompactionResult result;
+        if (reply.answer() instanceof Answer.Text text) {
+            result = CompactionResult.summary(request, text.text(), Source.MODEL);
+        } else if (reply.answer() instanceof Answer.Compaction compaction) {
+            result = CompactionResult.compaction(request, compaction.item());
+        } else {
+            result = CompactionResult.failed(request, ((Answer.Failed) reply.answer()).failure());
+        }
+        Usage usage = reply.usage();
+        return result.withCost(model, usage.isEmpty() ? null : usage);
+    }
+}

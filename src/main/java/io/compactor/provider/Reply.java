@@ -1,0 +1,75 @@
+package io.compactor.provider;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import io.compactor.records.Failure;
+import io.compactor.transcript.Json;
+import io.compactor.transcript.TextFile;
+import io.compactor.transcript.Usage;
+import java.io.IOException;
+import java.net.http.HttpResponse;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What one call gave and what it cost. A call can fail and still be billed. */
+record Reply(Answer answer, Usage usage) {
+    /** A streamed answer takes some hundred bytes a token, so this holds far more than any summary. */
+    static final int MAX_BYTES = 16 * 1024 * 1024;
+
+    static Reply failed(Failure.Type type, String message) {
+        return new Reply(Answer.failed(type, message), Usage.NONE);
+    }
+
+    /** Reads one JSON document or a stream of events, whichever the server chose to send. */
+    static Reply read(HttpResponse<byte[]> http, Dialect dialect, boolean compaction, String key) {
+        boolean successful = http.statusCode() / 100 == 2;
+        if (successful && http.body().length > MAX_BYTES) {
+            return failed(Failure.Type.TOO_LONG, "the response is larger than " + (MAX_BYTES >> 20) + " MiB");
+        }
+        String text = new String(TextFile.toUtf8(http.body()), UTF_8);
+        Optional<JsonNode> document = json(text);
+        List<JsonNode> parts = document.map(List::of).orElseGet(() -> events(text));
+        Optional<JsonNode> error =
+                parts.stream().filter(part -> Errors.inside(part).isPresent()).findFirst();
+        if (!successful) {
+            error = Optional.of(error.or(() -> document).orElseGet(() -> TextNode.valueOf(text)));
+        } else if (parts.isEmpty()) {
+            return failed(Failure.Type.UNAVAILABLE, "the response is neither JSON nor an event stream; check base_url");
+        }
+        JsonNode response = document.orElseGet(() -> dialect.assembled(parts));
+        Answer answer = error.<Answer>map(
+                        body -> new Answer.Failed(Errors.classify(http.statusCode(), http.headers(), body, key)))
+                .orElseGet(() -> dialect.read(response, compaction));
+        return new Reply(answer, Usage.billed(response.path("usage")));
+    }
+
+    private static List<JsonNode> events(String stream) {
+        List<JsonNode> events = new ArrayList<>();
+        StringBuilder data = new StringBuilder();
+        Stream.concat(stream.lines(), Stream.of("")).forEachOrdered(line -> {
+            if (line.startsWith("data:")) {
+                data.append(line, "data:".length(), line.length()).append('\n');
+            } else if (line.isEmpty() && !data.isEmpty()) {
+                String payload = data.toString().strip();
+                data.setLength(0);
+                if (!payload.isEmpty() && !payload.equals("[DONE]")) {
+                    // Skipping an event that is damaged could leave a hole in the summary.
+                    events.add(json(payload).orElseGet(() -> Json.object().put("type", "error")));
+                }
+            }
+        });
+        return events;
+    }
+
+    private static Optional<JsonNode> json(String text) {
+        try {
+            return Optional.of(Json.MAPPER.readTree(text)).filter(JsonNode::isContainerNode);
+        } catch (IOException | NumberFormatException e) {
+            return Optional.empty();
+        }
+    }
+}

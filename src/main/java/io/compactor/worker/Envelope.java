@@ -1,0 +1,67 @@
+package io.compactor.worker;
+
+import io.compactor.records.CompactionResult;
+import io.compactor.records.EventReader;
+import io.compactor.records.Failure;
+import io.compactor.transcript.Json;
+import java.io.IOException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The few fields of a request that it takes to queue it, and to answer it even if the rest cannot be read. */
+record Envelope(
+        int schemaVersion,
+        String sessionId,
+        long incarnation,
+        String requestId,
+        int attempt,
+        String summarizer,
+        int targetTokens) {
+    private static final int LONGEST_FIELD = 1_024;
+
+    /** Empty if no answer could be addressed to it. */
+    static Optional<Envelope> read(byte @Nullable [] value) {
+        if (value == null) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.ofNullable(Json.MAPPER.readValue(value, Envelope.class))
+                    .filter(read -> isName(read.sessionId) && isName(read.requestId) && isName(read.summarizer));
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static boolean isName(@Nullable String field) {
+        return field != null && !field.isEmpty() && field.length() <= LONGEST_FIELD;
+    }
+
+    boolean isNewer() {
+        return schemaVersion > EventReader.SCHEMA_VERSION;
+    }
+
+    /** Whether the two are attempts that would send the model the same thing. */
+    boolean asksTheSameAs(Envelope other) {
+        return incarnation == other.incarnation
+                && requestId.equals(other.requestId)
+                && summarizer.equals(other.summarizer)
+                && targetTokens == other.targetTokens;
+    }
+
+    CompactionResult failed(Failure.Type type, String message) {
+        return new CompactionResult(
+                EventReader.SCHEMA_VERSION,
+                sessionId,
+                requestId,
+                attempt,
+                null,
+                null,
+                Failure.of(type, message),
+                null,
+                null,
+                null,
+                null,
+                null,
+                null);
+    }
+}

@@ -1,0 +1,53 @@
+package io.compactor.worker;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code worker} section. The first three bounds are per summarizer, and each lets at least one request through.
+ *
+ * @param queueRequests how many waiting requests are held in memory; of further ones, only the offset is
+ * @param queueBytes the same bound in bytes
+ * @param inFlightBytes the size of the requests whose calls are in flight
+ * @param backlogRequests how many unfinished requests the worker keeps track of before it stops reading
+ * @param shutdownGrace how long a stopping worker waits for its calls in flight
+ */
+public record WorkerSettings(
+        int queueRequests, long queueBytes, long inFlightBytes, int backlogRequests, Duration shutdownGrace) {
+    public static final WorkerSettings DEFAULT = of(null, null, null, null, null);
+
+    public WorkerSettings {
+        requirePositive("queue_requests", queueRequests);
+        requirePositive("queue_bytes", queueBytes);
+        requirePositive("in_flight_bytes", inFlightBytes);
+        requirePositive("backlog_requests", backlogRequests);
+        if (shutdownGrace.isNegative()) {
+            throw new IllegalArgumentException("shutdown_grace must not be negative");
+        }
+    }
+
+    @JsonCreator
+    static WorkerSettings of(
+            @JsonProperty("queue_requests") @Nullable Integer queueRequests,
+            @JsonProperty("queue_bytes") @Nullable Long queueBytes,
+            @JsonProperty("in_flight_bytes") @Nullable Long inFlightBytes,
+            @JsonProperty("backlog_requests") @Nullable Integer backlogRequests,
+            @JsonProperty("shutdown_grace") @Nullable Duration shutdownGrace) {
+        return new WorkerSettings(
+                requireNonNullElse(queueRequests, 1_000),
+                requireNonNullElse(queueBytes, 16L << 20),
+                requireNonNullElse(inFlightBytes, 64L << 20),
+                requireNonNullElse(backlogRequests, 100_000),
+                requireNonNullElse(shutdownGrace, Duration.ofSeconds(20)));
+    }
+
+    private static void requirePositive(String key, long value) {
+        if (value < 1) {
+            throw new IllegalArgumentException(key + " must be at least 1");
+        }
+    }
+}
