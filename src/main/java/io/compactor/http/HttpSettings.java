@@ -78,7 +78,8 @@ public record HttpSettings(
 
     /** Also allows the name by which the other instances call this one. */
     public HttpSettings alsoKnownAs(String name) {
-        List<String> names = Stream.concat(allowedHosts.stream(), Stream.of(name)).toList();
+        List<String> names =
+                Stream.concat(allowedHosts.stream(), Stream.of(name)).toList();
         return new HttpSettings(host, port, tokens, names, maxRequests, maxBytesInFlight, shutdownGrace);
     }
 

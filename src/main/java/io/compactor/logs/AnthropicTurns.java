@@ -24,10 +24,12 @@ final class AnthropicTurns {
         if (!content.isTextual() && !content.isArray()) {
             throw new LogException(source.line(), "a message's `content` must be a string or a list");
         }
-        List<JsonNode> blocks =
-                content.isTextual() ? List.of(text(content.textValue())) : content.valueStream().toList();
+        List<JsonNode> blocks = content.isTextual()
+                ? List.of(text(content.textValue()))
+                : content.valueStream().toList();
         return blocks.stream()
-                .filter(block -> !is(block, "text") || !block.path("text").asText("").isBlank())
+                .filter(block ->
+                        !is(block, "text") || !block.path("text").asText("").isBlank())
                 .toList();
     }
 
@@ -79,7 +81,8 @@ final class AnthropicTurns {
     void addWithinTurn(Entry source, List<JsonNode> blocks) {
         boolean answers = false;
         for (JsonNode block : blocks) {
-            answers |= isResult(block) && openCalls.remove(block.path("tool_use_id").asText(""));
+            answers |= isResult(block)
+                    && openCalls.remove(block.path("tool_use_id").asText(""));
         }
         if (blocks.isEmpty()) {
             return;
@@ -87,7 +90,8 @@ final class AnthropicTurns {
         if (results == null && (answers || !openCalls.isEmpty())) {
             results = addUser(source, blocks);
         } else if (results != null && answers) {
-            int leading = (int) results.valueStream().takeWhile(AnthropicTurns::isResult).count();
+            int leading = (int)
+                    results.valueStream().takeWhile(AnthropicTurns::isResult).count();
             for (JsonNode block : blocks) {
                 results.insert(isResult(block) ? leading++ : results.size(), block);
             }

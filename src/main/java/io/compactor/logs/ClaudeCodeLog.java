@@ -77,7 +77,8 @@ final class ClaudeCodeLog {
     }
 
     private void addMessage(Entry entry, long parent) {
-        List<JsonNode> blocks = AnthropicTurns.blocks(entry, entry.path("message").path("content"));
+        List<JsonNode> blocks =
+                AnthropicTurns.blocks(entry, entry.path("message").path("content"));
         if (entry.flag("isCompactSummary") && !recording.isEmpty()) {
             recording.skipCompaction();
         } else if (entry.type().equals("assistant")) {

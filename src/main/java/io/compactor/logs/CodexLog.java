@@ -80,7 +80,8 @@ final class CodexLog {
             case "token_count" -> addUsage(notice.path("info"));
             case "user_message" -> requests.add(beforeUserItem);
             case "thread_rolled_back" -> {
-                int kept = Math.max(0, requests.size() - notice.path("num_turns").asInt(0));
+                int kept =
+                        Math.max(0, requests.size() - notice.path("num_turns").asInt(0));
                 if (kept < requests.size()) {
                     recording.rewind(entry, requests.get(kept), false);
                     requests.subList(kept, requests.size()).clear();
@@ -114,7 +115,8 @@ final class CodexLog {
         if (CLIENT_RECORDS.contains(type)) {
             return;
         }
-        if (type.equals("function_call_output") && item.path("output").path("content").isTextual()) {
+        if (type.equals("function_call_output")
+                && item.path("output").path("content").isTextual()) {
             // The first versions store the output with a flag for success, and send only its text.
             item.set("output", item.path("output").path("content"));
         }

@@ -19,7 +19,8 @@ final class EventLog {
     private EventLog() {}
 
     static boolean recognises(Entry entry) {
-        return TYPES.contains(entry.type()) || (entry.type().isEmpty() && entry.json().has("items"));
+        return TYPES.contains(entry.type())
+                || (entry.type().isEmpty() && entry.json().has("items"));
     }
 
     static List<Recording> read(List<Entry> entries) {
@@ -61,7 +62,10 @@ final class EventLog {
             for (JsonNode item : event.path("items")) {
                 Format author = Format.onlyAuthorOf(item).orElse(current);
                 tokens += RecordingBuilder.scaled(
-                        current, RecordingBuilder.read(author, entry.line(), item).facts().tokens());
+                        current,
+                        RecordingBuilder.read(author, entry.line(), item)
+                                .facts()
+                                .tokens());
             }
             shown += tokens;
             long unseen = Math.max(0, Usage.measured(event.path("usage")).inputTokens() - shown);

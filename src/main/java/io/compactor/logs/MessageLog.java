@@ -30,7 +30,8 @@ final class MessageLog {
     }
 
     static boolean isMessage(Entry entry) {
-        return entry.json().has("role") || (entry.type().endsWith("_call") && entry.json().has("call_id"));
+        return entry.json().has("role")
+                || (entry.type().endsWith("_call") && entry.json().has("call_id"));
     }
 
     /** Whether this object holds a whole conversation. */
@@ -113,7 +114,8 @@ final class MessageLog {
         if (message.path("object").asText("").equals("response")) {
             return message.path("output").valueStream();
         }
-        return Stream.of(message.has("choices") ? message.path("choices").path(0).path("message") : message);
+        return Stream.of(
+                message.has("choices") ? message.path("choices").path(0).path("message") : message);
     }
 
     private void add(Entry entry) {
@@ -121,9 +123,10 @@ final class MessageLog {
         if (entry.text("role").equals("exit")) {
             return;
         }
-        JsonNode response = entry.json().has("usage") ? entry.json() : entry.path("extra").path("response");
+        JsonNode response =
+                entry.json().has("usage") ? entry.json() : entry.path("extra").path("response");
         recording.set("model", response.path("model"));
-        
+
         for (JsonNode item : itemsOf(entry.json()).toList()) {
             if (!(item instanceof ObjectNode object) || !(item.has("role") || item.has("type") || item.has("id"))) {
                 throw new LogException(entry.line(), "a message needs a `role`");

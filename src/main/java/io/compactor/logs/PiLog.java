@@ -138,7 +138,8 @@ final class PiLog {
         } else if (block.path("redacted").asBoolean(false)) {
             blocks.add(Json.object().put("type", "redacted_thinking").put("data", signature));
         } else {
-            blocks.add(Json.object().put("type", "thinking").put("thinking", text).put("signature", signature));
+            blocks.add(
+                    Json.object().put("type", "thinking").put("thinking", text).put("signature", signature));
         }
     }
 

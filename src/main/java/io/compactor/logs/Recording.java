@@ -11,7 +11,9 @@ import java.util.List;
  */
 public record Recording(String sessionId, Format format, List<Step> steps) {
     public int itemCount() {
-        return steps.stream().mapToInt(step -> step.event().path("items").size()).sum();
+        return steps.stream()
+                .mapToInt(step -> step.event().path("items").size())
+                .sum();
     }
 
     /** The estimate for all of its items, on every branch. */
@@ -22,7 +24,9 @@ public record Recording(String sessionId, Format format, List<Step> steps) {
     /** This recording without what its events say of one field of the policy. */
     public Recording withoutPolicyField(String field) {
         return new Recording(
-                sessionId, format, steps.stream().map(step -> without(step, field)).toList());
+                sessionId,
+                format,
+                steps.stream().map(step -> without(step, field)).toList());
     }
 
     private static Step without(Step step, String field) {

@@ -1,10 +1,15 @@
 package io.compactor.records;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Usage;
+import java.io.IOException;
 import java.time.Instant;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +34,40 @@ public record CompactionResult(
         @Nullable String startedAt,
         @Nullable String finishedAt,
         @Nullable Map<String, String> metadata) {
+
+    /** Reads what any worker wrote. Throws {@link Refusal}. */
+    public static CompactionResult read(byte[] value) {
+        byte[] json = EventReader.json(value);
+        try {
+            JsonNode tree = Json.MAPPER.readTree(json);
+            Fields in = new Fields(tree, Refusal.Code.INVALID_RESULT);
+            if (in.whole("schema_version", 1, Long.MAX_VALUE).orElse(1L) > EventReader.SCHEMA_VERSION) {
+                throw in.wrong(
+                        "schema_version", EventReader.SCHEMA_VERSION + "; this service is older than the result");
+            }
+            in.text("request_id", 256).orElseThrow(() -> in.wrong("request_id", "given"));
+            in.count("attempt", 1, Integer.MAX_VALUE).orElseThrow(() -> in.wrong("attempt", "given"));
+            if (Stream.of("summary", "compaction", "failure")
+                            .filter(tree::hasNonNull)
+                            .count()
+                    != 1) {
+                throw new Refusal(
+                        Refusal.Code.INVALID_RESULT, "a result has one of `summary`, `compaction` and `failure`");
+            }
+            if (tree.hasNonNull("failure") && !tree.path("failure").path("type").isTextual()) {
+                throw in.wrong("failure", "an object with a `type`");
+            }
+            in.text("model", 256);
+            return Json.read(json, CompactionResult.class);
+        } catch (JsonMappingException e) {
+            String field = e.getPath().isEmpty()
+                    ? ""
+                    : String.valueOf(e.getPath().get(0).getFieldName());
+            throw new Refusal(Refusal.Code.INVALID_RESULT, "the result has a wrong value in " + Refusal.quoted(field));
+        } catch (IOException | NumberFormatException e) {
+            throw new Refusal(Refusal.Code.INVALID_RESULT, "the result is not valid JSON");
+        }
+    }
 
     public static CompactionResult summary(CompactionRequest request, String text, Source source) {
         return to(request, text, null, null, source);

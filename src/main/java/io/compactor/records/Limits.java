@@ -7,7 +7,7 @@ package io.compactor.records;
  */
 public record Limits(int maxRecordBytes, int maxEventBytes, int maxEventItems, int maxJsonDepth) {
     private static final int MIB = 1024 * 1024;
-    private static final int SMALLEST_RECORD = 256 * 1024;
+    private static final int SMALLEST_RECORD = 512 * 1024;
     /** What a record needs beside its value: key, headers and framing. */
     private static final int ENVELOPE = 8 * 1024;
 

@@ -10,7 +10,11 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** A call, with how it ended if its result is among the same passages. */
-record Action(long seq, String tool, Arguments arguments, @Nullable Outcome outcome) {
+record Action(
+        long seq,
+        String tool,
+        Arguments arguments,
+        @Nullable Outcome outcome) {
     /** The calls in order. Ids get reused, so a result answers a call of the latest item that used its id. */
     static List<Action> in(List<Passage> passages) {
         List<Action> actions = new ArrayList<>();

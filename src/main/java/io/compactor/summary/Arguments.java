@@ -52,7 +52,8 @@ record Arguments(List<Value> values) {
                 (value.key().equals("commands") ? commands : words).add(value.text());
             }
         }
-        boolean viaShell = words.size() == 3 && words.get(0).endsWith("sh") && words.get(1).endsWith("c");
+        boolean viaShell =
+                words.size() == 3 && words.get(0).endsWith("sh") && words.get(1).endsWith("c");
         if (!words.isEmpty()) {
             commands.add(viaShell ? words.get(2) : String.join(" ", words));
         }

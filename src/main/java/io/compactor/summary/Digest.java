@@ -103,7 +103,10 @@ public final class Digest {
             int forText = room - costOf(new Note(note.section(), note.seq(), ""));
             return forText < SHORTEST_NOTE
                     ? note
-                    : new Note(note.section(), note.seq(), Clip.text(note.text(), forText, GAP).strip());
+                    : new Note(
+                            note.section(),
+                            note.seq(),
+                            Clip.text(note.text(), forText, GAP).strip());
         }
 
         private static int costOf(Note note) {

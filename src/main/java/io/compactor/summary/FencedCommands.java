@@ -59,7 +59,8 @@ final class FencedCommands {
         }
         String command = text.substring(fence.end(), close);
         parts.add(new Part.Text(text.substring(0, fence.start()) + text.substring(close + 3)));
-        parts.add(new Part.ToolCall(ID, "bash", Json.object().put("command", command).toString()));
+        parts.add(new Part.ToolCall(
+                ID, "bash", Json.object().put("command", command).toString()));
         return true;
     }
 }

@@ -11,8 +11,17 @@ import java.util.regex.Pattern;
 /** A path that a call names. It counts as read or changed only where the tool, patch or command makes that plain. */
 record FileAccess(String path, Kind kind) {
     private static final Set<String> PATH_KEYS = Set.of(
-            "path", "paths", "file", "files", "filepath", "filepaths", "filename", "notebookpath", "targetfile",
-            "absolutepath", "relativepath");
+            "path",
+            "paths",
+            "file",
+            "files",
+            "filepath",
+            "filepaths",
+            "filename",
+            "notebookpath",
+            "targetfile",
+            "absolutepath",
+            "relativepath");
     private static final Set<String> CHANGING = Set.of(
             "write", "edit", "editor", "create", "replace", "patch", "insert", "append", "delete", "remove", "save",
             "update");
@@ -20,8 +29,8 @@ record FileAccess(String path, Kind kind) {
     private static final Pattern WORD_BREAK = Pattern.compile("[^A-Za-z]++|(?<=[a-z])(?=[A-Z])");
 
     /** A patch may stand in a string literal of a script, where its line breaks are escapes. */
-    private static final Pattern PATCH_HEADER = Pattern.compile(
-            "\\*\\*\\* (?:(?:Add|Update|Delete) File|Move to): ((?:(?!\\\\n)[^\\r\\n\"`]){1,201}+)");
+    private static final Pattern PATCH_HEADER =
+            Pattern.compile("\\*\\*\\* (?:(?:Add|Update|Delete) File|Move to): ((?:(?!\\\\n)[^\\r\\n\"`]){1,201}+)");
 
     private static final Pattern DIFF_HEADER = Pattern.compile("(?m)^(?:\\+\\+\\+ b|--- a)/([^\\t\\r\\n]{1,201}+)");
     private static final Pattern APPLIES_DIFF = Pattern.compile("\\bgit apply\\b(?! --check)|\\bpatch -p\\d");

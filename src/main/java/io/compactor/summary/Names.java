@@ -26,8 +26,19 @@ final class Names {
             .split(" "));
 
     private static final Set<String> BARE_FILES = Set.of(
-            "Makefile", "Dockerfile", "Gemfile", "Justfile", "Jenkinsfile", ".env", ".gitignore", ".gitattributes",
-            ".dockerignore", ".editorconfig", ".bashrc", ".zshrc", ".npmrc");
+            "Makefile",
+            "Dockerfile",
+            "Gemfile",
+            "Justfile",
+            "Jenkinsfile",
+            ".env",
+            ".gitignore",
+            ".gitattributes",
+            ".dockerignore",
+            ".editorconfig",
+            ".bashrc",
+            ".zshrc",
+            ".npmrc");
 
     private final String text;
     private final BiConsumer<String, Kind> found;

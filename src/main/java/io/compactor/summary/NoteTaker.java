@@ -46,7 +46,8 @@ final class NoteTaker {
             List.of("# AGENTS.md instructions", "Caveat: The messages below", "[Request interrupted");
 
     /** A greeting or a bare slash command comes before the task. */
-    private static final Pattern OPENER = Pattern.compile("\\s*+(?:[!-~]{1,12}|<command-name>[^<]*+</command-name>\\s*+<command-args></command-args>)\\s*+");
+    private static final Pattern OPENER = Pattern.compile(
+            "\\s*+(?:[!-~]{1,12}|<command-name>[^<]*+</command-name>\\s*+<command-args></command-args>)\\s*+");
 
     private static final Pattern CHANGE_OF_DIRECTORY = Pattern.compile("^cd \\S{1,200} && ");
 
@@ -68,8 +69,13 @@ final class NoteTaker {
         for (int i = 0; i < shown.size(); i++) {
             Passage passage = shown.get(i);
             // In Responses, a remark and the call that it announces are two items.
-            taker.words(passage, hasCall(passage) || (i + 1 < shown.size() && shown.get(i + 1).role().byModel()));
-            passage.parts().stream().filter(Part.ToolCall.class::isInstance).forEach(call -> taker.action(actions.next()));
+            taker.words(
+                    passage,
+                    hasCall(passage)
+                            || (i + 1 < shown.size() && shown.get(i + 1).role().byModel()));
+            passage.parts().stream()
+                    .filter(Part.ToolCall.class::isInstance)
+                    .forEach(call -> taker.action(actions.next()));
         }
         return new Notes(earlier.summary(), taker.all());
     }
@@ -103,7 +109,9 @@ final class NoteTaker {
         }
         String text = joined.toString();
         if (passage.role() == Role.USER || passage.role() == Role.INSTRUCTION) {
-            boolean task = !hasTask && passage.role() == Role.USER && !OPENER.matcher(text).matches();
+            boolean task = !hasTask
+                    && passage.role() == Role.USER
+                    && !OPENER.matcher(text).matches();
             String line = Line.of(text, task ? TASK_CHARS : REQUEST_CHARS);
             hasTask |= add(task ? Section.TASK : Section.REQUESTS, passage.seq(), line) && task;
         } else if (!goesOn) {

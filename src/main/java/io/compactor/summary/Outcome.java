@@ -20,8 +20,9 @@ record Outcome(boolean failed, String output) {
             "(?i)\\s*+(?:(?:error|fatal|failed|exception)\\s?:|traceback \\(|script failed|<tool_use_error>"
                     + "|\\{\\s*+\"error\": ?[\"{])");
     private static final Pattern PREAMBLE = Pattern.compile("(?m)^(?:Output:|<output>|OBSERVATION:)\\R");
-    private static final Pattern WRAPPING = Pattern.compile("</?(?:output|tool_use_error)>|\\e\\[[0-9;]{0,12}m|\\(no output\\)"
-            + "|(?m:^(?:Error: )?(?:Command exited with|Exit) code \\d{1,4}$)");
+    private static final Pattern WRAPPING =
+            Pattern.compile("</?(?:output|tool_use_error)>|\\e\\[[0-9;]{0,12}m|\\(no output\\)"
+                    + "|(?m:^(?:Error: )?(?:Command exited with|Exit) code \\d{1,4}$)");
     private static final Pattern CAUSE = Pattern.compile(
             "(?i)error\\b|exception\\b|\\bfail|\\bfatal\\b|\\bpanic|\\bdenied\\b|not found|no such |\\bcannot\\b");
 
@@ -53,7 +54,9 @@ record Outcome(boolean failed, String output) {
 
     private String unwrapped() {
         return output.startsWith("{\"") && output.contains("\"output\":")
-                ? Json.objectIn(output).map(json -> json.path("output").asText(output)).orElse(output)
+                ? Json.objectIn(output)
+                        .map(json -> json.path("output").asText(output))
+                        .orElse(output)
                 : output;
     }
 }

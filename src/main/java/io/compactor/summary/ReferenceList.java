@@ -52,8 +52,11 @@ final class ReferenceList {
         }
         // The estimate for a whole text can differ a little from the sum for its pieces.
         String text = list.text();
-        for (int over = Tokens.of(text) - maxTokens; over > 0 && !chosen.isEmpty(); over = Tokens.of(text) - maxTokens) {
-            chosen.subList(Math.max(0, chosen.size() - 1 - over / 4), chosen.size()).clear();
+        for (int over = Tokens.of(text) - maxTokens;
+                over > 0 && !chosen.isEmpty();
+                over = Tokens.of(text) - maxTokens) {
+            chosen.subList(Math.max(0, chosen.size() - 1 - over / 4), chosen.size())
+                    .clear();
             ReferenceList shorter = new ReferenceList();
             chosen.forEach(shorter::add);
             text = shorter.text();
@@ -106,7 +109,8 @@ final class ReferenceList {
         Map<String, List<String>> line = lines.get(reference.kind());
         String head = headOf(reference);
         if (line != null && line.containsKey(head)) {
-            return Tokens.of(reference.name().substring(head.length())) + (line.get(head).size() == 1 ? 2 : 0);
+            return Tokens.of(reference.name().substring(head.length()))
+                    + (line.get(head).size() == 1 ? 2 : 0);
         }
         return Tokens.of(quoted(reference.name())) + (line == null ? Tokens.of(label(reference.kind())) + 1 : 0);
     }
@@ -138,8 +142,8 @@ final class ReferenceList {
         StringJoiner text = new StringJoiner("\n");
         lines.forEach((kind, heads) -> {
             StringJoiner line = new StringJoiner(" ", label(kind), "");
-            heads.forEach((head, rests) ->
-                    line.add(rests.size() == 1 ? quoted(head + rests.get(0)) : head + "{" + String.join(" ", rests) + "}"));
+            heads.forEach((head, rests) -> line.add(
+                    rests.size() == 1 ? quoted(head + rests.get(0)) : head + "{" + String.join(" ", rests) + "}"));
             text.add(line.toString());
         });
         return text.toString();

@@ -88,7 +88,8 @@ public final class Search {
     }
 
     private static int onCodePoint(String text, int at) {
-        boolean splits = at > 0 && at < text.length() && Character.isSurrogatePair(text.charAt(at - 1), text.charAt(at));
+        boolean splits =
+                at > 0 && at < text.length() && Character.isSurrogatePair(text.charAt(at - 1), text.charAt(at));
         return splits ? at - 1 : at;
     }
 

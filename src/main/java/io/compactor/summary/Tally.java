@@ -94,7 +94,8 @@ final class Tally {
                     .filter(name -> name.endsWith("/" + shorter.name()) && merged.containsKey(name))
                     .toList();
             // A bare name that was read or changed is in the working directory, which the longer path may not be.
-            if (longer.size() == 1 && (shorter.kind() == Kind.FILE || shorter.name().indexOf('/') > 0)) {
+            if (longer.size() == 1
+                    && (shorter.kind() == Kind.FILE || shorter.name().indexOf('/') > 0)) {
                 merged.remove(shorter.name());
                 merged.merge(longer.get(0), shorter, Tally::sum);
             }
@@ -103,19 +104,22 @@ final class Tally {
 
     private void add(Action action) {
         // A tool that fails has done nothing, but a shell script may have got far.
-        boolean undone = action.failed() && action.arguments().commands().stream().noneMatch(Tally::isScript);
+        boolean undone =
+                action.failed() && action.arguments().commands().stream().noneMatch(Tally::isScript);
         for (FileAccess access : FileAccess.by(action)) {
             String path = access.path().startsWith("./") ? access.path().substring(2) : access.path();
             if (ReferenceList.canShow(path) && path.length() > 1) {
                 add(new Reference(path, undone ? Kind.FILE : access.kind(), action.seq(), ACTED_ON));
             }
         }
-        String values = action.arguments().values().stream().map(Arguments.Value::text).collect(Collectors.joining("\n"));
+        String values =
+                action.arguments().values().stream().map(Arguments.Value::text).collect(Collectors.joining("\n"));
         add(values, action.seq(), ACTED_ON);
     }
 
     private static boolean isScript(String command) {
-        return !command.startsWith("apply_patch") && (command.contains("&&") || command.strip().contains("\n"));
+        return !command.startsWith("apply_patch")
+                && (command.contains("&&") || command.strip().contains("\n"));
     }
 
     private void add(String text, long seq, int weight) {
@@ -135,7 +139,8 @@ final class Tally {
     private void add(Reference reference) {
         byName.merge(reference.name(), reference, Tally::sum);
         if (byName.size() > MOST_NAMES) {
-            Comparator<Reference> lightestFirst = Comparator.<Reference, Boolean>comparing(any -> any.kind().isAccess())
+            Comparator<Reference> lightestFirst = Comparator.<Reference, Boolean>comparing(
+                            any -> any.kind().isAccess())
                     .thenComparingDouble(any -> weightAt(reference.lastSeq(), any));
             byName.values().stream()
                     .sorted(lightestFirst)

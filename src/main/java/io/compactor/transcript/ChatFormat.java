@@ -29,7 +29,10 @@ final class ChatFormat extends Format {
     @Override
     public ObjectNode tool(String name, String description, ObjectNode schema) {
         ObjectNode tool = Json.object().put("type", "function");
-        tool.putObject("function").put("name", name).put("description", description).set("parameters", schema);
+        tool.putObject("function")
+                .put("name", name)
+                .put("description", description)
+                .set("parameters", schema);
         return tool;
     }
 

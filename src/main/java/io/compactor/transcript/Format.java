@@ -153,7 +153,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     }
 
     /** Whether consecutive model items are one response. */
-    boolean splitsResponses() {
+    public boolean splitsResponses() {
         return false;
     }
 

@@ -50,7 +50,8 @@ final class ResponsesFormat extends Format {
 
     @Override
     public ObjectNode tool(String name, String description, ObjectNode schema) {
-        ObjectNode tool = Json.object().put("type", "function").put("name", name).put("description", description);
+        ObjectNode tool =
+                Json.object().put("type", "function").put("name", name).put("description", description);
         tool.set("parameters", schema);
         return tool.put("strict", true);
     }
@@ -61,7 +62,7 @@ final class ResponsesFormat extends Format {
     }
 
     @Override
-    boolean splitsResponses() {
+    public boolean splitsResponses() {
         return true;
     }
 

@@ -85,6 +85,14 @@ public final class View {
         }
     }
 
+    /** Leaves out an item that has no calls or results. It still ends the turn before it. */
+    public void skip(Item item) {
+        answerWithPlaceholders(pairing.next(++added, item.facts()).passed());
+        if (!pairing.awaitsResults()) {
+            showWaiting();
+        }
+    }
+
     private List<String> giveIds(List<Call> calls) {
         List<String> ids = new ArrayList<>(calls.size());
         for (Call call : calls) {

@@ -1,0 +1,121 @@
+package io.compactor.session;
+
+import io.compactor.records.Limits;
+import io.compactor.records.Policy;
+
+/**
+ * A session's policy as it applies now: in estimated tokens, with the budgets shrunk so that what cannot be compacted
+ * and all that they allow together stay at the target. Bytes count too, so that a context fits one record.
+ */
+final class Budgets {
+    /** A context that has less room than this beside its floor can hold no conversation. */
+    private static final int LEAST_ROOM = 250;
+
+    private static final int LEAST_SUMMARY = 48;
+    /** Generated text is stored twice in a checkpoint, so each piece may have only this share of a record. */
+    private static final int RECORD_SHARE = 16;
+
+    private static final int BYTES_PER_TOKEN = 6;
+
+    private final Header header;
+    private final Policy policy;
+    private final long byteLimit;
+    private final boolean countsBytes;
+    private final double tokensPerByte;
+    private final long emergencyTokens;
+
+    /** Whether what must stay leaves no room, so that compacting cannot help. */
+    final boolean hopeless;
+    /** The weight to aim for: the target, or a little above the floor where that is too near it. */
+    final long goal;
+    /** The weight that lies between the floor and the emergency level. */
+    final long headroom;
+
+    final long recent;
+    final long user;
+    final int summary;
+    final int references;
+
+    Budgets(Header header, Limits limits) {
+        this.header = header;
+        policy = header.policy;
+        byteLimit = limits.maxContextBytes();
+        double scale = header.meter.scale();
+        long floor = header.project(header.floor);
+        long free = Math.max(0, policy.limit() - floor);
+        hopeless = free < Math.min(LEAST_ROOM, policy.limit() / 2);
+        boolean crowded = floor + Math.min(LEAST_ROOM, policy.emergencyTokens() / 2) > policy.emergencyTokens();
+        emergencyTokens =
+                crowded ? Math.max(policy.emergencyTokens(), floor + free * 9 / 10) : policy.emergencyTokens();
+
+        long target = policy.targetTokens();
+        long room = Math.max(target - floor, Math.min(target / 4, (emergencyTokens - floor) / 2));
+        goal = header.floor.tokens() + (long) (room / scale);
+        headroom = (long) ((emergencyTokens - floor) / scale);
+        // A floor that fills half a record would trigger for ever; such a window is published as a link.
+        countsBytes = header.floor.bytes() < byteLimit / 2;
+        tokensPerByte = countsBytes ? room / scale / (byteLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
+
+        long wanted = (long) policy.keepRecentTokens()
+                + policy.keepUserTokens()
+                + policy.summaryMaxTokens()
+                + policy.referenceTokens();
+        double fit = Math.min(1, Math.max(0, room - CheckpointMessage.FRAME_TOKENS * scale) / Math.max(1, wanted));
+        double share = fit / scale;
+        long mostText = maxTextBytes() / BYTES_PER_TOKEN;
+        recent = (long) (policy.keepRecentTokens() * share);
+        user = (long) (policy.keepUserTokens() * share);
+        long summaryShare = Math.max(LEAST_SUMMARY, Math.min(mostText, (long) (policy.summaryMaxTokens() * share)));
+        summary = (int) Math.min(policy.summaryMaxTokens(), summaryShare);
+        references = (int) Math.min(mostText, (long) (policy.referenceTokens() * Math.min(1, share)));
+    }
+
+    /** What something costs against a budget: its tokens, or more if it is heavy in bytes, as an image is. */
+    long weight(Size size) {
+        return Math.max(size.tokens(), (long) (size.bytes() * tokensPerByte));
+    }
+
+    /** The most bytes of a summary. */
+    long maxTextBytes() {
+        return byteLimit / RECORD_SHARE;
+    }
+
+    boolean atTrigger() {
+        return header.tokens() >= policy.triggerTokens() || fills(header.size, policy.triggerPercent());
+    }
+
+    boolean atEmergency() {
+        long extra = (long) (header.otherModelsExtra * header.meter.scale());
+        return header.tokens() + extra >= emergencyTokens || fills(header.size, policy.emergencyPercent());
+    }
+
+    /** Whether a new view of this size would still be at the emergency level. */
+    boolean atEmergency(Size view) {
+        return header.project(view) >= emergencyTokens || fills(view, policy.emergencyPercent());
+    }
+
+    boolean atTarget(Size view) {
+        return view.tokens() <= goal && !fills(view.minus(header.floor), policy.targetPercent());
+    }
+
+    /** Whether going to a view of this size wins what the policy asks for. */
+    boolean reclaims(Size view) {
+        return wins(view, policy.minReclaimTokens(), policy.minReclaimPercent());
+    }
+
+    /** Whether going to a view of this size is worth a generation in an emergency. */
+    boolean relieves(Size view) {
+        return wins(view, header.tokens() > policy.limit() ? 1 : policy.limit() / 200, 1);
+    }
+
+    private boolean wins(Size view, long tokens, int percentOfBytes) {
+        long extra = (long) (header.otherModelsExtra * header.meter.scale());
+        return header.tokens() + extra - header.project(view) >= Math.max(1, tokens)
+                || (fills(header.size, policy.triggerPercent())
+                        && fills(header.size.minus(view), Math.max(1, percentOfBytes)));
+    }
+
+    private boolean fills(Size size, int percent) {
+        return countsBytes && size.bytes() * 100 >= byteLimit * percent;
+    }
+}

@@ -1,0 +1,114 @@
+package io.compactor.session;
+
+import io.compactor.summary.Digest;
+import io.compactor.summary.Passage;
+import io.compactor.summary.References;
+import io.compactor.transcript.Tokens;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** Moves the cursors of a surveyed view, and writes the text that code contributes: the digest and the references. */
+final class Folding {
+    /** A digest has room for recent items only, so it reads no more than this much, however far behind it is. */
+    private static final int DIGEST_ITEMS = 600;
+
+    private static final int DIGEST_BYTES = 4 << 20;
+    private static final int LEAST_DIGEST = 24;
+    /** How much newly hidden text is searched for references in one command. */
+    private static final int REFERENCE_BYTES = 32 << 20;
+
+    private final Survey survey;
+    private final Log log;
+
+    Folding(Survey survey) {
+        this.survey = survey;
+        this.log = survey.log;
+    }
+
+    /** The summary that the next one builds on: the session's own, or the one that the session began with. */
+    static String summarySoFar(Log log, History history, Seqs branch) {
+        return history.summary().isEmpty()
+                ? seed(log, history, branch).map(CheckpointMessage::prose).orElse("")
+                : history.summary();
+    }
+
+    private static Optional<CheckpointMessage> seed(Log log, History history, Seqs branch) {
+        long seq = log.header.seed;
+        return seq > history.summarized() && branch.contains(seq)
+                ? CheckpointMessage.in(log.passage(log.entry(seq)).parts())
+                : Optional.empty();
+    }
+
+    /** Hides up to {@code cut} at once, with a digest for what the summary does not cover. */
+    History hide(long cut) {
+        History history = hiding(cut);
+        boolean seedHidden = log.header.seed <= history.hidden();
+        String summary = seedHidden ? summarySoFar(log, history, survey.branch) : history.summary();
+        return digested(history.withSummary(history.summarized(), summary));
+    }
+
+    /** Takes a summary of everything up to {@code through}, and hides at least that much. */
+    History summarize(long through, String summary) {
+        return digested(hiding(survey.cutAtOrAfter(through)).withSummary(through, summary));
+    }
+
+    private History hiding(long cut) {
+        History base = survey.base.history();
+        History history = survey.hiding(cut);
+        if (history.hidden() == base.hidden() || log.header.policy.referenceTokens() == 0) {
+            return history;
+        }
+        References references = base.references();
+        if (log.header.seed > base.hidden()
+                && log.header.seed <= cut
+                && references.ranked().isEmpty()) {
+            references = seed(log, base, survey.branch)
+                    .map(message -> References.parse(message.references()))
+                    .orElse(references);
+        }
+        Seqs hidden = survey.branch.between(base.hidden(), cut);
+        Seqs tail = survey.branch.between(cut, Long.MAX_VALUE);
+        return history.withReferences(references.with(
+                newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES),
+                newest(tail, DIGEST_ITEMS, DIGEST_BYTES),
+                log.header.policy.referenceTokens()));
+    }
+
+    private History digested(History history) {
+        Seqs span = survey.branch.between(history.summarized(), history.hidden());
+        if (span.isEmpty()) {
+            return history.withDigest("");
+        }
+        return history.withDigest(digest("", span, survey.budgets.summary));
+    }
+
+    /** A digest of the newest items of {@code span}, smaller than they are. */
+    String digest(String previous, Seqs span, int maxTokens) {
+        List<Entry> entries = newestEntries(span, DIGEST_ITEMS, DIGEST_BYTES);
+        long tokens = Tokens.of(previous)
+                + entries.stream().mapToLong(entry -> entry.facts().tokens()).sum() / 2;
+        List<Passage> passages = entries.stream().map(log::passage).toList();
+        return Digest.of(previous, passages, (int) Math.min(maxTokens, Math.max(LEAST_DIGEST, tokens)));
+    }
+
+    private List<Passage> newest(Seqs seqs, int items, long bytes) {
+        return newestEntries(seqs, items, bytes).stream().map(log::passage).toList();
+    }
+
+    /** In order, and without the message that the session began with, which is its summary. */
+    private List<Entry> newestEntries(Seqs seqs, int items, long bytes) {
+        List<Entry> entries = new ArrayList<>();
+        long left = bytes;
+        for (long seq = seqs.last(); seq != 0 && entries.size() < items && left > 0; seq = seqs.before(seq)) {
+            if (seq != log.header.seed) {
+                Entry entry = log.entry(seq);
+                entries.add(entry);
+                left -= Math.min(entry.item().json().length(), bytes / 8);
+            }
+        }
+        Collections.reverse(entries);
+        return entries;
+    }
+}

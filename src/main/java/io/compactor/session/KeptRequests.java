@@ -1,0 +1,84 @@
+package io.compactor.session;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.Clip;
+import io.compactor.transcript.Format;
+import io.compactor.transcript.Item;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Chooses which hidden user requests a view keeps: the latest, the first, then others from newest to oldest. */
+final class KeptRequests {
+    /** A request is not clipped to less than this. */
+    private static final int LEAST = 64;
+
+    private final Survey survey;
+    private final History history;
+    private final Format format;
+
+    /** A request as it is shown. It is {@code changed} if it is clipped, or has lost the results that it carried. */
+    record Kept(Entry entry, boolean changed) {}
+
+    KeptRequests(Survey survey, History history) {
+        this.survey = survey;
+        this.history = history;
+        this.format = survey.header.format;
+    }
+
+    /** Chooses among {@code requests}, oldest first, given the {@code room} that is left below the target. */
+    List<Kept> choose(List<Entry> requests, long room) {
+        long budget = survey.budgets.user;
+        List<Kept> chosen = new ArrayList<>();
+        List<Entry> others = new ArrayList<>(requests);
+        long used = 0;
+        if (!others.isEmpty() && others.get(0).seq() == history.firstRequest() && !isLatest(others.get(0))) {
+            used += add(others.remove(0), budget, chosen);
+        }
+        if (!others.isEmpty() && isLatest(others.get(others.size() - 1))) {
+            used += add(others.remove(others.size() - 1), Math.max(budget, room - used), chosen);
+        }
+        // A long first or latest request leaves the others half the budget, if the target has room for that.
+        long left = Math.min(Math.max(budget - used, budget / 2), room - used);
+        for (int i = others.size() - 1; i >= 0 && left > 0; i--) {
+            Entry request = others.get(i);
+            long weight = weight(alone(request));
+            boolean longOne = weight > budget / 2;
+            if (weight > left && (!longOne || left < LEAST)) {
+                break;
+            }
+            // One pasted file should not push out every request before it.
+            Kept kept = within(request, weight <= left ? left : Math.max(LEAST, left / 2));
+            if (weight(kept.entry().item()) <= left) {
+                chosen.add(kept);
+                left -= weight(kept.entry().item());
+            }
+        }
+        return chosen;
+    }
+
+    private boolean isLatest(Entry request) {
+        return request.seq() == survey.header.request;
+    }
+
+    private long add(Entry request, long budget, List<Kept> chosen) {
+        Kept kept = within(request, Math.max(LEAST, budget));
+        chosen.add(kept);
+        return weight(kept.entry().item());
+    }
+
+    private Kept within(Entry request, long budget) {
+        Item shown = Clip.item(format, alone(request), request.seq(), budget, this::weight);
+        return new Kept(request.showing(shown), !shown.equals(request.item()));
+    }
+
+    private Item alone(Entry request) {
+        Item item = request.item();
+        return item.facts().results().isEmpty()
+                ? item
+                : format.read(format.withoutResults((ObjectNode) item.json().tree()));
+    }
+
+    private long weight(Item item) {
+        return survey.budgets.weight(Size.of(item, false));
+    }
+}

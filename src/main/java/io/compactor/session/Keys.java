@@ -1,0 +1,103 @@
+package io.compactor.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * The keys of the store. Each starts with a letter for its kind. What belongs to a session then has its length-prefixed
+ * id and its incarnation, so that a deleted session is purged without touching its successor. What is swept has a time.
+ */
+final class Keys {
+    static final byte HEADER = 'H';
+    /** Sessions that are not {@code ok} or have a request out, so that gauges need not scan them all. */
+    static final byte BACKLOG = 'B';
+
+    static final byte CHECKPOINT = 'c';
+    static final byte EVENT = 'e';
+    static final byte ITEM = 'i';
+    static final byte PINS = 'p';
+    static final byte STANDING = 's';
+    static final byte VARIANT = 'v';
+
+    static final byte PURGE = 'P';
+    static final byte RECEIPT = 'R';
+    static final byte TIMER = 'T';
+
+    /** The kinds that belong to an incarnation, in the order of their keys. */
+    static final byte[] OF_A_SESSION = {CHECKPOINT, EVENT, ITEM, PINS, STANDING, VARIANT};
+
+    private static final int TIMED_PREFIX = 1 + Long.BYTES;
+
+    private Keys() {}
+
+    static byte[] named(byte kind, String sessionId) {
+        byte[] id = sessionId.getBytes(UTF_8);
+        return ByteBuffer.allocate(1 + id.length).put(kind).put(id).array();
+    }
+
+    static String nameOf(byte[] key) {
+        return new String(key, 1, key.length - 1, UTF_8);
+    }
+
+    /** The part of a key that names one incarnation of a session. */
+    static byte[] owner(String sessionId, long incarnation) {
+        byte[] id = sessionId.getBytes(UTF_8);
+        return ByteBuffer.allocate(Short.BYTES + id.length + Long.BYTES)
+                .putShort((short) id.length)
+                .put(id)
+                .putLong(incarnation)
+                .array();
+    }
+
+    static byte[] owned(byte kind, byte[] owner, long... numbers) {
+        ByteBuffer key = ByteBuffer.allocate(1 + owner.length + numbers.length * Long.BYTES);
+        key.put(kind).put(owner);
+        for (long number : numbers) {
+            key.putLong(number);
+        }
+        return key.array();
+    }
+
+    static byte[] event(byte[] owner, String eventId) {
+        byte[] id = eventId.getBytes(UTF_8);
+        return ByteBuffer.allocate(1 + owner.length + id.length)
+                .put(EVENT)
+                .put(owner)
+                .put(id)
+                .array();
+    }
+
+    static byte[] timed(byte kind, long millis, byte[] rest) {
+        return ByteBuffer.allocate(TIMED_PREFIX + rest.length)
+                .put(kind)
+                .putLong(millis)
+                .put(rest)
+                .array();
+    }
+
+    static long timeOf(byte[] key) {
+        return ByteBuffer.wrap(key).getLong(1);
+    }
+
+    static byte[] restOf(byte[] key) {
+        return Arrays.copyOfRange(key, TIMED_PREFIX, key.length);
+    }
+
+    /** The first key after all that start with {@code prefix}. */
+    static byte[] afterAll(byte[] prefix) {
+        int last = prefix.length - 1;
+        while (prefix[last] == (byte) 0xFF) {
+            last--;
+        }
+        byte[] bound = Arrays.copyOf(prefix, last + 1);
+        bound[last]++;
+        return bound;
+    }
+
+    /** The first key after {@code key}. */
+    static byte[] after(byte[] key) {
+        return Arrays.copyOf(key, key.length + 1);
+    }
+}

@@ -1,0 +1,193 @@
+package io.compactor.session;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.Clip;
+import io.compactor.transcript.Format;
+import io.compactor.transcript.Item;
+import io.compactor.transcript.Marks;
+import io.compactor.transcript.Role;
+import io.compactor.transcript.Tokens;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A view that could start the next generation. Making one stores nothing, so the planner can weigh several. */
+final class Layout {
+    /** An output smaller than this would win nothing by being cleared. */
+    private static final int WORTH_CLEARING = 60;
+
+    final Survey survey;
+    final History history;
+    final @Nullable Item message;
+    /** The hidden items that stay, by seq. */
+    private final SortedMap<Long, Entry> kept = new TreeMap<>();
+
+    private final SortedMap<Long, Entry> tail = new TreeMap<>();
+    /** The forms that this layout has made, which must be stored with it. */
+    private final SortedMap<Long, Entry> newVariants = new TreeMap<>();
+
+    private final Set<Long> oldVariants = new HashSet<>();
+    private final Budgets budgets;
+    private final Format format;
+
+    Layout(Survey survey, History history) {
+        this.survey = survey;
+        this.history = history;
+        budgets = survey.budgets;
+        format = survey.header.format;
+        message = history.hidden() > 0 || history.leftBranch() != null ? message() : null;
+        for (Entry entry : survey.tailAfter(history.hidden())) {
+            boolean required = survey.pins.require(entry);
+            tail.put(entry.seq(), required ? survey.original(entry) : entry);
+            if (!required && survey.base.variants().containsKey(entry.seq())) {
+                oldVariants.add(entry.seq());
+            }
+        }
+        List<Entry> candidates = survey.candidates(history.hidden());
+        survey.required(candidates, history.openCalls())
+                .forEach(entry -> kept.put(entry.seq(), survey.original(entry)));
+
+        long taken = survey.header.floor.tokens()
+                + budgets.weight(messageSize())
+                + Math.min(budgets.recent, survey.weight(tail.values()));
+        candidates.removeIf(entry -> !entry.isRequest() || kept.containsKey(entry.seq()));
+        for (KeptRequests.Kept request : new KeptRequests(survey, history).choose(candidates, budgets.goal - taken)) {
+            kept.put(request.entry().seq(), request.entry());
+            if (request.changed()) {
+                newVariants.put(request.entry().seq(), request.entry());
+            }
+        }
+    }
+
+    /** The message is cut down only when it has become far too large for the policy, as after a change of window. */
+    private Item message() {
+        String references = history.references().render(budgets.references);
+        CheckpointMessage whole =
+                new CheckpointMessage(history.summary(), history.digest(), history.leftBranchSummary(), references);
+        long most =
+                Math.max(budgets.headroom / 2 - CheckpointMessage.FRAME_TOKENS - budgets.references, budgets.summary);
+        long tokens = Tokens.of(whole.prose());
+        if (tokens > most) {
+            double share = (double) most / tokens;
+            whole = new CheckpointMessage(
+                    shortened(whole.summary(), share),
+                    shortened(whole.digest(), share),
+                    shortened(whole.leftBranch(), share),
+                    references);
+        }
+        return format.read(format.message("user", whole.text()));
+    }
+
+    private static String shortened(String text, double share) {
+        return Clip.text(text, (int) (Tokens.of(text) * share), "\n[…]\n");
+    }
+
+    /** Replaces the tool outputs up to {@code cut} by placeholders, but for pins and the tools that the policy spares. */
+    Layout clearedThrough(long cut) {
+        List<String> spared = survey.header.policy.keepToolOutputs();
+        for (Entry entry : List.copyOf(tail.headMap(cut + 1).values())) {
+            Set<Integer> positions = new HashSet<>();
+            for (int i = 0; i < entry.tools().size(); i++) {
+                if (!spared.contains(entry.tools().get(i))) {
+                    positions.add(i);
+                }
+            }
+            if (!positions.isEmpty() && !survey.pins.require(entry) && survey.weight(entry) > WORTH_CLEARING) {
+                ObjectNode tree = (ObjectNode) entry.item().json().tree();
+                show(entry, format.read(format.withResultsCleared(tree, positions, Marks.cleared(entry.seq()))));
+            }
+        }
+        return this;
+    }
+
+    /** Clips the largest items of the tail, all to one size, until the view is at its goal. */
+    Layout clipped() {
+        List<Entry> clippable = tail.values().stream()
+                .filter(entry -> !survey.pins.require(entry) && entry.role() != Role.COMPACTION)
+                .sorted(Comparator.comparingLong(survey::weight))
+                .toList();
+        long others = size().tokens()
+                - clippable.stream()
+                        .mapToLong(entry -> survey.size(entry).tokens())
+                        .sum();
+        long left = Math.max(budgets.goal - others, Math.min(budgets.recent, budgets.headroom / 4));
+        int remaining = clippable.size();
+        for (Entry entry : clippable) {
+            long share = Math.max(0, left) / remaining--;
+            if (survey.weight(entry) > share) {
+                Item original = survey.original(entry).item();
+                show(
+                        entry,
+                        Clip.item(format, original, entry.seq(), share, item -> survey.weight(entry.showing(item))));
+            }
+            left -= survey.weight(tail.getOrDefault(entry.seq(), entry));
+        }
+        return this;
+    }
+
+    private void show(Entry entry, Item smaller) {
+        Entry variant = entry.showing(smaller);
+        if (survey.weight(variant) < survey.weight(entry)) {
+            tail.put(entry.seq(), variant);
+            newVariants.put(entry.seq(), variant);
+        }
+    }
+
+    /** The size of the view for the session's own model. */
+    Size size() {
+        Size size = survey.header.standingSize();
+        long unanswered = 0;
+        for (Entry entry : kept.values()) {
+            size = size.plus(survey.size(entry)).minus(Size.ofMarks(entry.startsGroup() ? entry.marks() : 0));
+            unanswered += entry.facts().calls().size() - entry.facts().results().size();
+        }
+        for (Entry entry : tail.values()) {
+            // The placeholders before the first item belong to calls that are now hidden.
+            boolean first =
+                    entry.seq() == tail.firstKey() && entry.facts().results().isEmpty();
+            size = size.plus(survey.size(entry)).minus(Size.ofMarks(first ? entry.marks() : 0));
+        }
+        return size.plus(Size.ofMarks(Math.max(0, unanswered)))
+                .plus(history.bound() == null ? messageSize() : boundSize());
+    }
+
+    /** How many more tokens the view has for a model that cannot read the provider's item. */
+    long otherModelsExtra() {
+        return history.bound() == null
+                ? 0
+                : Math.max(0, messageSize().tokens() - boundSize().tokens());
+    }
+
+    Size messageSize() {
+        return message == null ? Size.ZERO : Size.of(message, false);
+    }
+
+    private Size boundSize() {
+        History.Bound bound = history.bound();
+        return bound == null || bound.item() == null ? Size.ZERO : Size.of(bound.item(), false);
+    }
+
+    /** Instructions first, then requests and pins in their original order. */
+    List<Long> keptSeqs() {
+        List<Entry> ordered = new ArrayList<>(kept.values());
+        ordered.sort(Comparator.comparing(entry -> entry.role() != Role.INSTRUCTION));
+        return ordered.stream().map(Entry::seq).toList();
+    }
+
+    SortedMap<Long, Entry> newVariants() {
+        return newVariants;
+    }
+
+    /** For each item that is not shown as it arrived, the generation under which its form is stored. */
+    SortedMap<Long, Long> variants(long generation) {
+        SortedMap<Long, Long> variants = new TreeMap<>(survey.base.variants());
+        variants.keySet().retainAll(oldVariants);
+        newVariants.keySet().forEach(seq -> variants.put(seq, generation));
+        return variants;
+    }
+}

@@ -1,0 +1,102 @@
+package io.compactor.session;
+
+import io.compactor.summary.Passage;
+import io.compactor.transcript.RawJson;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Typed reads of what one session's header names. Lives for one command or query. */
+final class Log {
+    static final int SYSTEM = 0;
+    static final int TOOLS = 1;
+
+    final String sessionId;
+    final Header header;
+    final byte[] owner;
+    private final Values values;
+    private Checkpoint checkpoint = Checkpoint.START;
+
+    /** Where the values come from. */
+    interface Values {
+        byte @Nullable [] get(byte[] key);
+    }
+
+    /** An entry that the header names is gone: under a query, the session has moved on; under a command, a bug. */
+    static final class MissingEntry extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        MissingEntry(byte kind) {
+            super("the session store lacks an entry of kind " + (char) kind);
+        }
+    }
+
+    Log(String sessionId, Header header, Values values) {
+        this.sessionId = sessionId;
+        this.header = header;
+        this.values = values;
+        this.owner = Keys.owner(sessionId, header.incarnation);
+    }
+
+    Entry entry(long seq) {
+        return Entry.decode(seq, required(Keys.owned(Keys.ITEM, owner, seq)));
+    }
+
+    List<Entry> entries(Seqs seqs) {
+        return seqs.stream().mapToObj(this::entry).toList();
+    }
+
+    /** An item in the form that a checkpoint gives it. */
+    Entry shown(Checkpoint in, long seq) {
+        Long generation = in.variants().get(seq);
+        return generation == null
+                ? entry(seq)
+                : Entry.decode(seq, required(Keys.owned(Keys.VARIANT, owner, generation, seq)));
+    }
+
+    Passage passage(Entry entry) {
+        return Passage.of(header.format, entry.seq(), entry.item().json());
+    }
+
+    Checkpoint checkpoint() {
+        if (checkpoint.generation() != header.generation) {
+            checkpoint = checkpoint(header.generation);
+        }
+        return checkpoint;
+    }
+
+    Checkpoint checkpoint(long generation) {
+        return generation == 0
+                ? Checkpoint.START
+                : Checkpoint.decode(generation, required(Keys.owned(Keys.CHECKPOINT, owner, generation)));
+    }
+
+    /** The seqs of the current branch. */
+    Seqs branch() {
+        return checkpoint().branchTo(header.lastSeq);
+    }
+
+    /** Only commands read the pins, which change. */
+    Pins pins() {
+        byte[] value = values.get(Keys.owned(Keys.PINS, owner));
+        return value == null ? Pins.NONE : Pins.decode(value);
+    }
+
+    /** The session's {@link #SYSTEM} or {@link #TOOLS}. */
+    @Nullable
+    RawJson standing(int which) {
+        Header.Standing standing = which == SYSTEM ? header.system : header.tools;
+        return standing == null ? null : new RawJson(new Decoder(required(standingKey(which, standing))).bytes());
+    }
+
+    byte[] standingKey(int which, Header.Standing standing) {
+        return Keys.owned(Keys.STANDING, owner, which, standing.version());
+    }
+
+    private byte[] required(byte[] key) {
+        byte[] value = values.get(key);
+        if (value == null) {
+            throw new MissingEntry(key[0]);
+        }
+        return value;
+    }
+}

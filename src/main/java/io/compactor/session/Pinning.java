@@ -1,0 +1,64 @@
+package io.compactor.session;
+
+import io.compactor.records.Reason;
+import java.util.List;
+
+/** Pins and releases items, and starts a generation only if that changes the view. */
+final class Pinning {
+    private final Session session;
+
+    Pinning(Session session) {
+        this.session = session;
+    }
+
+    void set(List<Entry> entries, boolean pinned) {
+        Log log = session.log;
+        Pins before = log.pins();
+        Seqs groups = Seqs.of(entries.stream().map(Entry::group).toList());
+        Seqs instructions = instructionsAmong(entries);
+        Pins after = pinned
+                ? new Pins(before.groups().plus(groups), before.released().minus(instructions))
+                : new Pins(before.groups().minus(groups), before.released().plus(instructions));
+        if (after.equals(before)) {
+            return;
+        }
+        store(after);
+        session.floorMoved = true;
+        if (!pinned) {
+            session.header.floor = Size.ZERO;
+        }
+        session.header.replanAt = 0;
+
+        Checkpoint checkpoint = log.checkpoint();
+        Seqs branch = log.branch();
+        boolean hidden =
+                groups.between(0, checkpoint.history().hidden()).stream().anyMatch(branch::contains);
+        boolean altered = pinned
+                && checkpoint.variants().tailMap(groups.after(0)).keySet().stream()
+                        .anyMatch(seq ->
+                                groups.contains(log.shown(checkpoint, seq).group()));
+        if (hidden || altered) {
+            session.restart(Reason.PIN);
+        }
+    }
+
+    /** For {@code pin: false} on an append, which releases its instructions and unpins no group that they join. */
+    void release(List<Entry> appended) {
+        Seqs instructions = instructionsAmong(appended);
+        if (!instructions.isEmpty()) {
+            Pins before = session.log.pins();
+            store(new Pins(before.groups(), before.released().plus(instructions)));
+        }
+    }
+
+    private void store(Pins pins) {
+        session.changes.put(Keys.owned(Keys.PINS, session.log.owner), pins.encode());
+    }
+
+    private static Seqs instructionsAmong(List<Entry> entries) {
+        return Seqs.of(entries.stream()
+                .filter(entry -> entry.role().instructs())
+                .map(Entry::seq)
+                .toList());
+    }
+}

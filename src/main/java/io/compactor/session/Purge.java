@@ -1,0 +1,42 @@
+package io.compactor.session;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+
+/** Removes what a deleted incarnation stored, in slices. Its marker holds the last key that is gone. */
+final class Purge {
+    static final byte[] START = new Encoder(1).bytes(new byte[] {0}).done();
+
+    private static final int SLICE = 256;
+
+    private Purge() {}
+
+    /** Returns whether it finished. */
+    static boolean run(Store store, byte[] marker, BooleanSupplier timeLeft) {
+        byte[] owner = Keys.restOf(marker);
+        byte[] last = new Decoder(Objects.requireNonNull(store.get(marker))).bytes();
+        for (byte kind : Keys.OF_A_SESSION) {
+            byte[] prefix = Keys.owned(kind, owner);
+            while (kind >= last[0]) {
+                List<byte[]> keys = new ArrayList<>();
+                store.scan(kind == last[0] ? Keys.after(last) : prefix, Keys.afterAll(prefix), (key, value) -> {
+                    keys.add(key);
+                    return keys.size() < SLICE;
+                });
+                keys.forEach(store::delete);
+                if (keys.size() < SLICE) {
+                    break;
+                }
+                last = keys.get(SLICE - 1);
+                if (!timeLeft.getAsBoolean()) {
+                    store.put(marker, new Encoder(last.length + 4).bytes(last).done());
+                    return false;
+                }
+            }
+        }
+        store.delete(marker);
+        return true;
+    }
+}

@@ -1,0 +1,122 @@
+package io.compactor.session;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.LongStream;
+
+/** An immutable set of seqs, as sorted runs that neither touch nor overlap. 0 stands for no seq. */
+record Seqs(List<Run> runs) {
+    static final Seqs NONE = new Seqs(List.of());
+
+    record Run(long first, long last) {}
+
+    static Seqs of(Collection<Long> seqs) {
+        return merged(seqs.stream().map(seq -> new Run(seq, seq)).toList());
+    }
+
+    private static Seqs merged(List<Run> runs) {
+        List<Run> merged = new ArrayList<>();
+        for (Run run :
+                runs.stream().sorted(Comparator.comparingLong(Run::first)).toList()) {
+            int end = merged.size() - 1;
+            if (end >= 0 && run.first <= merged.get(end).last + 1) {
+                merged.set(end, new Run(merged.get(end).first, Math.max(merged.get(end).last, run.last)));
+            } else if (run.first <= run.last) {
+                merged.add(run);
+            }
+        }
+        return new Seqs(merged);
+    }
+
+    boolean isEmpty() {
+        return runs.isEmpty();
+    }
+
+    long last() {
+        return isEmpty() ? 0 : runs.get(runs.size() - 1).last;
+    }
+
+    boolean contains(long seq) {
+        return seq > 0 && after(seq - 1) == seq;
+    }
+
+    /** The lowest member above {@code seq}. */
+    long after(long seq) {
+        int index = firstRunEndingAbove(seq);
+        return index == runs.size() ? 0 : Math.max(seq + 1, runs.get(index).first);
+    }
+
+    /** The highest member below {@code seq}. */
+    long before(long seq) {
+        int index = firstRunEndingAbove(seq - 1);
+        if (index < runs.size() && runs.get(index).first < seq) {
+            return seq - 1;
+        }
+        return index == 0 ? 0 : runs.get(index - 1).last;
+    }
+
+    private int firstRunEndingAbove(long seq) {
+        int low = 0;
+        int high = runs.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (runs.get(middle).last > seq) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
+        }
+        return low;
+    }
+
+    /** The members above {@code after}, up to and including {@code through}. */
+    Seqs between(long after, long through) {
+        return new Seqs(runs.stream()
+                .map(run -> new Run(Math.max(run.first, after + 1), Math.min(run.last, through)))
+                .filter(run -> run.first <= run.last)
+                .toList());
+    }
+
+    Seqs plus(long first, long last) {
+        return first > last ? this : plus(new Seqs(List.of(new Run(first, last))));
+    }
+
+    Seqs plus(Seqs other) {
+        List<Run> all = new ArrayList<>(runs);
+        all.addAll(other.runs);
+        return merged(all);
+    }
+
+    Seqs minus(Seqs other) {
+        List<Run> left = new ArrayList<>();
+        for (Run run : runs) {
+            long first = run.first;
+            for (int i = other.firstRunEndingAbove(first - 1);
+                    i < other.runs.size() && other.runs.get(i).first <= run.last;
+                    i++) {
+                left.add(new Run(first, other.runs.get(i).first - 1));
+                first = other.runs.get(i).last + 1;
+            }
+            left.add(new Run(first, run.last));
+        }
+        left.removeIf(run -> run.first > run.last);
+        return new Seqs(left);
+    }
+
+    LongStream stream() {
+        return runs.stream().flatMapToLong(run -> LongStream.rangeClosed(run.first, run.last));
+    }
+
+    void write(Encoder out) {
+        out.list(runs, (run, to) -> to.number(run.first).number(run.last - run.first));
+    }
+
+    static Seqs read(Decoder in) {
+        return new Seqs(in.list(from -> {
+            long first = from.number();
+            return new Run(first, first + from.number());
+        }));
+    }
+}

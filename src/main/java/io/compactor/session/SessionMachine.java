@@ -1,0 +1,249 @@
+package io.compactor.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.compactor.records.CompactionResult;
+import io.compactor.records.Event;
+import io.compactor.records.EventReader;
+import io.compactor.records.Refusal;
+import io.compactor.session.Receipt.Outcome;
+import io.compactor.transcript.Format;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sessions of one store: a command goes in, and writes and outputs come out. It makes no network call and reads no
+ * clock, so the same commands at the same times always give the same state.
+ *
+ * <p>One thread at a time. If the store is rolled back, make a new machine.
+ */
+public final class SessionMachine {
+    private static final long EXPIRY_RECHECK = Duration.ofSeconds(2).toMillis();
+    private static final long GREATEST_CLOCK_SKEW = Duration.ofHours(1).toMillis();
+
+    private final Store store;
+    private final SessionSettings settings;
+    private final EventReader events;
+    private final Sweep timers;
+    private final Sweep receipts;
+    private final Sweep purges;
+
+    public SessionMachine(Store store, SessionSettings settings) {
+        this.store = store;
+        this.settings = settings;
+        this.events = new EventReader(settings.limits());
+        this.timers = new Sweep(store, Keys.TIMER);
+        this.receipts = new Sweep(store, Keys.RECEIPT);
+        this.purges = new Sweep(store, Keys.PURGE);
+    }
+
+    /** A command that is refused writes nothing but its receipt. */
+    public List<Output> apply(Command command, long nowMillis) {
+        Step step = new Step(command.sessionId(), nowMillis, command.traceparent());
+        try {
+            if (command instanceof Command.Submit submit) {
+                Receipt receipt = submit(step, submit);
+                step.commit();
+                step.outputs.add(handled(submit, receipt, nowMillis));
+            } else if (command instanceof Command.Answer answer) {
+                Output.Verdict verdict = answer(step, CompactionResult.read(answer.value()));
+                step.commit();
+                step.outputs.add(new Output.Judged(verdict));
+            }
+            return step.outputs;
+        } catch (Refusal refusal) {
+            String eventId = command instanceof Command.Submit submit
+                    ? events.eventIdOf(submit.value()).orElse(null)
+                    : null;
+            return List.of(handled(command, new Receipt(Outcome.REJECTED, eventId, 0, 0, refusal), nowMillis));
+        }
+    }
+
+    /**
+     * Fires the timers that are due, expires receipts and purges deleted sessions, each while there is time left. No
+     * session expires while {@code inputLags}, since its next event may be among those that wait.
+     */
+    public List<Output> tick(long nowMillis, boolean inputLags, BooleanSupplier timeLeft) {
+        List<Output> outputs = new ArrayList<>();
+        timers.run(nowMillis, timeLeft, key -> {
+            outputs.addAll(fire(key, nowMillis, inputLags));
+            return true;
+        });
+        receipts.run(nowMillis - Receipt.LIFETIME.toMillis(), timeLeft, key -> {
+            store.delete(key);
+            return true;
+        });
+        purges.run(nowMillis, timeLeft, marker -> Purge.run(store, marker, timeLeft));
+        return outputs;
+    }
+
+    private Receipt submit(Step step, Command.Submit submit) {
+        Event event = events.read(step.sessionId, submit.value());
+        Optional<Session> existing = step.load();
+        Optional<Receipt> duplicate = existing.flatMap(session -> duplicate(session, event));
+        if (duplicate.isPresent()) {
+            return duplicate.get();
+        }
+        long version = existing.map(session -> session.header.version).orElse(0L);
+        if (event.ifVersion() != null && event.ifVersion() != version) {
+            throw new Refusal(
+                    Refusal.Code.VERSION_CONFLICT,
+                    "`if_version` is " + event.ifVersion() + ", and the session's version is " + version);
+        }
+        if (event.type() == Event.Type.DELETE && (existing.isPresent() || event.create())) {
+            existing.ifPresent(session -> new Settlement(session).delete());
+            return new Receipt(Outcome.DELETED, event.eventId(), 0, 0, null);
+        }
+        Session session = existing.orElseGet(() -> create(step, event, submit.offset()));
+        if (event.format() != null && !event.format().equals(session.header.format)) {
+            throw new Refusal(
+                    Refusal.Code.WRONG_FORMAT,
+                    "`format` is " + event.format() + ", and the session's format is " + session.header.format);
+        }
+        Settlement settlement = new Settlement(session);
+        List<Entry> appended = new EventHandler(session, event).apply(Math.max(version, submit.offset()) + 1);
+        settlement.settle(0);
+        long firstSeq = appended.isEmpty() ? 0 : appended.get(0).seq();
+        Receipt receipt = new Receipt(Outcome.APPLIED, event.eventId(), firstSeq, appended.size(), null);
+        if (event.eventId() != null) {
+            step.changes.put(Keys.event(session.log.owner, event.eventId()), Receipts.encodeSeen(receipt));
+        }
+        return receipt;
+    }
+
+    private Session create(Step step, Event event, long offset) {
+        if (!event.creates()) {
+            throw new Refusal(
+                    Refusal.Code.SESSION_NOT_FOUND,
+                    "the session does not exist, and "
+                            + (event.create()
+                                    ? "the event has no items, system, tools or policy to start it"
+                                    : "`create` is false"));
+        }
+        Format format = Objects.requireNonNullElse(event.format(), Format.chat());
+        return step.open(new Header(offset, format, settings.defaults()));
+    }
+
+    private static Optional<Receipt> duplicate(Session session, Event event) {
+        String eventId = event.eventId();
+        byte[] seen = eventId == null ? null : session.changes.get(Keys.event(session.log.owner, eventId));
+        if (eventId == null || seen == null) {
+            return Optional.empty();
+        }
+        Receipt first = Receipts.decodeSeen(eventId, seen);
+        boolean same = first.itemCount() == event.items().size();
+        for (int i = 0; same && i < first.itemCount(); i++) {
+            same = session.log
+                    .entry(first.firstSeq() + i)
+                    .item()
+                    .json()
+                    .sameValue(event.items().get(i));
+        }
+        if (!same) {
+            throw new Refusal(
+                    Refusal.Code.EVENT_ID_CONFLICT,
+                    "`event_id` " + Refusal.quoted(eventId) + " was used with other items");
+        }
+        return Optional.of(first);
+    }
+
+    private Output.Verdict answer(Step step, CompactionResult result) {
+        Session session = step.load().orElse(null);
+        Work.Pending pending = session == null ? null : session.header.work.pending;
+        if (session == null || pending == null || !pending.round.id().equals(result.requestId())) {
+            return Output.Verdict.STALE;
+        }
+        step.traceparent = step.traceparent == null ? pending.traceparent : step.traceparent;
+        Session traced = step.open(session.header);
+        Settlement settlement = new Settlement(traced);
+        Output.Verdict verdict = new Results(traced, pending).judge(result);
+        if (verdict != Output.Verdict.STALE || traced.header.work.pending == null) {
+            settlement.settle(0);
+        }
+        return verdict;
+    }
+
+    private List<Output> fire(byte[] timer, long now, boolean inputLags) {
+        store.delete(timer);
+        Step step = new Step(new String(Keys.restOf(timer), UTF_8), now, null);
+        Session session = step.load().orElseThrow();
+        Header header = session.header;
+        Settlement settlement = new Settlement(session);
+        header.timer = 0;
+        try {
+            if (Settlement.expiryDue(header) <= now && !inputLags) {
+                settlement.delete();
+            } else {
+                session.publishes = Settlement.publishDue(header) <= now;
+                new Requests(session).onTimer();
+                settlement.settle(now + (inputLags ? EXPIRY_RECHECK : 1));
+            }
+        } catch (Refusal tooLarge) {
+            // Nothing is changed. The session's next event sets its timer again, or is refused with the cause.
+            Header unchanged =
+                    Header.decode(Objects.requireNonNull(store.get(Keys.named(Keys.HEADER, step.sessionId))));
+            unchanged.timer = 0;
+            store.put(Keys.named(Keys.HEADER, step.sessionId), unchanged.encode());
+            return List.of();
+        }
+        step.commit();
+        return step.outputs;
+    }
+
+    /** Stores the receipt for whoever waits for it, unless they have long given up. */
+    private Output handled(Command command, Receipt receipt, long now) {
+        if (command instanceof Command.Submit submit) {
+            Receipts.key(submit.receiptId()).ifPresent(key -> {
+                long age = now - Keys.timeOf(key);
+                if (age < Receipt.LIFETIME.toMillis() && age > -GREATEST_CLOCK_SKEW) {
+                    store.put(key, Receipts.encode(receipt));
+                    receipts.added(Keys.timeOf(key));
+                }
+            });
+        }
+        return new Output.Handled(receipt);
+    }
+
+    /** The writes and outputs of one command or timer. */
+    private final class Step {
+        final String sessionId;
+        final long now;
+        final Changes changes = new Changes(store, settings.limits().maxValueBytes());
+        final List<Output> outputs = new ArrayList<>();
+
+        @Nullable
+        String traceparent;
+
+        private @Nullable Header header;
+
+        Step(String sessionId, long now, @Nullable String traceparent) {
+            this.sessionId = sessionId;
+            this.now = now;
+            this.traceparent = traceparent;
+        }
+
+        Optional<Session> load() {
+            return Optional.ofNullable(store.get(Keys.named(Keys.HEADER, sessionId)))
+                    .map(Header::decode)
+                    .map(this::open);
+        }
+
+        Session open(Header opened) {
+            header = opened;
+            return new Session(sessionId, opened, changes, settings, outputs, now, traceparent);
+        }
+
+        void commit() {
+            changes.commit();
+            purges.added(now);
+            if (header != null && header.timer != 0) {
+                timers.added(header.timer);
+            }
+        }
+    }
+}

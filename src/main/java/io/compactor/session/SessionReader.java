@@ -1,0 +1,188 @@
+package io.compactor.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.compactor.records.Context;
+import io.compactor.records.Page;
+import io.compactor.summary.Search;
+import io.compactor.transcript.Item;
+import io.compactor.transcript.RawJson;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers queries about the sessions of one store, from any thread and with no snapshot: it reads a header first, and
+ * starts again if something that the header names has gone. An empty answer means that there is no such session.
+ */
+public final class SessionReader {
+    /** The order of lists, which is that of the store's keys. */
+    public static final Comparator<String> ID_ORDER =
+            Comparator.comparing(id -> id.getBytes(UTF_8), Arrays::compareUnsigned);
+
+    private static final int TRIES = 5;
+    private static final int PAGE_BYTES = 8 << 20;
+    private static final int SEARCH_BYTES = 32 << 20;
+    private static final int SEARCH_ITEMS = 50_000;
+
+    private final StoreReader store;
+
+    /** An item as it arrived. */
+    public record Original(long seq, @Nullable String eventId, RawJson item) {}
+
+    /** The sessions that need attention, and since when the oldest request is out. */
+    public record Backlog(long degraded, long overLimit, long pending, OptionalLong oldestPendingMillis) {}
+
+    public SessionReader(StoreReader store) {
+        this.store = store;
+    }
+
+    /** The whole context, for the session's own model or as {@code model} can read it. */
+    public Optional<Context> context(String id, @Nullable String model) {
+        return read(id, log -> new Contexts(log).whole(model));
+    }
+
+    /** The context with null for {@code system}, {@code tools}, {@code items} and {@code seqs}. */
+    public Optional<Context> state(String id) {
+        return read(id, log -> new Contexts(log).state(true));
+    }
+
+    /** Whether no request is out. True of a session that does not exist. */
+    public boolean settled(String id) {
+        return read(id, log -> log.header.work.pending == null).orElse(true);
+    }
+
+    public boolean hasEvent(String id, String eventId) {
+        return read(id, log -> store.get(Keys.event(log.owner, eventId)) != null)
+                .orElse(false);
+    }
+
+    public Optional<Receipt> receipt(String receiptId) {
+        return Receipts.key(receiptId).map(store::get).map(Receipts::decode);
+    }
+
+    /** The originals on the current branch that follow {@code after} in the given order. A page is bounded in bytes. */
+    public Optional<Page<Original>> items(String id, @Nullable Long after, int limit, boolean descending) {
+        return read(id, log -> {
+            Seqs branch = log.branch();
+            List<Original> page = new ArrayList<>();
+            long bytes = 0;
+            long seq = step(branch, after != null ? after : descending ? Long.MAX_VALUE : 0, descending);
+            for (; seq != 0 && page.size() < limit && bytes < PAGE_BYTES; seq = step(branch, seq, descending)) {
+                Entry entry = log.entry(seq);
+                page.add(new Original(seq, entry.eventId(), entry.item().json()));
+                bytes += entry.item().json().length();
+            }
+            return new Page<>(page, seq != 0);
+        });
+    }
+
+    private static long step(Seqs branch, long from, boolean descending) {
+        return descending ? branch.before(from) : branch.after(from);
+    }
+
+    /**
+     * The best matches among the originals of the current branch before {@code before}, newest first among equals.
+     * There is more if matches were left out, or if the scan budget ended before the oldest item.
+     */
+    public Optional<Page<Search.Hit>> search(String id, String query, int limit, @Nullable Long before) {
+        Search search = new Search(query);
+        return read(id, log -> {
+            Seqs branch = log.branch();
+            List<Search.Match> matches = new ArrayList<>();
+            long bytes = 0;
+            long seq = branch.before(before == null ? Long.MAX_VALUE : before);
+            for (int read = 0; seq != 0 && read < SEARCH_ITEMS && bytes < SEARCH_BYTES; read++) {
+                Entry entry = log.entry(seq);
+                search.match(log.passage(entry)).ifPresent(matches::add);
+                bytes += entry.item().json().length();
+                seq = branch.before(seq);
+            }
+            matches.sort(Comparator.comparingDouble(Search.Match::score).reversed());
+            return new Page<>(
+                    matches.stream().limit(limit).map(Search.Match::hit).toList(), seq != 0 || matches.size() > limit);
+        });
+    }
+
+    /** The checkpoints whose generation follows {@code after} in the given order. */
+    public Optional<Page<Context.Checkpoint>> checkpoints(
+            String id, @Nullable Long after, int limit, boolean descending) {
+        return read(id, log -> {
+            Seqs all = Seqs.NONE.plus(1, log.header.generation);
+            List<Context.Checkpoint> page = new ArrayList<>();
+            long generation = step(all, after != null ? after : descending ? Long.MAX_VALUE : 0, descending);
+            for (; generation != 0 && page.size() < limit; generation = step(all, generation, descending)) {
+                Checkpoint checkpoint = log.checkpoint(generation);
+                page.add(checkpoint.describe(checkpoint.history().prose(), references(log, checkpoint.message())));
+            }
+            return new Page<>(page, generation != 0);
+        });
+    }
+
+    private static String references(Log log, @Nullable Item message) {
+        return Optional.ofNullable(message)
+                .flatMap(item ->
+                        CheckpointMessage.in(log.header.format.parts(item.json().tree())))
+                .map(CheckpointMessage::references)
+                .orElse("");
+    }
+
+    /** Sessions in {@link #ID_ORDER}, each as its {@link #state} with an empty summary. */
+    public Page<Context> list(String prefix, @Nullable String after, int limit) {
+        byte[] first = Keys.named(Keys.HEADER, prefix);
+        byte[] until = Keys.afterAll(first);
+        byte[] resumed = after == null ? first : Keys.after(Keys.named(Keys.HEADER, after));
+        byte[] from = Arrays.compareUnsigned(resumed, first) > 0 ? resumed : first;
+        List<String> ids = new ArrayList<>();
+        if (Arrays.compareUnsigned(from, until) < 0) {
+            store.scan(from, until, (key, value) -> {
+                ids.add(Keys.nameOf(key));
+                return ids.size() <= limit;
+            });
+        }
+        List<Context> page = ids.stream()
+                .limit(limit)
+                .flatMap(id -> read(id, log -> new Contexts(log).state(false)).stream())
+                .toList();
+        return new Page<>(page, ids.size() > limit);
+    }
+
+    /** Scans only the sessions that it counts. */
+    public Backlog backlog() {
+        List<Context.Status> statuses = new ArrayList<>();
+        List<Long> pendingSince = new ArrayList<>();
+        byte[] first = {Keys.BACKLOG};
+        store.scan(first, Keys.afterAll(first), (key, value) -> {
+            Decoder in = new Decoder(value);
+            statuses.add(in.constant(Context.Status.values()));
+            Optional.ofNullable(in.optional(Decoder::number)).ifPresent(pendingSince::add);
+            return true;
+        });
+        return new Backlog(
+                statuses.stream().filter(Context.Status.DEGRADED::equals).count(),
+                statuses.stream().filter(Context.Status.OVER_LIMIT::equals).count(),
+                pendingSince.size(),
+                pendingSince.stream().mapToLong(Long::longValue).min());
+    }
+
+    <T> Optional<T> read(String id, Function<Log, T> query) {
+        for (int tries = 1; ; tries++) {
+            byte[] header = store.get(Keys.named(Keys.HEADER, id));
+            if (header == null) {
+                return Optional.empty();
+            }
+            try {
+                return Optional.of(query.apply(new Log(id, Header.decode(header), store::get)));
+            } catch (Log.MissingEntry moved) {
+                if (tries == TRIES) {
+                    throw new Sessions.Unavailable("the session is changing too fast to be read");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.compactor.session;
+
+import io.compactor.transcript.Facts;
+import io.compactor.transcript.Item;
+import io.compactor.transcript.View;
+
+/**
+ * How much room something takes in a view.
+ *
+ * @param tokens our estimate, before the session's {@link Meter} scales it
+ * @param textTokens the share that any provider must count
+ */
+record Size(long tokens, long textTokens, long bytes) {
+    static final Size ZERO = new Size(0, 0, 0);
+
+    /** A comma, and the item's place in {@code seqs}. */
+    private static final int LIST_BYTES = 10;
+
+    static Size of(Item item, boolean dropThinking) {
+        Facts facts = item.facts();
+        int dropped = dropThinking && facts.hasThinking() ? facts.reasoningTokens() : 0;
+        return new Size(
+                facts.tokens() - dropped, facts.textTokens(), item.json().length() + LIST_BYTES);
+    }
+
+    static Size ofMarks(long marks) {
+        return new Size(marks * View.MARK_TOKENS, 0, marks * View.MARK_BYTES);
+    }
+
+    Size plus(Size other) {
+        return new Size(tokens + other.tokens, textTokens + other.textTokens, bytes + other.bytes);
+    }
+
+    Size minus(Size other) {
+        return new Size(tokens - other.tokens, textTokens - other.textTokens, bytes - other.bytes);
+    }
+
+    void write(Encoder out) {
+        out.number(tokens).number(textTokens).number(bytes);
+    }
+
+    static Size read(Decoder in) {
+        return new Size(in.number(), in.number(), in.number());
+    }
+}

@@ -1,0 +1,177 @@
+package io.compactor.session;
+
+import io.compactor.records.Limits;
+import io.compactor.transcript.Call;
+import io.compactor.transcript.RawJson;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/**
+ * One view of a branch, loaded for planning: its tail, the hidden items that it keeps, and the budgets that they leave.
+ * Loading costs as much as the view is large, so it happens at a compaction and not at every event. It records the
+ * floor in the header.
+ */
+final class Survey {
+    final Log log;
+    final Header header;
+    /** The checkpoint that a new one builds on. */
+    final Checkpoint base;
+
+    final Seqs branch;
+    final Pins pins;
+    /** As the base shows it. */
+    final List<Entry> tail;
+
+    final Budgets budgets;
+    /** The originals of the hidden items that a view may keep. */
+    private final SortedMap<Long, Entry> hidden = new TreeMap<>();
+
+    Survey(Log log, Limits limits, Checkpoint base, Seqs branch) {
+        this.log = log;
+        this.header = log.header;
+        this.base = base;
+        this.branch = branch;
+        pins = log.pins();
+        History history = base.history();
+        tail = branch.between(history.hidden(), Long.MAX_VALUE).stream()
+                .mapToObj(seq -> log.shown(base, seq))
+                .toList();
+        base.kept().forEach(this::load);
+        load(history.firstRequest());
+        load(history.hidden() == 0 ? 0 : log.entry(history.hidden()).request());
+        pins.groups().between(0, history.hidden()).stream()
+                .filter(branch::contains)
+                .forEach(this::loadGroup);
+
+        Size floor = header.standingSize();
+        for (Entry entry : required(candidates(Long.MAX_VALUE), history.openCalls())) {
+            floor = floor.plus(size(entry));
+        }
+        header.floor = floor;
+        budgets = new Budgets(header, limits);
+    }
+
+    /** The size of an item in a new generation, in which all thinking is stale. */
+    Size size(Entry entry) {
+        return Size.of(entry.item(), !header.policy.keepsStaleThinking()).plus(Size.ofMarks(entry.marks()));
+    }
+
+    long weight(Entry entry) {
+        return budgets.weight(size(entry));
+    }
+
+    long weight(Collection<Entry> entries) {
+        return entries.stream().mapToLong(this::weight).sum();
+    }
+
+    /** The last seq to hide so that the tail is within its budget, or is the last group. */
+    long cut() {
+        int start = tail.size();
+        long weight = 0;
+        for (int i = tail.size() - 1; i >= 0; i--) {
+            weight += weight(tail.get(i));
+            if (weight > budgets.recent && start < tail.size()) {
+                break;
+            }
+            if (tail.get(i).startsGroup() || i == 0) {
+                start = i;
+            }
+        }
+        return start == 0 ? base.history().hidden() : tail.get(start - 1).seq();
+    }
+
+    /** The first place at or after {@code seq} where a cut may fall. */
+    long cutAtOrAfter(long seq) {
+        long cut = base.history().hidden();
+        for (Entry entry : tail) {
+            if (cut >= seq && entry.startsGroup()) {
+                break;
+            }
+            cut = entry.seq();
+        }
+        return Math.max(cut, seq);
+    }
+
+    List<Entry> tailThrough(long cut) {
+        return tail.stream().filter(entry -> entry.seq() <= cut).toList();
+    }
+
+    List<Entry> tailAfter(long cut) {
+        return tail.stream().filter(entry -> entry.seq() > cut).toList();
+    }
+
+    Entry original(Entry entry) {
+        return base.variants().containsKey(entry.seq()) ? log.entry(entry.seq()) : entry;
+    }
+
+    /** The items that a view which hides up to {@code cut} could keep, in order. */
+    List<Entry> candidates(long cut) {
+        List<Entry> candidates = new ArrayList<>(hidden.values());
+        for (Entry entry : tailThrough(cut)) {
+            boolean mayStayWhole = entry.isRequest() || pins.require(entry);
+            candidates.add(mayStayWhole ? original(entry) : entry);
+        }
+        return candidates;
+    }
+
+    /** Those that must stay: pins, the groups of open calls, and the newest of each set of identical instructions. */
+    List<Entry> required(List<Entry> candidates, List<Long> openCalls) {
+        Set<Long> openGroups = new HashSet<>();
+        Map<RawJson, Long> newest = new HashMap<>();
+        for (Entry entry : candidates) {
+            if (openCalls.contains(entry.seq())) {
+                openGroups.add(entry.group());
+            }
+            if (entry.role().instructs() && pins.require(entry)) {
+                newest.put(entry.item().json(), entry.seq());
+            }
+        }
+        Set<Long> instructions = new HashSet<>(newest.values());
+        return candidates.stream()
+                .filter(entry ->
+                        instructions.contains(entry.seq()) || pins.holds(entry) || openGroups.contains(entry.group()))
+                .toList();
+    }
+
+    /** The base's history with its second cursor at {@code cut}, and no text changed. */
+    History hiding(long cut) {
+        History history = base.history();
+        if (cut <= history.hidden()) {
+            return history;
+        }
+        long first = history.firstRequest();
+        Set<Long> open = new TreeSet<>(history.openCalls());
+        for (Entry entry : tailThrough(cut)) {
+            first = first == 0 ? entry.request() : first;
+            open.remove(entry.asyncCall());
+            if (entry.facts().calls().stream().anyMatch(Call::async)) {
+                open.add(entry.seq());
+            }
+        }
+        return history.hiding(cut, first, List.copyOf(open));
+    }
+
+    private void load(long seq) {
+        if (seq != 0) {
+            hidden.computeIfAbsent(seq, log::entry);
+        }
+    }
+
+    private void loadGroup(long first) {
+        for (long seq = first; seq != 0 && seq <= base.history().hidden(); seq = branch.after(seq)) {
+            Entry entry = hidden.containsKey(seq) ? hidden.get(seq) : log.entry(seq);
+            if (entry.group() != first) {
+                return;
+            }
+            hidden.put(seq, entry);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.compactor.session;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+
+/**
+ * Works through the keys of one timed kind that are due. It remembers where it stopped, because a scan from the start
+ * would wade through the tombstones of all that it has removed.
+ */
+final class Sweep {
+    private static final int BATCH = 64;
+    private static final byte[] NO_REST = {};
+
+    private final Store store;
+    private final byte kind;
+    /** No key of this kind is due before this. */
+    private long from;
+
+    Sweep(Store store, byte kind) {
+        this.store = store;
+        this.kind = kind;
+    }
+
+    /** Must hear of every key that is added. */
+    void added(long due) {
+        from = Math.min(from, due);
+    }
+
+    /** Hands each key due by {@code time} to {@code action}, which removes it and returns true, or is out of time. */
+    void run(long time, BooleanSupplier timeLeft, Predicate<byte[]> action) {
+        while (from <= time) {
+            List<byte[]> keys = new ArrayList<>();
+            store.scan(Keys.timed(kind, from, NO_REST), Keys.timed(kind, time + 1, NO_REST), (key, value) -> {
+                keys.add(key);
+                return keys.size() < BATCH;
+            });
+            if (keys.isEmpty()) {
+                from = time + 1;
+            }
+            for (byte[] key : keys) {
+                from = Keys.timeOf(key);
+                if (!action.test(key) || !timeLeft.getAsBoolean()) {
+                    return;
+                }
+            }
+        }
+    }
+}
