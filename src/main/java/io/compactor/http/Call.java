@@ -1,0 +1,60 @@
+package io.compactor.http;
+
+import io.compactor.records.Refusal;
+import io.compactor.records.SessionIds;
+import io.compactor.session.Caller;
+import io.javalin.http.Context;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One authenticated request, apart from its connection.
+ *
+ * @param sessionId empty on a route that has none
+ * @param forwarded whether another instance passed it on; this grants nothing, and only stops a second hop
+ */
+record Call(
+        Endpoint endpoint,
+        Caller caller,
+        String sessionId,
+        Query query,
+        @Nullable String authorization,
+        @Nullable String traceparent,
+        boolean forwarded) {
+
+    static final String FORWARDED = "Compactor-Forwarded";
+
+    private static final Pattern TRACEPARENT =
+            Pattern.compile("(?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}");
+
+    static Call of(Endpoint endpoint, Caller caller, Context http) {
+        String traceparent = http.header("traceparent");
+        return new Call(
+                endpoint,
+                caller,
+                endpoint.concernsOneSession() ? sessionIdIn(http.path()) : "",
+                Query.parse(http.queryString(), endpoint.parameters()),
+                http.header("Authorization"),
+                traceparent != null && TRACEPARENT.matcher(traceparent).matches() ? traceparent : null,
+                http.header(FORWARDED) != null);
+    }
+
+    /** Takes the path as it was sent, since an id may hold all that a server would tidy away. */
+    private static String sessionIdIn(String path) {
+        String segment = path.substring("/v1/sessions/".length()).split("/", 2)[0];
+        return SessionIds.checked(PercentEncoding.decode(segment)
+                .orElseThrow(() ->
+                        new Refusal(Refusal.Code.INVALID_SESSION_ID, "the session id is not percent-encoded UTF-8")));
+    }
+
+    /** The path and the query, for asking another instance. */
+    String target() {
+        return endpoint.path().replace("{id}", PercentEncoding.encode(sessionId)) + query.encoded();
+    }
+
+    /** Leaves out the token. */
+    @Override
+    public String toString() {
+        return endpoint.method() + " " + endpoint.path();
+    }
+}

@@ -1,0 +1,49 @@
+package io.compactor.http;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.compactor.records.Context;
+import io.compactor.session.Receipt;
+import io.compactor.transcript.Json;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The forms that a context takes in answers. One that was read without its items has no keys for them. */
+final class Contexts {
+    private static final ObjectMapper WITHOUT_ITEMS = Json.MAPPER.copy().addMixIn(Context.class, WithoutItems.class);
+
+    @JsonIgnoreProperties({"items", "seqs"})
+    private interface WithoutItems {}
+
+    record Answer(@Nullable String eventId, boolean duplicate, List<Long> appended, @JsonUnwrapped Context context) {}
+
+    record Deleted(@Nullable String eventId, boolean duplicate, List<Long> appended, String sessionId, boolean deleted) {}
+
+    private Contexts() {}
+
+    static Reply answer(Receipt receipt, Context context) {
+        Answer answer = new Answer(receipt.eventId(), isDuplicate(receipt), receipt.appended(), context);
+        try {
+            return new Reply(200, (context.items() == null ? WITHOUT_ITEMS : Json.MAPPER).writeValueAsBytes(answer));
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The answer to an event whose session is gone, by that event or by a later one. */
+    static Reply deleted(Receipt receipt, String sessionId) {
+        return Reply.ok(new Deleted(receipt.eventId(), isDuplicate(receipt), receipt.appended(), sessionId, true));
+    }
+
+    static JsonNode row(Context state) {
+        return WITHOUT_ITEMS.valueToTree(state);
+    }
+
+    private static boolean isDuplicate(Receipt receipt) {
+        return receipt.outcome() == Receipt.Outcome.DUPLICATE;
+    }
+}

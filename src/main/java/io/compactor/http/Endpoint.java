@@ -1,0 +1,50 @@
+package io.compactor.http;
+
+import io.javalin.http.HandlerType;
+import java.util.List;
+
+/** The routes of the API that need a caller, with their query parameters. */
+enum Endpoint {
+    EVENTS(HandlerType.POST, "/v1/sessions/{id}/events", "return", "wait", "timeout"),
+    CONTEXT(HandlerType.GET, "/v1/sessions/{id}/context", "after", "model", "wait", "timeout"),
+    ITEMS(HandlerType.GET, "/v1/sessions/{id}/items", "after", "limit", "order"),
+    SEARCH(HandlerType.GET, "/v1/sessions/{id}/search", "q", "limit", "before"),
+    CHECKPOINTS(HandlerType.GET, "/v1/sessions/{id}/checkpoints", "after", "limit", "order"),
+    DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
+    LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit"),
+    TOOLS(HandlerType.GET, "/v1/tools", "format");
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final HandlerType method;
+
+    private final String path;
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final List<String> parameters;
+
+    Endpoint(HandlerType method, String path, String... parameters) {
+        this.method = method;
+        this.path = path;
+        this.parameters = List.of(parameters);
+    }
+
+    HandlerType method() {
+        return method;
+    }
+
+    String path() {
+        return path;
+    }
+
+    List<String> parameters() {
+        return parameters;
+    }
+
+    boolean concernsOneSession() {
+        return path.contains("{id}");
+    }
+
+    boolean writes() {
+        return !method.equals(HandlerType.GET);
+    }
+}

@@ -1,0 +1,124 @@
+package io.compactor.http;
+
+import io.compactor.records.Refusal;
+import io.compactor.session.Caller;
+import io.compactor.session.Sessions;
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import io.javalin.http.HandlerType;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What every guarded request goes through: authentication, scope, admission, and at last its answer and its metrics. */
+final class Gate {
+    private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
+
+    /** Serves an admitted request. An empty reply means that the response is written already. */
+    @FunctionalInterface
+    interface Work {
+        CompletionStage<Optional<Reply>> start(Context http, Caller caller, Admission.Ticket ticket);
+    }
+
+    private final Keyring keyring;
+    private final BrowserGuard browsers;
+    private final Admission admission;
+    private final HttpMetrics metrics;
+    private final Executor threads;
+
+    Gate(Keyring keyring, BrowserGuard browsers, Admission admission, HttpMetrics metrics, Executor threads) {
+        this.keyring = keyring;
+        this.browsers = browsers;
+        this.admission = admission;
+        this.metrics = metrics;
+        this.threads = threads;
+    }
+
+    Handler guard(HandlerType method, String route, Function<ApiError, Reply> errors, Work work) {
+        boolean writes = !method.equals(HandlerType.GET);
+        return http -> new Exchange(http, route, errors).serve(writes, work);
+    }
+
+    private Caller authenticate(Context http) {
+        if (!keyring.isEmpty()) {
+            return keyring.authenticate(http.header("Authorization"));
+        }
+        browsers.check(http.header("Host"), http.header("Origin"), http.header("Sec-Fetch-Site"));
+        return Caller.ANYONE;
+    }
+
+    /** One request, on one thread at a time. */
+    private final class Exchange {
+        private final long started = System.nanoTime();
+        private final Context http;
+        private final String route;
+        private final Function<ApiError, Reply> errors;
+        private Admission.@Nullable Ticket ticket;
+
+        Exchange(Context http, String route, Function<ApiError, Reply> errors) {
+            this.http = http;
+            this.route = route;
+            this.errors = errors;
+        }
+
+        void serve(boolean writes, Work work) {
+            CompletableFuture<Optional<Reply>> outcome = begin(writes, work)
+                    .exceptionally(failure -> Optional.of(errors.apply(explain(ApiError.causeOf(failure)))));
+            if (outcome.isDone()) {
+                finish(outcome.join());
+            } else {
+                // Writing blocks, so it must leave whichever thread completes the work.
+                http.future(() -> outcome.thenAcceptAsync(this::finish, threads));
+            }
+        }
+
+        private CompletableFuture<Optional<Reply>> begin(boolean writes, Work work) {
+            return CompletableFuture.completedFuture(http).thenApply(Gate.this::authenticate).thenCompose(caller -> {
+                if (writes && !caller.mayWrite()) {
+                    throw new ApiError(ApiError.Code.FORBIDDEN, "the token may only read");
+                }
+                Admission.Ticket admitted = admission.admit();
+                ticket = admitted;
+                return work.start(http, caller, admitted);
+            });
+        }
+
+        private ApiError explain(Throwable failure) {
+            if (failure instanceof ApiError error) {
+                return error;
+            }
+            if (failure instanceof Refusal refusal) {
+                return ApiError.of(refusal);
+            }
+            if (failure instanceof Sessions.Unavailable) {
+                return new ApiError(ApiError.Code.UNAVAILABLE, String.valueOf(failure.getMessage()));
+            }
+            LOG.error("A request to {} failed", route, failure);
+            return new ApiError(ApiError.Code.INTERNAL_ERROR, "the request failed; the service's log has the cause");
+        }
+
+        private void finish(Optional<Reply> reply) {
+            try {
+                if (reply.isPresent() && !http.res().isCommitted()) {
+                    if (ticket != null) {
+                        ticket.charge(reply.get().body().length);
+                    }
+                    reply.get().writeTo(http.res());
+                }
+            } catch (IOException e) {
+                LOG.debug("A client of {} left before its answer", route);
+            } finally {
+                if (ticket != null) {
+                    ticket.release();
+                }
+                metrics.answered(http.method().name(), route, http.statusCode(), System.nanoTime() - started);
+            }
+        }
+    }
+}

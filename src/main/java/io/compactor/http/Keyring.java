@@ -1,0 +1,93 @@
+package io.compactor.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.compactor.session.Caller;
+import io.compactor.transcript.TextFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The configured bearer tokens. Keeps only their hashes, and takes the same time whichever of them matches. */
+final class Keyring {
+    private static final String SCHEME = "Bearer ";
+
+    private record Key(byte[] hash, Caller caller) {}
+
+    private final List<Key> keys = new ArrayList<>();
+
+    /** Throws {@link IllegalArgumentException}, naming the entry, if a secret is missing, unusable or repeated. */
+    Keyring(List<TokenSettings> tokens, Map<String, String> environment) {
+        for (TokenSettings token : tokens) {
+            String entry = "http.tokens[" + keys.size() + "]: ";
+            String secret = secretOf(token, environment, entry).strip();
+            if (secret.isEmpty() || !secret.chars().allMatch(c -> c > ' ' && c <= '~')) {
+                throw new IllegalArgumentException(entry + "the token must be one word of printable ASCII");
+            }
+            if (bearerOf(secret) != null) {
+                throw new IllegalArgumentException(entry + "an earlier entry has the same token");
+            }
+            keys.add(new Key(hash(secret), token.caller()));
+        }
+    }
+
+    boolean isEmpty() {
+        return keys.isEmpty();
+    }
+
+    /** The caller that an {@code Authorization} header proves. Throws {@link ApiError}. */
+    Caller authenticate(@Nullable String authorization) {
+        if (authorization == null || !authorization.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
+            throw new ApiError(ApiError.Code.UNAUTHORIZED, "send a token in the header `Authorization: Bearer`");
+        }
+        Caller caller = bearerOf(authorization.substring(SCHEME.length()).strip());
+        if (caller == null) {
+            throw new ApiError(ApiError.Code.UNAUTHORIZED, "the token is not known");
+        }
+        return caller;
+    }
+
+    private @Nullable Caller bearerOf(String secret) {
+        byte[] hash = hash(secret);
+        Caller found = null;
+        for (Key key : keys) {
+            if (MessageDigest.isEqual(key.hash(), hash)) {
+                found = key.caller();
+            }
+        }
+        return found;
+    }
+
+    private static String secretOf(TokenSettings token, Map<String, String> environment, String entry) {
+        if (token.tokenEnv() != null) {
+            String secret = environment.get(token.tokenEnv());
+            if (secret == null) {
+                throw new IllegalArgumentException(entry + "token_env names " + token.tokenEnv() + ", which is not set");
+            }
+            return secret;
+        }
+        Path file = Path.of(Objects.requireNonNull(token.tokenFile()));
+        try {
+            return new String(TextFile.toUtf8(Files.readAllBytes(file)), UTF_8);
+        } catch (IOException e) {
+            String trouble = e instanceof NoSuchFileException ? " does not exist" : " cannot be read";
+            throw new IllegalArgumentException(entry + "token_file " + file + trouble, e);
+        }
+    }
+
+    private static byte[] hash(String secret) {
+        try {
+            return MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JVM has SHA-256", e);
+        }
+    }
+}

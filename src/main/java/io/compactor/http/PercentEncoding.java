@@ -1,0 +1,41 @@
+package io.compactor.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.HexFormat;
+import java.util.Optional;
+
+/** Text in a URL. Unlike the JDK's decoder, this one keeps a plus sign and never replaces bytes that it cannot read. */
+final class PercentEncoding {
+    private PercentEncoding() {}
+
+    /** Safe as a path segment and in a query. Dots are encoded too, so that {@code ..} is not a step up. */
+    static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace(".", "%2E");
+    }
+
+    /** Empty if an escape is broken or the bytes are not UTF-8. */
+    static Optional<String> decode(String encoded) {
+        byte[] in = encoded.getBytes(UTF_8);
+        ByteBuffer out = ByteBuffer.allocate(in.length);
+        int at = 0;
+        while (at < in.length) {
+            if (in[at] != '%') {
+                out.put(in[at++]);
+            } else if (at + 2 < in.length && HexFormat.isHexDigit(in[at + 1]) && HexFormat.isHexDigit(in[at + 2])) {
+                out.put((byte) (HexFormat.fromHexDigit(in[at + 1]) << 4 | HexFormat.fromHexDigit(in[at + 2])));
+                at += 3;
+            } else {
+                return Optional.empty();
+            }
+        }
+        try {
+            return Optional.of(UTF_8.newDecoder().decode(out.flip()).toString());
+        } catch (CharacterCodingException e) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package io.compactor.http;
+
+import io.compactor.transcript.Json;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Map;
+
+/** A whole response. The body is JSON unless the headers say otherwise. */
+record Reply(int status, byte[] body, Map<String, String> headers) {
+    static final String JSON = "application/json";
+    static final Reply NO_CONTENT = new Reply(204, new byte[0]);
+
+    Reply(int status, byte[] body) {
+        this(status, body, Map.of());
+    }
+
+    static Reply ok(Object value) {
+        return new Reply(200, Json.bytes(value));
+    }
+
+    /** Blocks until the client has taken the body, which goes out in one write and is not copied. */
+    void writeTo(HttpServletResponse response) throws IOException {
+        response.setStatus(status);
+        response.setContentType(body.length == 0 ? null : JSON);
+        response.setHeader("Cache-Control", "no-store");
+        response.setHeader("X-Content-Type-Options", "nosniff");
+        if (status == 401) {
+            response.setHeader("WWW-Authenticate", "Bearer");
+        } else if (status == 429 || status == 503) {
+            response.setHeader("Retry-After", "1");
+        }
+        headers.forEach(response::setHeader);
+        if (body.length > 0) {
+            response.setContentLength(body.length);
+            response.getOutputStream().write(body);
+        }
+        response.flushBuffer();
+    }
+}

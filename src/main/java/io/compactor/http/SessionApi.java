@@ -1,0 +1,81 @@
+package io.compactor.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.compactor.records.EventReader;
+import io.compactor.records.Limits;
+import io.compactor.records.Refusal;
+import io.compactor.session.Caller;
+import io.compactor.session.Sessions;
+import io.compactor.summary.RecallTools;
+import io.compactor.transcript.Format;
+import io.javalin.http.Context;
+import java.net.URI;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/** Holds a call to its caller's tenant, then serves it here or at the instance that owns its session. */
+final class SessionApi {
+    private final Sessions sessions;
+    private final Peers peers;
+    private final RequestBody events;
+    private final SessionWrites writes;
+    private final SessionReads reads;
+    private final SessionList list;
+
+    SessionApi(Sessions sessions, Limits limits, Admission admission, Peers peers, Executor threads) {
+        this.sessions = sessions;
+        this.peers = peers;
+        this.events = new RequestBody(limits.maxEventBytes(), "max_event_bytes");
+        this.writes = new SessionWrites(sessions, new EventReader(limits), admission, threads);
+        this.reads = new SessionReads(sessions, admission, threads);
+        this.list = new SessionList(sessions, peers, threads);
+    }
+
+    static ApiError notOwned(Caller caller) {
+        return new ApiError(
+                ApiError.Code.FORBIDDEN,
+                "the token reaches only sessions whose id starts with " + Refusal.quoted(caller.prefix()));
+    }
+
+    CompletableFuture<Reply> serve(Endpoint endpoint, Context http, Caller caller, Admission.Ticket ticket) {
+        Call call = Call.of(endpoint, caller, http);
+        if (!endpoint.concernsOneSession()) {
+            return here(call, new byte[0]);
+        }
+        if (!caller.owns(call.sessionId())) {
+            throw notOwned(caller);
+        }
+        byte[] body = endpoint == Endpoint.EVENTS ? events.read(http.req(), ticket) : new byte[0];
+        Optional<URI> owner = sessions.ownerOf(call.sessionId());
+        if (owner.isEmpty()) {
+            return here(call, body);
+        }
+        if (call.forwarded()) {
+            throw new ApiError(ApiError.Code.UNAVAILABLE, "the session is moving between instances");
+        }
+        return peers.ask(owner.get(), call, body, SessionWrites.longestWait(call))
+                .thenApply(answer -> new Reply(answer.statusCode(), answer.body()));
+    }
+
+    private CompletableFuture<Reply> here(Call call, byte[] body) {
+        return switch (call.endpoint()) {
+            case EVENTS -> writes.post(call, body);
+            case DELETE -> writes.delete(call);
+            case CONTEXT -> reads.context(call);
+            case ITEMS -> completedFuture(reads.items(call));
+            case SEARCH -> completedFuture(reads.search(call));
+            case CHECKPOINTS -> completedFuture(reads.checkpoints(call));
+            case LIST -> list.list(call);
+            case TOOLS -> completedFuture(tools(call));
+        };
+    }
+
+    private static Reply tools(Call call) {
+        String[] names = Format.all().stream().map(Format::name).toArray(String[]::new);
+        Format format = call.query().choice("format", names).map(Format::of).orElse(Format.chat());
+        return Reply.ok(Map.of("format", format, "tools", RecallTools.definitions(format)));
+    }
+}

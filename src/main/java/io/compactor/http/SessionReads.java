@@ -1,0 +1,84 @@
+package io.compactor.http;
+
+import io.compactor.records.Refusal;
+import io.compactor.session.SessionReader;
+import io.compactor.session.Sessions;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Reads this instance's sessions. */
+final class SessionReads {
+    private static final int LONGEST_NAME = 256;
+    private static final int LONGEST_SEARCH = 1000;
+
+    private final Sessions sessions;
+    private final Admission admission;
+    private final Executor threads;
+
+    SessionReads(Sessions sessions, Admission admission, Executor threads) {
+        this.sessions = sessions;
+        this.admission = admission;
+        this.threads = threads;
+    }
+
+    CompletableFuture<Reply> context(Call call) {
+        String id = call.sessionId();
+        String after = call.query().text("after", 1, LONGEST_NAME).orElse(null);
+        String model = call.query().text("model", 1, LONGEST_NAME).orElse(null);
+        boolean settle = call.query().waitsUntilSettled();
+        Duration timeout = call.query().timeout();
+        if (after == null && !settle) {
+            return CompletableFuture.completedFuture(Reply.ok(read(id, state -> state.context(id, model))));
+        }
+        Predicate<SessionReader> arrived = state -> after == null || state.hasEvent(id, after);
+        Predicate<SessionReader> wanted = settle ? arrived.and(state -> state.settled(id)) : arrived;
+        return admission
+                .untilStop(sessions.await(id, wanted, timeout))
+                .thenApplyAsync(
+                        inTime -> {
+                            if (!inTime && !sessions.read(id, arrived::test)) {
+                                throw new ApiError(
+                                        ApiError.Code.OUTCOME_UNKNOWN,
+                                        "the event that `after` names was not applied within `timeout`");
+                            }
+                            return Reply.ok(read(id, state -> state.context(id, model)));
+                        },
+                        threads);
+    }
+
+    Reply items(Call call) {
+        String id = call.sessionId();
+        Long after = call.query().position("after");
+        int limit = call.query().limit(100);
+        boolean descending = call.query().descending();
+        return Reply.ok(read(id, state -> state.items(id, after, limit, descending)));
+    }
+
+    Reply search(Call call) {
+        String id = call.sessionId();
+        String words = call.query()
+                .text("q", 1, LONGEST_SEARCH)
+                .filter(text -> !text.isBlank())
+                .orElseThrow(() -> Query.wrong("q", "given: the text to search for"));
+        int limit = call.query().limit(10);
+        Long before = call.query().position("before");
+        return Reply.ok(read(id, state -> state.search(id, words, limit, before)));
+    }
+
+    Reply checkpoints(Call call) {
+        String id = call.sessionId();
+        Long after = call.query().position("after");
+        int limit = call.query().limit(20);
+        boolean descending = call.query().descending();
+        return Reply.ok(read(id, state -> state.checkpoints(id, after, limit, descending)));
+    }
+
+    private <T> T read(String id, Function<SessionReader, Optional<T>> query) {
+        return sessions.read(id, query)
+                .orElseThrow(() -> new Refusal(Refusal.Code.SESSION_NOT_FOUND, "the session does not exist"));
+    }
+}

@@ -1,0 +1,115 @@
+package io.compactor.http;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.records.Event;
+import io.compactor.records.EventReader;
+import io.compactor.records.Policy;
+import io.compactor.records.Refusal;
+import io.compactor.session.Receipt;
+import io.compactor.session.Sessions;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Sends events to this instance's sessions, and answers once their outcome is committed. */
+final class SessionWrites {
+    /** A short {@code timeout} is meant for the summary, and must not leave every write in doubt. */
+    private static final Duration SHORTEST_WAIT = Duration.ofSeconds(5);
+
+    private final Sessions sessions;
+    private final EventReader reader;
+    private final Admission admission;
+    private final Executor threads;
+
+    SessionWrites(Sessions sessions, EventReader reader, Admission admission, Executor threads) {
+        this.sessions = sessions;
+        this.reader = reader;
+        this.admission = admission;
+        this.threads = threads;
+    }
+
+    /** How long a call may wait in all. */
+    static Duration longestWait(Call call) {
+        Duration timeout = call.query().timeout();
+        return timeout.compareTo(SHORTEST_WAIT) < 0 ? SHORTEST_WAIT : timeout;
+    }
+
+    CompletableFuture<Reply> post(Call call, byte[] body) {
+        boolean withItems = call.query().choice("return", "context").isPresent();
+        boolean settle = call.query().waitsUntilSettled();
+        long deadline = System.nanoTime() + call.query().timeout().toNanos();
+        String id = call.sessionId();
+        checkSummarizer(call, reader.read(id, body));
+        return submit(call, body)
+                .thenComposeAsync(
+                        receipt -> {
+                            Refusal refusal = receipt.refusal();
+                            if (refusal != null) {
+                                throw refusal;
+                            }
+                            if (receipt.outcome() == Receipt.Outcome.DELETED) {
+                                return CompletableFuture.completedFuture(Contexts.deleted(receipt, id));
+                            }
+                            return settle
+                                    ? settled(id, deadline)
+                                            .handleAsync((done, cut) -> answer(id, receipt, withItems), threads)
+                                    : CompletableFuture.completedFuture(answer(id, receipt, withItems));
+                        },
+                        threads);
+    }
+
+    CompletableFuture<Reply> delete(Call call) {
+        return submit(call, null).thenApply(receipt -> {
+            Refusal refusal = receipt.refusal();
+            if (refusal != null && refusal.code() != Refusal.Code.SESSION_NOT_FOUND) {
+                throw refusal;
+            }
+            return Reply.NO_CONTENT;
+        });
+    }
+
+    private CompletableFuture<Receipt> submit(Call call, byte @Nullable [] event) {
+        return admission
+                .untilGraceEnds(sessions.submit(call.sessionId(), event, call.traceparent(), longestWait(call)))
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
+                        ApiError.causeOf(failure) instanceof TimeoutException
+                                ? ApiError.outcomeUnknown("the event was sent, but has not been seen applied")
+                                : failure));
+    }
+
+    /** May fail, but never throws: the event is applied by now, and its answer is owed however the wait ends. */
+    private CompletableFuture<Boolean> settled(String id, long deadline) {
+        try {
+            Duration left = Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
+            return admission.untilStop(sessions.await(id, state -> state.settled(id), left));
+        } catch (Sessions.Unavailable moved) {
+            return CompletableFuture.failedFuture(moved);
+        }
+    }
+
+    private Reply answer(String id, Receipt receipt, boolean withItems) {
+        try {
+            return sessions.read(id, state -> withItems ? state.context(id, null) : state.state(id))
+                    .map(context -> Contexts.answer(receipt, context))
+                    .orElseGet(() -> Contexts.deleted(receipt, id));
+        } catch (Sessions.Unavailable moved) {
+            throw ApiError.outcomeUnknown("the event is stored, but its session moved before it could be read");
+        }
+    }
+
+    /** Null puts the summarizer back to {@code default}, and so names that one. */
+    private static void checkSummarizer(Call call, Event event) {
+        JsonNode policy = event.policy();
+        JsonNode named = policy == null ? null : policy.get("summarizer");
+        if (named == null || !(named.isNull() || named.isTextual())) {
+            return;
+        }
+        String name = named.isNull() ? Policy.DEFAULT_SUMMARIZER : named.textValue();
+        if (!call.caller().mayName(name)) {
+            throw new ApiError(
+                    ApiError.Code.FORBIDDEN, "the token may not name the summarizer " + Refusal.quoted(name));
+        }
+    }
+}
