@@ -5,6 +5,7 @@ import io.compactor.summary.Notes.Section;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -37,12 +38,25 @@ public final class Digest {
         // The estimate for a whole text can differ a little from the sum for its lines.
         int room = maxTokens - Tokens.of(summary + "\n\n" + Notes.TITLE);
         for (; room > 0; room -= 1 + room / 50) {
-            String text = new Notes(summary, chosen(all, room)).text();
-            if (Tokens.of(text) <= maxTokens) {
-                return text;
+            Notes some = new Notes(summary, chosen(all, room));
+            if (some.notes().isEmpty()) {
+                break;
+            }
+            if (Tokens.of(some.text()) <= maxTokens) {
+                return some.text();
             }
         }
-        return summary.isEmpty() || Tokens.of(summary) > maxTokens ? Notes.NOTHING : summary;
+        String bare =
+                summary.isEmpty() ? Clip.text(foremost(all), maxTokens, GAP).strip() : summary;
+        return bare.isEmpty() || Tokens.of(bare) > maxTokens ? Notes.NOTHING : bare;
+    }
+
+    /** What to say where there is no room for headings. */
+    private static String foremost(Notes all) {
+        return all.notes().stream()
+                .min(Comparator.comparing(Note::section).thenComparing(Note::seq, Comparator.reverseOrder()))
+                .map(Note::line)
+                .orElse("");
     }
 
     /** Each section first gets a share of the room, and then in turn what the others left. */

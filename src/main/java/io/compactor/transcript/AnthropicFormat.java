@@ -177,12 +177,16 @@ final class AnthropicFormat extends Format {
         boolean otherSeen = false;
         for (JsonNode block : content) {
             boolean result = Content.type(block).equals(RESULT);
-            if (isBlank(block) || (result && otherSeen)) {
+            if (isBlank(block) || (result && (otherSeen || holdsBlank(block)))) {
                 return true;
             }
             otherSeen |= !result;
         }
         return content.isEmpty() || Content.hasCacheMark(item);
+    }
+
+    private static boolean holdsBlank(JsonNode result) {
+        return blocks(result, "text").stream().anyMatch(AnthropicFormat::isBlank);
     }
 
     @Override
@@ -229,6 +233,7 @@ final class AnthropicFormat extends Format {
             ObjectNode block = (ObjectNode) node;
             String type = Content.type(block);
             if (type.equals(RESULT)) {
+                without(block, AnthropicFormat::isBlank);
                 resultIds
                         .next()
                         .ifPresentOrElse(
