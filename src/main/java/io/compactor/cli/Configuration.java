@@ -4,15 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.http.HttpSettings;
+import io.compactor.provider.SummarizerSettings;
+import io.compactor.provider.Summarizers;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
 import io.compactor.session.SessionSettings;
 import io.compactor.topology.KafkaSettings;
+import io.compactor.topology.PipelineSettings;
 import io.compactor.topology.ProcessorSettings;
 import io.compactor.topology.TopicSettings;
+import io.compactor.worker.WorkerSettings;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +36,9 @@ public final class Configuration {
     private final Duration eraseWithin;
     private final SessionSettings sessions;
     private final LogSettings log;
+    private final HttpSettings http;
+    private final WorkerSettings worker;
+    private final Map<String, SummarizerSettings> summarizers;
 
     record GivenLimits(
             @Nullable Integer maxRecordBytes,
@@ -49,6 +59,9 @@ public final class Configuration {
         if (eraseWithin.compareTo(SHORTEST_ERASURE) < 0) {
             throw CommandFailure.badSetting("`erase_within` must be at least " + SHORTEST_ERASURE.toSeconds() + "s");
         }
+        http = bind("http", HttpSettings.class);
+        worker = bind("worker", WorkerSettings.class);
+        summarizers = bindSummarizers();
         sessions = bindSessions();
     }
 
@@ -105,8 +118,22 @@ public final class Configuration {
                 .withDefault("topics.partitions", 2);
     }
 
+    void requireBrokers() {
+        if (kafka.bootstrapServers() == null || kafka.bootstrapServers().isBlank()) {
+            throw CommandFailure.badSetting("no broker is given: set --bootstrap-servers or `kafka.bootstrap_servers`");
+        }
+    }
+
     private <T> T bind(String key, Class<T> type) {
         return SettingBinder.bind(key, given.root().path(key), type);
+    }
+
+    private Map<String, SummarizerSettings> bindSummarizers() {
+        Map<String, SummarizerSettings> bound = new HashMap<>();
+        bind("summarizers", ObjectNode.class)
+                .forEachEntry((name, one) ->
+                        bound.put(name, SettingBinder.bind("summarizers." + name, one, SummarizerSettings.class)));
+        return Map.copyOf(bound);
     }
 
     private SessionSettings bindSessions() {
@@ -114,11 +141,13 @@ public final class Configuration {
         try {
             JsonNode changes = given.root().path("policy");
             Policy policy = given.has("policy") ? Policy.DEFAULT.with(changes) : Policy.DEFAULT;
-            SessionSettings settings = new SessionSettings(policy, limits, Map.of());
+            SessionSettings settings = new SessionSettings(policy, limits, Summarizers.profiles(summarizers));
             settings.checkSummarizer(policy);
             return settings;
         } catch (Refusal e) {
             throw CommandFailure.badSetting("in `policy`: " + e.reason());
+        } catch (IllegalArgumentException e) {
+            throw CommandFailure.badSetting(String.valueOf(e.getMessage()));
         }
     }
 
@@ -156,12 +185,20 @@ public final class Configuration {
         return role;
     }
 
-    ProcessorSettings processor() {
-        return processor;
+    public PipelineSettings pipeline() {
+        return new PipelineSettings(kafka, topics, processor, sessions, eraseWithin);
     }
 
-    Duration eraseWithin() {
-        return eraseWithin;
+    HttpSettings http() {
+        return http;
+    }
+
+    WorkerSettings worker() {
+        return worker;
+    }
+
+    Map<String, SummarizerSettings> summarizers() {
+        return summarizers;
     }
 
     LogSettings log() {

@@ -26,6 +26,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         sortOptions = false,
         usageHelpAutoWidth = true,
         subcommands = {
+            DevCommand.class,
+            ServeCommand.class,
+            TopicsCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main implements Callable<Integer> {

@@ -2,8 +2,10 @@ package io.compactor.cli;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.UnknownHostException;
 
 /** Finds and checks TCP ports before anything slow is started on them. */
 public final class Ports {
@@ -28,9 +30,18 @@ public final class Ports {
             bind(host, port);
         } catch (IOException e) {
             throw new CommandFailure(
-                    "cannot listen on %s:%d (%s); choose another port with %s"
-                            .formatted(host, port, e.getMessage(), flag),
-                    e);
+                    "cannot listen on %s:%d (%s); %s chooses the port".formatted(host, port, e.getMessage(), flag), e);
+        }
+    }
+
+    /** The address at which others reach a server that listens on {@code bindHost}. */
+    static String reachableAs(String bindHost) {
+        try {
+            InetAddress bound = InetAddress.getByName(bindHost);
+            InetAddress reachable = bound.isAnyLocalAddress() ? InetAddress.getLocalHost() : bound;
+            return reachable.getHostAddress().replaceFirst("%.*", "");
+        } catch (UnknownHostException e) {
+            throw new CommandFailure("this machine's name has no address; set --advertised-host", e);
         }
     }
 

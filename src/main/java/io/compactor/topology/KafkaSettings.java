@@ -55,9 +55,13 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
             all.putAll(config);
         }
         all.values().removeIf(Objects::isNull);
-        all.keySet().stream().filter(RESERVED::contains).findAny().ifPresent(name -> {
-            throw new IllegalArgumentException("the Kafka property `" + name + "` is set by the service itself");
-        });
+        all.keySet().stream()
+                .filter(name -> RESERVED.contains(name.replaceFirst("^((main|restore)\\.)?(consumer|producer)\\.", "")))
+                .findAny()
+                .ifPresent(name -> {
+                    throw new IllegalArgumentException(
+                            "the Kafka property `" + name + "` is set by the service itself");
+                });
         if (connectTimeout != null && connectTimeout.toSeconds() < 1) {
             throw new IllegalArgumentException("`connect_timeout` must be at least 1s");
         }
@@ -85,11 +89,8 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
 
     /** What every client starts from; the caller may change the map. */
     public Map<String, Object> clientProperties() {
-        if (bootstrapServers == null || bootstrapServers.isBlank()) {
-            throw new PipelineException("no broker is given: set --bootstrap-servers or `kafka.bootstrap_servers`");
-        }
         Map<String, Object> properties = new HashMap<>();
-        properties.put("bootstrap.servers", bootstrapServers);
+        properties.put("bootstrap.servers", Objects.requireNonNull(bootstrapServers));
         properties.put("enable.metrics.push", "false");
         properties.putAll(config);
         return properties;

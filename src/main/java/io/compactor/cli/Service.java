@@ -1,0 +1,247 @@
+package io.compactor.cli;
+
+import io.compactor.http.Health;
+import io.compactor.http.HttpApi;
+import io.compactor.http.HttpSettings;
+import io.compactor.provider.Summarizers;
+import io.compactor.session.Sessions;
+import io.compactor.topology.Cluster;
+import io.compactor.topology.Pipeline;
+import io.compactor.topology.PipelineSettings;
+import io.compactor.topology.Topic;
+import io.compactor.topology.TopicSettings;
+import io.compactor.worker.Worker;
+import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The parts of one instance, wired together: the topology, the worker and HTTP, as far as its role has them. */
+public final class Service implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+    private final Configuration configuration;
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private CompletableFuture<Void> restored = CompletableFuture.completedFuture(null);
+    private volatile @Nullable Pipeline pipeline;
+    private volatile @Nullable Worker worker;
+    private @Nullable InetSocketAddress address;
+
+    private Service(Configuration configuration) {
+        this.configuration = configuration;
+    }
+
+    /** Returns once the topics are checked and every part has been started; {@link #awaitReady} waits for them. */
+    public static Service start(Configuration configuration) {
+        return start(configuration, configuration.http());
+    }
+
+    /** For a caller that uses {@link #sessions}. No other instance may share its topics. */
+    public static Service startWithoutHttp(Configuration configuration) {
+        return start(configuration, null);
+    }
+
+    private static Service start(Configuration configuration, @Nullable HttpSettings http) {
+        Service service = new Service(configuration);
+        try {
+            service.wire(http);
+            return service;
+        } catch (RuntimeException e) {
+            service.close();
+            throw worded(e);
+        }
+    }
+
+    /** The parts report a secret that is missing, a port that is taken and a bad Kafka property in these ways. */
+    private static RuntimeException worded(RuntimeException failure) {
+        if (failure instanceof IllegalArgumentException) {
+            return CommandFailure.badSetting(String.valueOf(failure.getMessage()));
+        }
+        if (failure instanceof UncheckedIOException || failure instanceof KafkaException) {
+            return new CommandFailure(String.valueOf(failure.getMessage()), failure);
+        }
+        return failure;
+    }
+
+    private void wire(@Nullable HttpSettings given) {
+        Role role = configuration.role();
+        PipelineSettings settings = configuration.pipeline();
+        Summarizers summarizers = role == Role.PROCESSOR
+                ? null
+                : new Summarizers(configuration.summarizers(), configuration.environment(), registry);
+        HttpSettings http =
+                given == null ? null : claimPort(given, settings.processor().advertisedHost());
+        if (role != Role.WORKER) {
+            closers.push(DataDirectory.lock(settings.processor().stateDir())::close);
+        }
+        prepareTopics(settings, role);
+
+        if (summarizers != null) {
+            Worker calls = newWorker(settings, summarizers);
+            closers.push(calls::close);
+            worker = calls;
+        }
+        Pipeline topology = role == Role.WORKER ? null : new Pipeline(settings, address, registry, this::fail);
+        if (topology != null) {
+            closers.push(topology::close);
+            pipeline = topology;
+            restored = topology.start();
+        }
+        if (worker != null) {
+            worker.start();
+        }
+        if (http != null) {
+            measureJvm();
+            closers.push(HttpApi.start(
+                    http,
+                    settings.sessions().limits(),
+                    topology != null ? topology.sessions() : null,
+                    new Health(this::isLive, this::isReady),
+                    registry,
+                    configuration.environment(),
+                    List.of())::close);
+        }
+    }
+
+    /** The other instances learn the address when the topology starts, so it is settled first. */
+    private HttpSettings claimPort(HttpSettings http, @Nullable String advertisedHost) {
+        int port = http.port() == 0 ? Ports.free() : http.port();
+        Ports.requireFree(http.bindHost(), port, "--port");
+        String host = advertisedHost != null ? advertisedHost : Ports.reachableAs(http.bindHost());
+        address = InetSocketAddress.createUnresolved(host, port);
+        return http.withPort(port).alsoKnownAs(host);
+    }
+
+    /** Workers alone need only their two topics, and no right to change them. */
+    private static void prepareTopics(PipelineSettings settings, Role role) {
+        try (Cluster cluster = Cluster.connect(settings.kafka(), settings.topics())) {
+            if (role == Role.WORKER) {
+                return;
+            }
+            if (settings.topics().create()) {
+                List<String> changes = cluster.create(settings.topicSpecs());
+                if (!changes.isEmpty()) {
+                    LOG.info("Topics: {}", String.join(", ", changes));
+                }
+            } else {
+                cluster.verify(settings.topicSpecs());
+            }
+        }
+    }
+
+    private Worker newWorker(PipelineSettings settings, Summarizers summarizers) {
+        TopicSettings topics = settings.topics();
+        Worker.Connection connection = new Worker.Connection(
+                settings.kafka().clientProperties(),
+                topics.workerGroup(),
+                settings.processor().instanceId(),
+                topics.name(Topic.REQUESTS),
+                topics.name(Topic.RESULTS));
+        return new Worker(
+                connection,
+                configuration.worker(),
+                settings.sessions().limits(),
+                summarizers,
+                registry,
+                failure -> fail(new CommandFailure("the worker failed: " + failure, failure)));
+    }
+
+    private void measureJvm() {
+        JvmGcMetrics collections = new JvmGcMetrics();
+        closers.addLast(collections::close);
+        List.of(
+                        collections,
+                        new JvmMemoryMetrics(),
+                        new JvmThreadMetrics(),
+                        new ProcessorMetrics(),
+                        new FileDescriptorMetrics(),
+                        new UptimeMetrics())
+                .forEach(binder -> binder.bindTo(registry));
+    }
+
+    private void fail(RuntimeException failure) {
+        ended.completeExceptionally(failure);
+    }
+
+    private boolean isLive() {
+        Pipeline topology = pipeline;
+        return !ended.isCompletedExceptionally() && (topology == null || topology.isLive());
+    }
+
+    boolean isReady() {
+        Pipeline topology = pipeline;
+        Worker calls = worker;
+        return !ended.isDone() && (topology == null || topology.isReady()) && (calls == null || calls.isRunning());
+    }
+
+    /** Waits until its partitions are restored or it is closed, and throws what stopped it, if something did. */
+    public void awaitReady() {
+        join(CompletableFuture.anyOf(ended, restored));
+    }
+
+    /** Waits until it is closed, or throws what stopped it. The caller must then close it. */
+    public void awaitEnd() {
+        join(ended);
+    }
+
+    /** Throws what has stopped it, if something has. */
+    public void check() {
+        if (ended.isDone()) {
+            join(ended);
+        }
+    }
+
+    private static void join(CompletableFuture<?> future) {
+        try {
+            future.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    public Sessions sessions() {
+        return Objects.requireNonNull(pipeline, "a worker has no sessions").sessions();
+    }
+
+    /** Where its HTTP server is reached. */
+    public URI url() {
+        InetSocketAddress at = Objects.requireNonNull(address, "it was started without HTTP");
+        String host = at.getHostString();
+        return URI.create("http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + at.getPort());
+    }
+
+    /** Removes its topics and consumer groups, and so all its sessions. Call it after {@link #close}. */
+    public void deleteTopics() {
+        try (Cluster cluster = Cluster.connect(configuration.kafka(), configuration.topics())) {
+            cluster.delete(configuration.pipeline().topicSpecs());
+        }
+    }
+
+    /** Answers the requests under way, hands the partitions over, and then waits for the calls in flight. */
+    @Override
+    public synchronized void close() {
+        ended.complete(null);
+        for (Runnable closer = closers.poll(); closer != null; closer = closers.poll()) {
+            closer.run();
+        }
+    }
+}

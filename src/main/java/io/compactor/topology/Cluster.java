@@ -1,0 +1,291 @@
+package io.compactor.topology;
+
+import io.compactor.records.Durations;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.utils.Utils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates, checks and deletes an installation's topics. Every failure is a {@link PipelineException}. */
+public final class Cluster implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
+    /** How long brokers may take to learn of a topic that another instance has just created. */
+    private static final Duration PROPAGATION = Duration.ofSeconds(10);
+
+    private final Admin admin;
+    private final TopicSettings topics;
+
+    private record Found(TopicSpec spec, int partitions, Config config) {
+        String valueOf(String key) {
+            ConfigEntry entry = config.get(key);
+            // Some hosted services hide the settings that they fix.
+            return entry != null && entry.value() != null
+                    ? entry.value()
+                    : spec.config().getOrDefault(key, "");
+        }
+    }
+
+    private Cluster(Admin admin, TopicSettings topics) {
+        this.admin = admin;
+        this.topics = topics;
+    }
+
+    /** Returns once a broker has answered. */
+    public static Cluster connect(KafkaSettings kafka, TopicSettings topics) {
+        Map<String, Object> properties = kafka.clientProperties();
+        properties.putIfAbsent("client.id", topics.applicationId() + "-admin");
+        Admin admin;
+        try {
+            admin = Admin.create(properties);
+        } catch (KafkaException | IllegalArgumentException e) {
+            throw new PipelineException("cannot use the Kafka settings: " + describeMistake(e, kafka), e);
+        }
+        try {
+            int timeout =
+                    (int) Math.min(Integer.MAX_VALUE, kafka.connectTimeout().toMillis());
+            get(admin.describeCluster(new DescribeClusterOptions().timeoutMs(timeout))
+                    .clusterId());
+            return new Cluster(admin, topics);
+        } catch (KafkaException e) {
+            admin.close(Duration.ZERO);
+            throw new PipelineException(describeSilence(e, kafka), e);
+        }
+    }
+
+    private static String describeMistake(RuntimeException failure, KafkaSettings kafka) {
+        Throwable root = PipelineException.rootOf(failure);
+        // The JAAS parser quotes the word at which it stopped, which may be the password.
+        if (Arrays.stream(root.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().endsWith("JaasConfig"))) {
+            return "`sasl.jaas.config` is malformed";
+        }
+        return root.getClass().getName().startsWith("java.nio.file")
+                ? "cannot read " + root.getMessage()
+                : root.getMessage() + " (brokers: " + kafka.bootstrapServers() + ")";
+    }
+
+    private static String describeSilence(KafkaException failure, KafkaSettings kafka) {
+        if (failure instanceof TimeoutException) {
+            return "no Kafka broker answered at %s within %s; check the address and `security.protocol`"
+                    .formatted(kafka.bootstrapServers(), Durations.format(kafka.connectTimeout()));
+        }
+        return "%s Kafka at %s: %s"
+                .formatted(
+                        failure instanceof AuthenticationException ? "cannot authenticate with" : "cannot use",
+                        kafka.bootstrapServers(),
+                        PipelineException.rootOf(failure).getMessage());
+    }
+
+    /**
+     * Creates the topics that are missing, corrects the settings of the others where it may, and then verifies them.
+     *
+     * @return what it changed, a line each
+     */
+    public List<String> create(List<TopicSpec> specs) {
+        Map<String, Found> found = describe(specs);
+        refuse(found.values().stream()
+                .flatMap(topic -> wrongPartitions(topic).stream())
+                .sorted()
+                .toList());
+        List<String> changes = new ArrayList<>(createMissing(
+                specs.stream().filter(spec -> !found.containsKey(spec.name())).toList()));
+        List<String> problems = new ArrayList<>();
+        for (TopicSpec spec : specs) {
+            Found topic = found.get(spec.name());
+            if (topic != null && !correct(topic, changes)) {
+                problems.addAll(wrongSettings(topic));
+            }
+        }
+        refuse(problems);
+        awaitVisible(
+                specs.stream().filter(spec -> !found.containsKey(spec.name())).toList());
+        return changes;
+    }
+
+    /** Changes nothing. */
+    public void verify(List<TopicSpec> specs) {
+        Map<String, Found> found = describe(specs);
+        List<String> problems = new ArrayList<>();
+        for (TopicSpec spec : specs) {
+            Found topic = found.get(spec.name());
+            if (topic == null) {
+                problems.add(spec.name() + " does not exist");
+            } else {
+                wrongPartitions(topic).ifPresent(problems::add);
+                problems.addAll(wrongSettings(topic));
+            }
+        }
+        refuse(problems);
+    }
+
+    /** Removes the topics and the consumer groups of an installation that has stopped. */
+    public void delete(List<TopicSpec> specs) {
+        List<KafkaFuture<Void>> deletions = new ArrayList<>(
+                admin.deleteTopics(specs.stream().map(TopicSpec::name).toList())
+                        .topicNameValues()
+                        .values());
+        deletions.addAll(admin.deleteConsumerGroups(List.of(topics.applicationId(), topics.workerGroup()))
+                .deletedGroups()
+                .values());
+        for (KafkaFuture<Void> deletion : deletions) {
+            try {
+                get(deletion);
+            } catch (UnknownTopicOrPartitionException | GroupIdNotFoundException e) {
+                LOG.debug("Nothing to delete: {}", e.getMessage());
+            } catch (KafkaException e) {
+                LOG.warn("A topic or group named {}* remains: {}", topics.prefix(), e.getMessage());
+            }
+        }
+    }
+
+    private Map<String, Found> describe(List<TopicSpec> specs) {
+        Map<String, KafkaFuture<TopicDescription>> descriptions = admin.describeTopics(
+                        specs.stream().map(TopicSpec::name).toList())
+                .topicNameValues();
+        Map<ConfigResource, KafkaFuture<Config>> configs = admin.describeConfigs(
+                        specs.stream().map(Cluster::resource).toList())
+                .values();
+        Map<String, Found> found = new HashMap<>();
+        for (TopicSpec spec : specs) {
+            try {
+                int partitions = get(Objects.requireNonNull(descriptions.get(spec.name())))
+                        .partitions()
+                        .size();
+                Config config = get(Objects.requireNonNull(configs.get(resource(spec))));
+                found.put(spec.name(), new Found(spec, partitions, config));
+            } catch (UnknownTopicOrPartitionException e) {
+                LOG.debug("The topic {} does not exist", spec.name());
+            } catch (AuthorizationException e) {
+                throw new PipelineException("the Kafka user needs Describe and DescribeConfigs on " + spec.name(), e);
+            } catch (KafkaException e) {
+                throw new PipelineException("cannot describe the topic " + spec.name() + ": " + e.getMessage(), e);
+            }
+        }
+        return found;
+    }
+
+    private List<String> createMissing(List<TopicSpec> missing) {
+        Optional<Short> replicas =
+                Optional.ofNullable(topics.replicationFactor()).map(Integer::shortValue);
+        List<NewTopic> requests = missing.stream()
+                .map(spec -> new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas).configs(spec.config()))
+                .toList();
+        List<String> created = new ArrayList<>();
+        Map<String, KafkaFuture<Void>> outcomes = admin.createTopics(requests).values();
+        for (TopicSpec spec : missing) {
+            try {
+                get(Objects.requireNonNull(outcomes.get(spec.name())));
+                created.add("created " + spec.name());
+            } catch (TopicExistsException e) {
+                LOG.debug("Another instance created {}", spec.name());
+            } catch (KafkaException e) {
+                String advice = e instanceof PolicyViolationException
+                        ? "; if the brokers cap records, lower `limits.max_record_bytes`"
+                        : e instanceof AuthorizationException ? "; `compactor topics` prints what to create" : "";
+                throw new PipelineException(
+                        "cannot create the topic " + spec.name() + ": " + e.getMessage() + advice, e);
+            }
+        }
+        return created;
+    }
+
+    /** Whether the topic now has the wanted settings. */
+    private boolean correct(Found topic, List<String> changes) {
+        List<ConfigEntry> differing = topic.spec().config().entrySet().stream()
+                .filter(wanted -> !wanted.getValue().equals(topic.valueOf(wanted.getKey())))
+                .map(wanted -> new ConfigEntry(wanted.getKey(), wanted.getValue()))
+                .toList();
+        if (differing.isEmpty()) {
+            return true;
+        }
+        List<AlterConfigOp> operations = differing.stream()
+                .map(entry -> new AlterConfigOp(entry, AlterConfigOp.OpType.SET))
+                .toList();
+        try {
+            get(admin.incrementalAlterConfigs(Map.of(resource(topic.spec()), operations))
+                    .all());
+        } catch (KafkaException e) {
+            LOG.debug("Cannot configure {}: {}", topic.spec().name(), e.getMessage());
+            return false;
+        }
+        differing.forEach(entry -> changes.add("set %s of %s from %s to %s"
+                .formatted(entry.name(), topic.spec().name(), topic.valueOf(entry.name()), entry.value())));
+        return true;
+    }
+
+    /** Kafka Streams stops for good if a broker does not know its source topics yet. */
+    private void awaitVisible(List<TopicSpec> created) {
+        long deadline = System.nanoTime() + PROPAGATION.toNanos();
+        while (describe(created).size() < created.size() && System.nanoTime() - deadline < 0) {
+            Utils.sleep(20);
+        }
+        verify(created);
+    }
+
+    private static Optional<String> wrongPartitions(Found topic) {
+        TopicSpec spec = topic.spec();
+        return spec.fixedPartitions() && topic.partitions() != spec.partitions()
+                ? Optional.of("%s has %d partitions but `topics.partitions` is %d, and that count must never change"
+                        .formatted(spec.name(), topic.partitions(), spec.partitions()))
+                : Optional.empty();
+    }
+
+    private static List<String> wrongSettings(Found topic) {
+        return topic.spec().config().keySet().stream()
+                .map(key -> topic.spec().objectionTo(key, topic.valueOf(key)))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private static void refuse(List<String> problems) {
+        if (!problems.isEmpty()) {
+            throw new PipelineException(
+                    "the topics are not as `compactor topics` prints them: " + String.join("; ", problems));
+        }
+    }
+
+    private static ConfigResource resource(TopicSpec spec) {
+        return new ConfigResource(ConfigResource.Type.TOPIC, spec.name());
+    }
+
+    static <T> T get(KafkaFuture<T> future) {
+        try {
+            return future.get();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof KafkaException kafka ? kafka : new KafkaException(e.getCause());
+        } catch (InterruptedException e) {
+            throw new InterruptException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ZERO);
+    }
+}

@@ -1,0 +1,96 @@
+package io.compactor.topology;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.rocksdb.RocksDBException;
+
+/**
+ * What keeps the promise of {@code erase_within} beyond the settings in {@code topology/topics.yaml}. Neither Kafka nor
+ * RocksDB compacts what nobody writes to, so an idle installation would keep deleted text for ever.
+ */
+final class Erasure {
+    private static final Duration LONGEST_UNFLUSHED = Duration.ofMinutes(5);
+    private static final Duration STREAMS_CLEANUP_DELAY = Duration.ofMinutes(10);
+    /** No session has this id, and no entry of the store this key. */
+    private static final byte[] NO_KEY = {(byte) 0xFF};
+
+    private final Duration within;
+    private final KafkaSettings kafka;
+    private final TopicSettings topics;
+
+    Erasure(Duration within, KafkaSettings kafka, TopicSettings topics) {
+        this.within = within;
+        this.kafka = kafka;
+        this.topics = topics;
+    }
+
+    /** Also bounds what a crash makes a partition replay. */
+    Duration scrubPeriod() {
+        return shorter(within.dividedBy(16), LONGEST_UNFLUSHED);
+    }
+
+    Duration rollPeriod() {
+        return within.dividedBy(8);
+    }
+
+    /** How long the state of a partition that has moved away is kept. */
+    Duration abandonedStateAge() {
+        return shorter(within.dividedBy(8), STREAMS_CLEANUP_DELAY);
+    }
+
+    /** Older local state may have missed a tombstone that the changelog no longer has, and is not used. */
+    Duration staleStateAge() {
+        return within.dividedBy(4);
+    }
+
+    void scrub(Databases databases) throws RocksDBException, IOException, IllegalAccessException {
+        for (Database database : databases.all()) {
+            database.scrub(Instant.now().minus(within.dividedBy(2)));
+        }
+    }
+
+    /**
+     * A broker closes a segment only when it appends. This appends to each compacted partition in a transaction that it
+     * aborts, which {@code read_committed} readers never see.
+     */
+    void rollSegments(List<Integer> partitions) throws InterruptedException, ExecutionException {
+        if (partitions.isEmpty()) {
+            return;
+        }
+        Map<String, Object> properties = kafka.clientProperties();
+        properties.put("client.id", topics.applicationId() + "-erasure");
+        properties.put("transactional.id", topics.applicationId() + "-erasure-" + UUID.randomUUID());
+        properties.put("transaction.timeout.ms", 10_000);
+        var producer = new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
+        try {
+            producer.initTransactions();
+            producer.beginTransaction();
+            List<Future<?>> writes = new ArrayList<>();
+            for (Topic topic : List.of(Topic.WINDOWS, Topic.CHANGELOG)) {
+                for (int partition : partitions) {
+                    writes.add(producer.send(new ProducerRecord<>(topics.name(topic), partition, NO_KEY, null)));
+                }
+            }
+            for (Future<?> write : writes) {
+                write.get();
+            }
+            producer.abortTransaction();
+        } finally {
+            producer.close(Duration.ofSeconds(1));
+        }
+    }
+
+    private static Duration shorter(Duration one, Duration other) {
+        return one.compareTo(other) < 0 ? one : other;
+    }
+}

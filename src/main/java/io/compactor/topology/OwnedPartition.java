@@ -1,0 +1,82 @@
+package io.compactor.topology;
+
+import io.compactor.session.SessionReader;
+import io.compactor.session.Sessions;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * A partition whose sessions this instance answers for. {@link #read} is for any thread; the rest is for the stream
+ * thread.
+ *
+ * <p>An instance that was paused or cut off does not know that others took its partitions. So it answers only under a
+ * lease, shorter than the failover timeout, which each commit renews: the brokers refuse the commit of a former owner.
+ */
+final class OwnedPartition {
+    private final int number;
+    private final Database database;
+    private final Waiters waiters;
+    private final long leaseNanos;
+    private final Set<String> changed = new HashSet<>();
+    private volatile boolean hasRead;
+    private long lastTick = System.nanoTime();
+    private volatile long confirmed = lastTick;
+
+    OwnedPartition(int number, Database database, Waiters waiters, Duration lease) {
+        this.number = number;
+        this.database = database;
+        this.waiters = waiters;
+        this.leaseNanos = lease.toNanos();
+    }
+
+    int number() {
+        return number;
+    }
+
+    Database database() {
+        return database;
+    }
+
+    /** The session's waiters are woken by the next commit. */
+    void changed(String sessionId) {
+        changed.add(sessionId);
+    }
+
+    /**
+     * The brokers can only refuse a former owner's transaction if it commits an offset, and a task has none until it has
+     * read a record. Till then it must write nothing, and its commits prove nothing. Any thread.
+     */
+    boolean hasRead() {
+        return hasRead;
+    }
+
+    void markRead() {
+        if (!hasRead) {
+            hasRead = true;
+        }
+    }
+
+    void ticked() {
+        lastTick = System.nanoTime();
+    }
+
+    void committed() {
+        // The tick came before the brokers' consent; this call may come a long pause after it.
+        confirmed = lastTick;
+        changed.forEach(waiters::wake);
+        changed.clear();
+    }
+
+    boolean leased() {
+        return System.nanoTime() - confirmed < leaseNanos;
+    }
+
+    <T> T read(Function<SessionReader, T> query) {
+        if (!leased()) {
+            throw new Sessions.Unavailable("this instance has lost touch with Kafka, and its sessions may have moved");
+        }
+        return database.readCommitted(store -> query.apply(new SessionReader(store)));
+    }
+}

@@ -1,0 +1,176 @@
+package io.compactor.topology;
+
+import io.compactor.session.NewerFormatException;
+import io.compactor.session.Sessions;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.apache.kafka.streams.state.HostInfo;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** One running instance of the topology, with all that it needs beside it. The topics must exist. */
+public final class Pipeline implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(20);
+
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final CompletableFuture<Void> running = new CompletableFuture<>();
+    private final Consumer<PipelineException> onFatal;
+    private final KafkaStreams streams;
+    private final Sessions sessions;
+    private final Runnable startChores;
+    private volatile boolean closed;
+
+    /**
+     * @param address where other instances reach this one's HTTP API, or null if it runs alone without one
+     * @param onFatal hears why the pipeline has stopped or must stop, and must not block
+     */
+    public Pipeline(
+            PipelineSettings settings,
+            @Nullable InetSocketAddress address,
+            MeterRegistry registry,
+            Consumer<PipelineException> onFatal) {
+        this.onFatal = onFatal;
+        TopicSettings topics = settings.topics();
+        ProcessorSettings processor = settings.processor();
+        HostInfo self = address == null ? null : new HostInfo(address.getHostString(), address.getPort());
+        try {
+            RocksDbMemory memory = new RocksDbMemory(processor.rocksdbMemoryBytes(), processor.stateDir());
+            closers.push(memory::close);
+            Waiters waiters = new Waiters(processor.maxWaiters());
+            closers.push(waiters::close);
+            InputLag lag = new InputLag(settings.kafka(), topics);
+            closers.push(lag::close);
+            var producer = new KafkaProducer<>(
+                    settings.submitProperties(), new ByteArraySerializer(), new ByteArraySerializer());
+            closers.push(() -> producer.close(Duration.ofSeconds(2)));
+
+            OwnedPartitions partitions = new OwnedPartitions(waiters, settings.lease());
+            Topology topology = SessionTopology.build(
+                    topics,
+                    settings.sessions(),
+                    processor.commitInterval(),
+                    partitions,
+                    lag::lags,
+                    new PipelineMetrics(registry));
+            streams = new KafkaStreams(topology, new StreamsConfig(settings.streamsProperties(self, memory)));
+            // Leaving hands the partitions to their standbys now, not after the failover timeout.
+            closers.push(() -> streams.close(CloseOptions.timeout(CLOSE_TIMEOUT)
+                    .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
+            Routing routing = new Routing(streams, topics, self);
+            sessions = new KafkaSessions(
+                    topics, settings.sessions().limits(), producer, partitions, routing, waiters, this::fail);
+
+            StateGauges gauges = new StateGauges(registry, partitions);
+            gauges.watch(streams, lag, waiters, () -> closed ? 0 : memory.usedBytes());
+            new KafkaMeters(registry, streams).register();
+            streams.setGlobalStateRestoreListener(gauges);
+            Chores chores = new Chores(registry);
+            closers.push(chores::close);
+            startChores = () -> {
+                Nudges nudges = new Nudges(producer, topics, partitions);
+                chores.every(Nudges.PERIOD, "nudge_partitions", nudges::send);
+                schedule(chores, settings.erasure(), lag, partitions);
+            };
+        } catch (KafkaException | PipelineException e) {
+            close();
+            throw explain(e);
+        }
+    }
+
+    private static void schedule(Chores chores, Erasure erasure, InputLag lag, OwnedPartitions partitions) {
+        chores.every(InputLag.PERIOD, "measure_lag", lag::measure);
+        chores.every(erasure.scrubPeriod(), "scrub_stores", () -> erasure.scrub(partitions.databases()));
+        chores.every(
+                erasure.rollPeriod(),
+                "roll_segments",
+                () -> erasure.rollSegments(
+                        partitions.all().stream().map(OwnedPartition::number).toList()));
+    }
+
+    /** Returns at once. The future completes when this instance has first restored all its partitions. */
+    public CompletableFuture<Void> start() {
+        streams.setUncaughtExceptionHandler(failure -> {
+            fail(failure);
+            return StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
+        });
+        streams.setStateListener((state, before) -> {
+            LOG.atLevel(running.isDone() && !closed ? Level.INFO : Level.DEBUG).log("The topology is {}", state);
+            if (state == KafkaStreams.State.RUNNING) {
+                running.complete(null);
+            } else if (state == KafkaStreams.State.ERROR) {
+                fail(new PipelineException("Kafka Streams has stopped with an error"));
+            }
+        });
+        try {
+            streams.start();
+        } catch (KafkaException e) {
+            throw explain(e);
+        }
+        startChores.run();
+        return running;
+    }
+
+    public Sessions sessions() {
+        return sessions;
+    }
+
+    /** Holds while it rebalances or restores. */
+    public boolean isLive() {
+        KafkaStreams.State state = streams.state();
+        return state != KafkaStreams.State.ERROR && state != KafkaStreams.State.PENDING_ERROR;
+    }
+
+    /** Once true, it holds through later rebalances, which would otherwise take all instances out of service at once. */
+    public boolean isReady() {
+        return running.isDone() && !closed && streams.state().isRunningOrRebalancing();
+    }
+
+    private void fail(Throwable failure) {
+        if (!closed) {
+            onFatal.accept(explain(failure));
+        }
+    }
+
+    private static PipelineException explain(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof PipelineException known) {
+                return known;
+            } else if (cause instanceof NewerFormatException) {
+                return new PipelineException(String.valueOf(cause.getMessage()), failure);
+            } else if (cause instanceof FencedInstanceIdException) {
+                return new PipelineException(
+                        "another processor has started with this `processor.instance_id`", failure);
+            } else if (cause instanceof AuthorizationException) {
+                return new PipelineException("the Kafka user lacks an ACL: " + cause.getMessage(), failure);
+            }
+        }
+        return new PipelineException("the topology failed: " + PipelineException.rootOf(failure), failure);
+    }
+
+    /** Commits what is processed and hands the partitions over. */
+    @Override
+    public void close() {
+        closed = true;
+        for (Runnable closer = closers.poll(); closer != null; closer = closers.poll()) {
+            closer.run();
+        }
+    }
+}

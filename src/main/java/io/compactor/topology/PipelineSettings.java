@@ -1,0 +1,99 @@
+package io.compactor.topology;
+
+import io.compactor.session.SessionSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
+import org.apache.kafka.streams.state.HostInfo;
+import org.jspecify.annotations.Nullable;
+
+/** All that the pipeline takes from the configuration, and the properties of its clients that follow from it. */
+public record PipelineSettings(
+        KafkaSettings kafka,
+        TopicSettings topics,
+        ProcessorSettings processor,
+        SessionSettings sessions,
+        Duration eraseWithin) {
+    private static final int BATCH_BYTES = 128 * 1024;
+
+    public List<TopicSpec> topicSpecs() {
+        return TopicSpec.all(topics, sessions.limits(), eraseWithin);
+    }
+
+    Erasure erasure() {
+        return new Erasure(eraseWithin, kafka, topics);
+    }
+
+    /** Ends before the brokers can give this instance's partitions away, counted from its last heartbeat. */
+    Duration lease() {
+        return processor.failoverTimeout().minus(heartbeat().multipliedBy(2));
+    }
+
+    /** Also how soon an instance hears of a rebalance. */
+    private Duration heartbeat() {
+        return Duration.ofMillis(500);
+    }
+
+    /** Of the producer behind {@link io.compactor.session.Sessions#submit}. */
+    Map<String, Object> submitProperties() {
+        Map<String, Object> properties = producerProperties();
+        properties.putIfAbsent("client.id", topics.applicationId() + "-http");
+        properties.putIfAbsent("linger.ms", 0);
+        // A caller is better served by a quick 503 than by waiting for room in the buffer.
+        properties.put("max.block.ms", 2_000);
+        return properties;
+    }
+
+    Map<String, Object> streamsProperties(@Nullable HostInfo self, RocksDbMemory memory) {
+        Map<String, Object> properties = producerProperties();
+        properties.putIfAbsent(
+                "poll.ms", Math.min(100, processor.commitInterval().toMillis()));
+        properties.putIfAbsent("heartbeat.interval.ms", (int) heartbeat().toMillis());
+        // Events and results need no common order, so neither waits for the other.
+        properties.putIfAbsent("max.task.idle.ms", -1);
+        properties.putIfAbsent("probing.rebalance.interval.ms", 60_000);
+        properties.putIfAbsent(
+                "state.cleanup.delay.ms", erasure().abandonedStateAge().toMillis());
+
+        properties.put("application.id", topics.applicationId());
+        properties.put("processing.guarantee", "exactly_once_v2");
+        properties.put("enable.transactional.statestores", true);
+        properties.put("default.interactive.query.isolation.level", "READ_COMMITTED");
+        // Under the `streams` protocol a static member cannot restart, and no replica is warmed before a move.
+        properties.put("group.protocol", "classic");
+        properties.put("default.key.serde", Serdes.ByteArraySerde.class);
+        properties.put("default.value.serde", Serdes.ByteArraySerde.class);
+        properties.put("default.timestamp.extractor", WallclockTimestampExtractor.class);
+        properties.put("statestore.cache.max.bytes", 0);
+        properties.put("state.dir", processor.stateDir().toString());
+        properties.put("state.cleanup.dir.max.age.ms", erasure().staleStateAge().toMillis());
+        properties.put("rocksdb.config.setter", RocksDbMemory.Setter.class);
+        properties.put(RocksDbMemory.PROPERTY, memory);
+        properties.put("num.stream.threads", processor.threads());
+        properties.put("num.standby.replicas", processor.standbyReplicas());
+        properties.put("commit.interval.ms", processor.commitInterval().toMillis());
+        properties.put("session.timeout.ms", (int) processor.failoverTimeout().toMillis());
+        if (processor.instanceId() != null) {
+            properties.put("group.instance.id", processor.instanceId());
+        }
+        if (self != null) {
+            properties.put("application.server", Routing.address(self));
+        }
+        return properties;
+    }
+
+    private Map<String, Object> producerProperties() {
+        int largest = sessions.limits().maxRecordBytes();
+        Map<String, Object> properties = kafka.clientProperties();
+        properties.putIfAbsent("compression.type", "zstd");
+        properties.putIfAbsent("compression.zstd.level", 1);
+        properties.putIfAbsent("batch.size", BATCH_BYTES);
+        properties.putIfAbsent("buffer.memory", Math.max(64L << 20, 4L * largest));
+        // A transaction that starts before the last one's markers are written is told to try again.
+        properties.putIfAbsent("retry.backoff.ms", 10);
+        properties.put("max.request.size", largest);
+        return properties;
+    }
+}

@@ -1,0 +1,131 @@
+package io.compactor.topology;
+
+import io.compactor.records.Refusal;
+import io.compactor.records.Rejection;
+import io.compactor.records.SessionIds;
+import io.compactor.session.Output;
+import io.compactor.session.SessionMachine;
+import io.compactor.session.SessionSettings;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.streams.processor.PunctuationType;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.api.RecordMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the state machine for one partition of the command topic, from the end of its restoration until it moves. */
+final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]> {
+    static final Duration TICK = Duration.ofMillis(200);
+    /** For one partition's timers, so that a tick stays far inside the transaction timeout. */
+    private static final Duration TICK_BUDGET = Duration.ofMillis(20);
+
+    private final TopicSettings topics;
+    private final SessionSettings settings;
+    private final OwnedPartitions partitions;
+    private final BooleanSupplier inputLags;
+    private final EagerCommits commits;
+    private final PipelineMetrics metrics;
+    private ProcessorContext<byte[], byte[]> context;
+    private Outbox outbox;
+    private SessionMachine machine;
+    private PartitionCount partitionCount;
+    private OwnedPartition owned;
+
+    @SuppressWarnings("NullAway.Init")
+    SessionProcessor(
+            TopicSettings topics,
+            SessionSettings settings,
+            OwnedPartitions partitions,
+            BooleanSupplier inputLags,
+            EagerCommits commits,
+            PipelineMetrics metrics) {
+        this.topics = topics;
+        this.settings = settings;
+        this.partitions = partitions;
+        this.inputLags = inputLags;
+        this.commits = commits;
+        this.metrics = metrics;
+    }
+
+    @Override
+    public void init(ProcessorContext<byte[], byte[]> context) {
+        this.context = context;
+        KafkaStore store = new KafkaStore(context.getStateStore(SessionTopology.STORE));
+        partitionCount = PartitionCount.check(store, topics.partitions());
+        outbox = new Outbox(context, settings.limits(), SessionTopology.REJECTIONS);
+        machine = new SessionMachine(store, settings);
+        owned = partitions.acquire(context.taskId().partition());
+        // Every tick costs a commit. Ticks that start from one instant share it.
+        context.schedule(Instant.EPOCH, TICK, PunctuationType.WALL_CLOCK_TIME, this::tick);
+    }
+
+    @Override
+    public void process(Record<byte[], byte[]> record) {
+        owned.markRead();
+        if (CommandRecord.isNudge(record.value())) {
+            return;
+        }
+        RecordMetadata at = context.recordMetadata().orElseThrow();
+        String sessionId;
+        CommandRecord command;
+        try {
+            command = CommandRecord.decode(record.value());
+            sessionId = SessionIds.fromKey(record.key());
+        } catch (Refusal refusal) {
+            var position = new Rejection.Position(at.topic(), at.partition(), at.offset());
+            outbox.reject(refusal, null, null, position, record.value(), null);
+            metrics.rejected(refusal.code());
+            return;
+        }
+        partitionCount.remember();
+        owned.changed(sessionId);
+        publish(
+                machine.apply(command.toCommand(sessionId, at.offset()), context.currentSystemTimeMs()),
+                sessionId,
+                command);
+        commits.afterRecord(context);
+    }
+
+    private void tick(long nowMillis) {
+        if (!owned.hasRead()) {
+            return;
+        }
+        owned.ticked();
+        long deadline = System.nanoTime() + TICK_BUDGET.toNanos();
+        publish(machine.tick(nowMillis, inputLags.getAsBoolean(), () -> System.nanoTime() - deadline < 0), null, null);
+    }
+
+    private void publish(List<Output> outputs, @Nullable String sessionId, @Nullable CommandRecord cause) {
+        for (Output output : outputs) {
+            metrics.count(output);
+            if (output instanceof Output.Request request) {
+                outbox.request(request);
+            } else if (output instanceof Output.Window window) {
+                owned.changed(window.sessionId());
+                outbox.window(window);
+            } else if (output instanceof Output.Handled handled
+                    && handled.receipt().refusal() != null
+                    && cause != null) {
+                var source = new Rejection.Position(topics.name(cause.source()), cause.partition(), cause.offset());
+                outbox.reject(
+                        handled.receipt().refusal(),
+                        sessionId,
+                        handled.receipt().eventId(),
+                        source,
+                        cause.value(),
+                        cause.traceparent());
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        if (owned != null) {
+            partitions.release(owned);
+        }
+    }
+}
