@@ -4,11 +4,21 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.DateTimeException;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** One object of a log, and the line that it starts on. */
 record Entry(int line, ObjectNode json) {
+    private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
+            .appendPattern("[XXX][XX]")
+            .parseDefaulting(ChronoField.OFFSET_SECONDS, 0)
+            .toFormatter(Locale.ROOT);
+
     /** Throws {@link LogException} if a value is no object. */
     static List<Entry> all(Iterable<JsonNode> values, JsonValues file) {
         List<Entry> entries = new ArrayList<>();
@@ -38,11 +48,11 @@ record Entry(int line, ObjectNode json) {
         return json.path(field).asBoolean(false);
     }
 
-    /** Its RFC 3339 {@code timestamp}, or 0. */
+    /** Its ISO 8601 {@code timestamp}, in UTC unless it has an offset, or 0. */
     long timeMillis() {
         try {
             return path("timestamp").isTextual()
-                    ? OffsetDateTime.parse(text("timestamp")).toInstant().toEpochMilli()
+                    ? OffsetDateTime.parse(text("timestamp").replace(' ', 'T'), TIME).toInstant().toEpochMilli()
                     : 0;
         } catch (DateTimeException | ArithmeticException otherNotation) {
             return 0;

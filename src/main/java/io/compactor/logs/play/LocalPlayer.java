@@ -1,0 +1,129 @@
+package io.compactor.logs.play;
+
+import io.compactor.logs.LogException;
+import io.compactor.logs.Recording;
+import io.compactor.logs.Step;
+import io.compactor.records.CompactionRequest;
+import io.compactor.records.CompactionResult;
+import io.compactor.records.Context;
+import io.compactor.records.Failure;
+import io.compactor.records.Refusal;
+import io.compactor.session.LocalSession;
+import io.compactor.session.Output;
+import io.compactor.session.Receipt;
+import io.compactor.session.SessionSettings;
+import io.compactor.summary.Summarizer;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * Plays one session in memory, and waits for each summary before the next event. Its clock is the log's, so the same
+ * log and the same summaries give the same bytes. One thread.
+ */
+public final class LocalPlayer {
+    private static final int MOST_TRIES = 3;
+    /** Each overflow shrinks the span, which may take a few steps. */
+    private static final int MOST_OVERFLOWS = 8;
+
+    private static final long LONGEST_OWN_WAIT_MILLIS = 2_000;
+    private static final long LONGEST_ASKED_WAIT_MILLIS = 60_000;
+
+    private final LocalSession session;
+    private final Summarizer summarizer;
+    private long limit;
+    private long now;
+    private boolean exists;
+
+    public LocalPlayer(String sessionId, SessionSettings settings, Summarizer summarizer) {
+        this.session = new LocalSession(sessionId, settings);
+        this.summarizer = summarizer;
+        this.limit = settings.defaults().limit();
+    }
+
+    /** The final context, unless the log ends by deleting its session. Throws {@link LogException}. */
+    public static Optional<Context> play(Recording recording, SessionSettings settings, Summarizer summarizer) {
+        LocalPlayer player = new LocalPlayer(recording.sessionId(), settings, summarizer);
+        recording.steps().forEach(step -> player.submit(step, step.eventFor(player.limit)));
+        return player.context();
+    }
+
+    /** Applies a step's event, and the summaries that it calls for. Throws {@link LogException}. */
+    public void submit(Step step, byte[] event) {
+        now = Math.max(now, step.timeMillis());
+        try {
+            for (Output output : session.submit(event, now)) {
+                if (output instanceof Output.Handled handled) {
+                    Receipt.Outcome outcome = handled.receipt().outcome();
+                    exists = outcome == Receipt.Outcome.APPLIED || (exists && outcome != Receipt.Outcome.DELETED);
+                }
+            }
+        } catch (Refusal refusal) {
+            throw new LogException(step.line(), "the event is refused: " + refusal.reason());
+        }
+        settle(step);
+        limit = exists ? session.state().limit() : limit;
+    }
+
+    public Optional<Context> context() {
+        return exists ? Optional.of(session.context()) : Optional.empty();
+    }
+
+    private void settle(Step step) {
+        int failures = 0;
+        int overflows = 0;
+        for (Optional<CompactionRequest> next = session.takeRequest(); next.isPresent(); next = session.takeRequest()) {
+            CompactionRequest request = next.get();
+            CompactionResult result = summarizer.summarize(request).join();
+            List<Output> outputs = session.answer(result, now);
+            if (outputs.contains(new Output.Judged(Output.Verdict.APPLIED))) {
+                failures = 0;
+                overflows = 0;
+                continue;
+            }
+            Failure failure = Objects.requireNonNullElseGet(result.failure(), this::unusableAnswer);
+            if (failure.type() == Failure.Type.OVERFLOW) {
+                overflows++;
+            } else {
+                failures++;
+            }
+            if (isFinal(failure) || failures == MOST_TRIES || overflows == MOST_OVERFLOWS) {
+                throw new LogException(
+                        step.line(),
+                        "the summarizer %s failed (%s): %s"
+                                .formatted(
+                                        Refusal.quoted(request.summarizer()),
+                                        failure.type().wireName(),
+                                        Objects.requireNonNullElse(failure.message(), "it gave no reason")));
+            }
+            retry(failure);
+        }
+    }
+
+    private Failure unusableAnswer() {
+        Context.Problem problem = session.state().problem();
+        return Failure.of(Failure.Type.TOO_LONG, problem == null ? "its summary is unusable" : problem.message());
+    }
+
+    /** The service tries for ever, but here somebody is waiting at a terminal. */
+    private static boolean isFinal(Failure failure) {
+        return failure.type().remedy() == Failure.Remedy.WAIT_LONGEST || failure.type() == Failure.Type.TIMEOUT;
+    }
+
+    private void retry(Failure failure) {
+        OptionalLong due = session.nextDue();
+        if (due.isEmpty()) {
+            return;
+        }
+        if (failure.type().remedy() == Failure.Remedy.BACK_OFF) {
+            Long asked = failure.retryAfterMs();
+            Pause.of(
+                    asked != null
+                            ? Math.min(asked, LONGEST_ASKED_WAIT_MILLIS)
+                            : Math.min(due.getAsLong() - now, LONGEST_OWN_WAIT_MILLIS));
+        }
+        now = Math.max(now, due.getAsLong());
+        session.tick(now);
+    }
+}
