@@ -26,6 +26,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         sortOptions = false,
         usageHelpAutoWidth = true,
         subcommands = {
+            ReplayCommand.class,
+            CompactCommand.class,
+            CompareCommand.class,
             DevCommand.class,
             ServeCommand.class,
             TopicsCommand.class,

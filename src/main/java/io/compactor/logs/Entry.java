@@ -52,7 +52,9 @@ record Entry(int line, ObjectNode json) {
     long timeMillis() {
         try {
             return path("timestamp").isTextual()
-                    ? OffsetDateTime.parse(text("timestamp").replace(' ', 'T'), TIME).toInstant().toEpochMilli()
+                    ? OffsetDateTime.parse(text("timestamp").replace(' ', 'T'), TIME)
+                            .toInstant()
+                            .toEpochMilli()
                     : 0;
         } catch (DateTimeException | ArithmeticException otherNotation) {
             return 0;

@@ -25,7 +25,8 @@ class ClaudeCodeLogTest {
 
         assertThat(outline(log)).containsExactly("go", ">t1 >t2 >t3 | <t1 <t3 <t2", "done");
         assertThat(reported(log)).containsExactly(0L, 100L, 200L);
-        assertThat(log.steps().get(1).event().at("/usage/output_tokens").asInt()).isEqualTo(40);
+        assertThat(log.steps().get(1).event().at("/usage/output_tokens").asInt())
+                .isEqualTo(40);
         assertThat(log.sessionId()).isEqualTo("s-1");
     }
 

@@ -12,8 +12,19 @@ class CodexLogTest {
 
     @Test
     void usageAfterTheOutputsBelongsToTheCallBefore() {
-        Recording log = read(META, user("go"), call("a"), call("b"), output("a"), output("b"), usage(10), usage(10),
-                META, call("c"), output("c"), usage(20));
+        Recording log = read(
+                META,
+                user("go"),
+                call("a"),
+                call("b"),
+                output("a"),
+                output("b"),
+                usage(10),
+                usage(10),
+                META,
+                call("c"),
+                output("c"),
+                usage(20));
 
         assertThat(outline(log)).containsExactly("go", ">a | >b | <a | <b", ">c | <c");
         assertThat(reported(log)).containsExactly(0L, 10L, 20L);
@@ -28,7 +39,13 @@ class CodexLogTest {
                 user("go"),
                 line("response_item", "'type':'ghost_snapshot'"),
                 line("event_msg", "'type':'token_count','info':null"),
-                usage(10), call("a"), output("a"), usage(10), usage(20), call("b"), output("b"));
+                usage(10),
+                call("a"),
+                output("a"),
+                usage(10),
+                usage(20),
+                call("b"),
+                output("b"));
 
         assertThat(outline(log)).containsExactly("go", ">a | <a", ">b | <b");
         assertThat(reported(log)).containsExactly(0L, 10L, 20L);
@@ -36,7 +53,8 @@ class CodexLogTest {
 
     @Test
     void ownCompactionIsSkippedUnlessItOpensTheFile() {
-        String compacted = line("compacted", "'replacement_history':[{'type':'message','role':'user','content':'old'}]");
+        String compacted =
+                line("compacted", "'replacement_history':[{'type':'message','role':'user','content':'old'}]");
         Recording log = read(user("go"), call("a"), output("a"), usage(90), compacted, call("b"), usage(20));
 
         assertThat(outline(log)).containsExactly("go", ">a | <a", ">b");

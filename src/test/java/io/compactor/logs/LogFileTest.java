@@ -48,7 +48,8 @@ class LogFileTest {
     @Test
     void lastLineThatIsCutAnywhereIsLeftOutWithAWarning() {
         String first = GO.replace('\'', '"') + "\n";
-        byte[] whole = (first + "{\"role\":\"user\",\"content\":\"é\\u00e9}\",\"a\":[{\"b\":true}],\"c\":-1.5}").getBytes(UTF_8);
+        byte[] whole = (first + "{\"role\":\"user\",\"content\":\"é\\u00e9}\",\"a\":[{\"b\":true}],\"c\":-1.5}")
+                .getBytes(UTF_8);
 
         for (int length = first.length() + 1; length < whole.length; length++) {
             LogFile file = LogFile.parse(Arrays.copyOf(whole, length));
@@ -83,7 +84,8 @@ class LogFileTest {
     void whatIsNoJsonTextIsNamedAsSuch(@TempDir Path directory) {
         assertThatThrownBy(() -> LogFile.parse("[\n{\"content\":\"café au lait\"}]".getBytes(ISO_8859_1)))
                 .hasMessageStartingWith("line 2: the text is not UTF-8");
-        assertThatThrownBy(() -> LogFile.parse(new byte[] {0x1F, (byte) 0x8B, 8})).hasMessageContaining("gzip");
+        assertThatThrownBy(() -> LogFile.parse(new byte[] {0x1F, (byte) 0x8B, 8}))
+                .hasMessageContaining("gzip");
         assertThatThrownBy(() -> file("[".repeat(100_000))).hasMessageContaining("nested deeper");
         assertThatThrownBy(() -> LogFile.read(directory)).hasMessageContaining("directory");
         assertThatThrownBy(() -> LogFile.read(directory.resolve("absent"))).hasMessage("there is no such file");
@@ -107,8 +109,14 @@ class LogFileTest {
     @Test
     void timeIsReadInItsUsualNotationsAndNeverFalls() {
         List<String> times = List.of(
-                "soon", "1970-01-01T00:00:01Z", "1970-01-01 00:00:02", "1970-01-01T01:00:03+0100", "1970-01-01T00:00:00Z");
-        String[] events = times.stream().map(time -> "{'items':[],'timestamp':'" + time + "'}").toArray(String[]::new);
+                "soon",
+                "1970-01-01T00:00:01Z",
+                "1970-01-01 00:00:02",
+                "1970-01-01T01:00:03+0100",
+                "1970-01-01T00:00:00Z");
+        String[] events = times.stream()
+                .map(time -> "{'items':[],'timestamp':'" + time + "'}")
+                .toArray(String[]::new);
 
         assertThat(Logs.read(events).steps()).map(Step::timeMillis).containsExactly(0L, 1_000L, 2_000L, 3_000L, 3_000L);
     }

@@ -69,7 +69,8 @@ public final class Comparison {
         Map<String, Score> scores = new LinkedHashMap<>();
         scores.put(NO_COMPACTION, whole.scorer().score());
         scores.put(SLIDING_WINDOW, round.sliding.score());
-        contenders.forEach((name, contender) -> scores.put(name, contender.scorer().score()));
+        contenders.forEach(
+                (name, contender) -> scores.put(name, contender.scorer().score()));
         return scores;
     }
 
@@ -109,9 +110,7 @@ public final class Comparison {
             sliding.sent(slid, slid.tokens() <= context.limit(), call);
 
             for (Contender contender : contenders) {
-                contender
-                        .context()
-                        .ifPresent(own -> contender.scorer().sent(meter.measure(own), Fit.holds(own), call));
+                contender.context().ifPresent(own -> contender.scorer().sent(meter.measure(own), Fit.holds(own), call));
             }
         }
     }

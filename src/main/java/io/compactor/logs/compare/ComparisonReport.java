@@ -57,6 +57,8 @@ public final class ComparisonReport {
     }
 
     private static String percent(Score.Recall recall) {
-        return recall.needed() == 0 ? "-" : String.format(Locale.ROOT, "%.1f%%", 100.0 * recall.kept() / recall.needed());
+        return recall.needed() == 0
+                ? "-"
+                : String.format(Locale.ROOT, "%.1f%%", 100.0 * recall.kept() / recall.needed());
     }
 }

@@ -49,10 +49,14 @@ final class LookAhead {
         Set<String> shownAgain = new HashSet<>();
         Set<String> used = new HashSet<>();
         int responses = 0;
-        for (int i = from; i < turns.size() && responses < RESPONSES && !turns.get(i).leaves(); i++) {
+        for (int i = from;
+                i < turns.size() && responses < RESPONSES && !turns.get(i).leaves();
+                i++) {
             for (Use item : turns.get(i).items()) {
                 if (item.byModel()) {
-                    item.names().stream().filter(name -> !shownAgain.contains(name)).forEach(used::add);
+                    item.names().stream()
+                            .filter(name -> !shownAgain.contains(name))
+                            .forEach(used::add);
                 } else {
                     shownAgain.addAll(item.names());
                 }

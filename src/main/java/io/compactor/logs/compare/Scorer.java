@@ -25,7 +25,8 @@ final class Scorer {
     void sent(Window window, boolean fits, Call call) {
         long cached = previous == null ? 0 : window.sharedPrefix(previous);
         Score.Recall recall = new Score.Recall(
-                call.needed().stream().filter(window::holds).count(), call.needed().size());
+                call.needed().stream().filter(window::holds).count(),
+                call.needed().size());
         score = score.plus(new Score(
                 1,
                 fits ? 0 : 1,

@@ -19,7 +19,11 @@ import org.jspecify.annotations.Nullable;
 /** One prompt as the pieces that a provider reads, in order: tools, system prompt, items. */
 record Window(Format format, List<Piece> pieces) {
     /** {@code facts} is null for the tools and the system prompt. */
-    record Piece(RawJson json, long tokens, Set<String> names, @Nullable Facts facts) {
+    record Piece(
+            RawJson json,
+            long tokens,
+            Set<String> names,
+            @Nullable Facts facts) {
         boolean instructs() {
             return facts == null || facts.role().instructs();
         }
@@ -69,7 +73,9 @@ record Window(Format format, List<Piece> pieces) {
     long sharedPrefix(Window earlier) {
         long tokens = 0;
         int most = Math.min(pieces.size(), earlier.pieces.size());
-        for (int i = 0; i < most && pieces.get(i).json().equals(earlier.pieces.get(i).json()); i++) {
+        for (int i = 0;
+                i < most && pieces.get(i).json().equals(earlier.pieces.get(i).json());
+                i++) {
             tokens += pieces.get(i).tokens();
         }
         return tokens;

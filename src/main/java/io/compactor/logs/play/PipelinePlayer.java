@@ -23,7 +23,7 @@ public final class PipelinePlayer {
     private static final int CHECKPOINT_PAGE = 100;
     private static final String SUMMARIZER_FAILED = "summarizer_failed";
 
-    private final Sessions sessions;
+    private final Supplier<Sessions> sessions;
     private final String sessionId;
     private final Pace pace;
     private final List<Long> sizes = new ArrayList<>();
@@ -41,8 +41,8 @@ public final class PipelinePlayer {
      */
     public record Pace(boolean settles, Duration patience) {}
 
-    /** {@code limit} is that of the default policy. */
-    public PipelinePlayer(Sessions sessions, String sessionId, long limit, Pace pace) {
+    /** {@code sessions} throws once the service has failed. {@code limit} is that of the default policy. */
+    public PipelinePlayer(Supplier<Sessions> sessions, String sessionId, long limit, Pace pace) {
         this.sessions = sessions;
         this.sessionId = sessionId;
         this.limit = limit;
@@ -58,7 +58,7 @@ public final class PipelinePlayer {
             }
             settle();
             countCompactions();
-            patiently(() -> sessions.read(sessionId, reader -> reader.state(sessionId)))
+            patiently(() -> sessions.get().read(sessionId, reader -> reader.state(sessionId)))
                     .flatMap(PipelinePlayer::summarizerFailure)
                     .ifPresent(errors::add);
         } catch (LogException e) {
@@ -73,9 +73,7 @@ public final class PipelinePlayer {
                 overLimit,
                 compactions,
                 waited,
-                errors.stream()
-                        .map(error -> name + ": " + error)
-                        .toList());
+                errors.stream().map(error -> name + ": " + error).toList());
     }
 
     private void play(Step step) {
@@ -84,7 +82,8 @@ public final class PipelinePlayer {
         }
         byte[] event = step.eventFor(limit);
         long start = System.nanoTime();
-        Refusal refusal = patiently(() -> sessions.submit(sessionId, event, null, EVENT_TIMEOUT)
+        Refusal refusal = patiently(() -> sessions.get()
+                        .submit(sessionId, event, null, EVENT_TIMEOUT)
                         .join())
                 .refusal();
         if (refusal != null) {
@@ -93,7 +92,8 @@ public final class PipelinePlayer {
         if (pace.settles()) {
             settle();
         }
-        Optional<Context> context = patiently(() -> sessions.read(sessionId, reader -> reader.context(sessionId, null)));
+        Optional<Context> context =
+                patiently(() -> sessions.get().read(sessionId, reader -> reader.context(sessionId, null)));
         waited = waited.plusNanos(System.nanoTime() - start);
         context.ifPresent(found -> observe(step, found));
     }
@@ -108,7 +108,8 @@ public final class PipelinePlayer {
 
     /** A summarizer that fails is retried for ever, so its first failure ends the wait. */
     private void settle() {
-        if (!patiently(() -> sessions.await(sessionId, this::isSettledOrFailing, pace.patience())
+        if (!patiently(() -> sessions.get()
+                .await(sessionId, this::isSettledOrFailing, pace.patience())
                 .join())) {
             throw new LogException("no summary came within " + pace.patience().toSeconds() + " seconds");
         }
@@ -132,8 +133,8 @@ public final class PipelinePlayer {
         long generation = 0;
         for (boolean more = true; more; ) {
             long after = generation;
-            Page<Context.Checkpoint> page = patiently(() ->
-                            sessions.read(sessionId, reader -> reader.checkpoints(sessionId, after, CHECKPOINT_PAGE, false)))
+            Page<Context.Checkpoint> page = patiently(() -> sessions.get()
+                            .read(sessionId, reader -> reader.checkpoints(sessionId, after, CHECKPOINT_PAGE, false)))
                     .orElse(new Page<>(List.of(), false));
             for (Context.Checkpoint checkpoint : page.data()) {
                 counter.add(checkpoint);
@@ -156,7 +157,8 @@ public final class PipelinePlayer {
                     throw e;
                 }
                 if (cause instanceof TimeoutException || System.nanoTime() - deadline > 0) {
-                    throw new LogException("the pipeline did not answer within " + EVENT_TIMEOUT.toSeconds() + " seconds");
+                    throw new LogException(
+                            "the pipeline did not answer within " + EVENT_TIMEOUT.toSeconds() + " seconds");
                 }
                 Pause.of(UNAVAILABLE_PAUSE_MILLIS);
             }

@@ -24,8 +24,8 @@ public final class ReplayReport {
     }
 
     private static String table(List<Trace> traces) {
-        TextTable table =
-                new TextTable("Log", "Items", "Tokens in", "Peak context", "Limit", "Compactions", "Waited", "Per turn");
+        TextTable table = new TextTable(
+                "Log", "Items", "Tokens in", "Peak context", "Limit", "Compactions", "Waited", "Per turn");
         for (Trace trace : traces) {
             addRow(table, trace.name(), List.of(trace), number(trace.peak()), number(trace.limit()));
         }
@@ -58,8 +58,8 @@ public final class ReplayReport {
         long top = Math.max(trace.limit(), trace.peak());
         int width = sizes.size() >= CHART_WIDTH ? CHART_WIDTH : sizes.size() * (CHART_WIDTH / sizes.size());
         int margin = number(top).length();
-        StringBuilder chart =
-                new StringBuilder("\nContext size in tokens, turn by turn: " + TextTable.printable(trace.name()) + "\n");
+        StringBuilder chart = new StringBuilder(
+                "\nContext size in tokens, turn by turn: " + TextTable.printable(trace.name()) + "\n");
         for (int row = CHART_HEIGHT - 1; row >= 0; row--) {
             String label = row == CHART_HEIGHT - 1 ? number(top) : "";
             StringBuilder line = new StringBuilder(" ".repeat(margin - label.length()) + label + " │");

@@ -35,7 +35,8 @@ public final class TextTable {
         }
         StringBuilder text = new StringBuilder();
         for (List<String> row : rows) {
-            text.append(printable(row.get(0))).append(" ".repeat(widths[0] - row.get(0).length()));
+            text.append(printable(row.get(0)))
+                    .append(" ".repeat(widths[0] - row.get(0).length()));
             for (int i = 1; i < widths.length; i++) {
                 text.append(" ".repeat(2 + widths[i] - row.get(i).length())).append(row.get(i));
             }

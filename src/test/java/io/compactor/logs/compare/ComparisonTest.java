@@ -42,10 +42,14 @@ class ComparisonTest {
 
     @Test
     void nameIsNotNeededIfItIsShownAgainFirstOrWasNeverSeen() {
-        Score shownAgain = score(log("found ledger_rules.py", FILLER + "ledger_rules.py")).get("digest");
+        Score shownAgain =
+                score(log("found ledger_rules.py", FILLER + "ledger_rules.py")).get("digest");
 
-        assertThat(shownAgain.recall().needed()).as("only at the call that uses it").isEqualTo(1);
-        assertThat(score(log("found nothing", FILLER)).get("digest").recall().needed()).isZero();
+        assertThat(shownAgain.recall().needed())
+                .as("only at the call that uses it")
+                .isEqualTo(1);
+        assertThat(score(log("found nothing", FILLER)).get("digest").recall().needed())
+                .isZero();
     }
 
     @Test
@@ -59,7 +63,8 @@ class ComparisonTest {
         assertThat(whole.freshTokens()).isLessThan(digest.freshTokens());
         assertThat(digest.freshTokens()).isLessThan(sliding.freshTokens());
         assertThat(whole.overLimit()).isPositive();
-        assertThat(sliding.overLimit() + digest.overLimit() + whole.compactions()).isZero();
+        assertThat(sliding.overLimit() + digest.overLimit() + whole.compactions())
+                .isZero();
         assertThat(digest.compactions()).isBetween(1L, sliding.compactions() - 1);
     }
 
@@ -75,7 +80,8 @@ class ComparisonTest {
         for (int i = 0; i < 27; i++) {
             lines.add("{'role':'assistant','tool_calls':[{'id':'c','function':{'name':'sh','arguments':'%s'}}]}"
                     .formatted(i == 26 ? "cat ledger_rules.py" : "make"));
-            lines.add("{'role':'tool','tool_call_id':'c','content':'%s'}".formatted(i == 0 ? firstResult : laterResults));
+            lines.add(
+                    "{'role':'tool','tool_call_id':'c','content':'%s'}".formatted(i == 0 ? firstResult : laterResults));
         }
         return Logs.read(lines.toArray(String[]::new));
     }

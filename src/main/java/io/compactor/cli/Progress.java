@@ -1,0 +1,83 @@
+package io.compactor.cli;
+
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BiFunction;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarConsumer;
+import me.tongfei.progressbar.ProgressBarStyle;
+
+/** Works through logs on several threads, under one progress bar on standard error. */
+final class Progress {
+    private static final int WIDTH = 78;
+    private static final int TERMINAL_INTERVAL_MILLIS = 200;
+    private static final int FILE_INTERVAL_MILLIS = 10_000;
+
+    private Progress() {}
+
+    /** The results in the order of the logs. {@code work} calls its second argument after each step of its log. */
+    static <T> List<T> over(
+            LogOptions.Logs logs,
+            String task,
+            int threads,
+            PrintWriter err,
+            BiFunction<LogOptions.Log, Runnable, T> work) {
+        boolean terminal = System.console() != null;
+        ExecutorService pool = Executors.newFixedThreadPool(threads);
+        try (ProgressBar bar = new ProgressBarBuilder()
+                .setTaskName(task)
+                .setInitialMax(logs.steps())
+                .setStyle(ProgressBarStyle.ASCII)
+                .setUpdateIntervalMillis(terminal ? TERMINAL_INTERVAL_MILLIS : FILE_INTERVAL_MILLIS)
+                .setConsumer(new Line(err, terminal))
+                .build()) {
+            List<CompletableFuture<T>> results = logs.all().stream()
+                    .map(log -> CompletableFuture.supplyAsync(() -> work.apply(log, bar::step), pool))
+                    .toList();
+            return results.stream().map(CompletableFuture::join).toList();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        } finally {
+            pool.shutdownNow();
+        }
+    }
+
+    /** A terminal shows one line that is redrawn; a file gets a line now and then. */
+    private static final class Line implements ProgressBarConsumer {
+        private final PrintWriter err;
+        private final boolean terminal;
+        private String shown = "";
+
+        Line(PrintWriter err, boolean terminal) {
+            this.err = err;
+            this.terminal = terminal;
+        }
+
+        @Override
+        public int getMaxRenderedLength() {
+            return WIDTH;
+        }
+
+        @Override
+        public synchronized void accept(String bar) {
+            if (!bar.equals(shown)) {
+                shown = bar;
+                err.print(terminal ? "\r" + bar : bar + "\n");
+                err.flush();
+            }
+        }
+
+        @Override
+        public void close() {
+            if (terminal) {
+                err.println();
+            }
+            err.flush();
+        }
+    }
+}

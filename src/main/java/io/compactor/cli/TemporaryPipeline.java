@@ -1,0 +1,106 @@
+package io.compactor.cli;
+
+import io.compactor.session.Sessions;
+import java.io.PrintWriter;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The topology and a worker for one run, on topics and in a directory of their own. So it touches no session of a
+ * service on the same cluster, and leaves nothing behind, also when the user presses Ctrl-C.
+ */
+final class TemporaryPipeline implements AutoCloseable {
+    private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+    private final Thread onExit = new Thread(this::cleanUp, "replay-clean-up");
+    private @Nullable Service running;
+
+    private TemporaryPipeline() {}
+
+    /** Uses the configured cluster if there is one, and otherwise an embedded broker. */
+    static TemporaryPipeline start(Configuration configuration, PrintWriter err) {
+        TemporaryPipeline pipeline = new TemporaryPipeline();
+        Runtime.getRuntime().addShutdownHook(pipeline.onExit);
+        try {
+            pipeline.open(configuration, err);
+            return pipeline;
+        } catch (RuntimeException e) {
+            try {
+                pipeline.close();
+            } catch (RuntimeException alsoFailed) {
+                e.addSuppressed(alsoFailed);
+            }
+            throw e;
+        }
+    }
+
+    private void open(Configuration given, PrintWriter err) {
+        Configuration configuration = given.withDefault("log.level", "warn");
+        configuration.log().apply();
+        // A missing key is reported before the seconds that a broker takes to start.
+        LogOptions.summarizers(configuration);
+        boolean embedded = !given.isSet("kafka.bootstrap_servers");
+        err.println(embedded ? "Starting an embedded Kafka broker and the pipeline..." : "Starting the pipeline...");
+        err.flush();
+        if (embedded) {
+            EmbeddedBroker broker = EmbeddedBroker.temporary();
+            later(broker::close);
+            configuration = configuration.onEmbeddedBroker(broker.bootstrapServers());
+        }
+        DataDirectory state = DataDirectory.temporary();
+        later(state::close);
+        String run = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+        Service service = Service.startWithoutHttp(configuration
+                .with("role", "all")
+                .with("topics.prefix", given.topics().prefix() + "replay-" + run + ".")
+                .with("topics.create", true)
+                .with("topics.partitions", 2)
+                .with("processor.state_dir", state.path().resolve("state").toString())
+                .with("processor.standby_replicas", 0));
+        if (!embedded) {
+            later(service::deleteTopics);
+        }
+        later(service::close);
+        service.awaitReady();
+        running = service;
+    }
+
+    /** Throws what has stopped the service, if something has. */
+    Sessions sessions() {
+        Service service = Objects.requireNonNull(running);
+        service.check();
+        return service.sessions();
+    }
+
+    @Override
+    public void close() {
+        try {
+            cleanUp();
+        } finally {
+            try {
+                Runtime.getRuntime().removeShutdownHook(onExit);
+            } catch (IllegalStateException exiting) {
+                // The hook is running, and waits for the same clean-up.
+            }
+        }
+    }
+
+    private synchronized void later(Runnable cleanUp) {
+        cleanUps.push(cleanUp);
+    }
+
+    /** Runs every step, newest first, even if one fails. */
+    private synchronized void cleanUp() {
+        Runnable next = cleanUps.poll();
+        if (next != null) {
+            try {
+                next.run();
+            } finally {
+                cleanUp();
+            }
+        }
+    }
+}
