@@ -1,0 +1,60 @@
+package io.compactor.worker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.BitSet;
+import java.util.Random;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ProgressTest {
+    @Test
+    void theCommittedBytesArePinned() {
+        Progress progress = new Progress();
+        progress.finish(12, 312);
+        progress.finish(0, 10);
+        progress.finish(313, 314);
+
+        assertThat(progress.commit(Progress.METADATA_CHARS)).isEqualTo(new OffsetAndMetadata(10, "v1:AqwCAQE"));
+    }
+
+    @Test
+    void theNextOwnerKnowsExactlyWhatIsFinished() {
+        Random random = new Random(1);
+        Progress progress = new Progress();
+        BitSet finished = new BitSet();
+        for (int step = 0; step < 300; step++) {
+            int from = random.nextInt(500);
+            int to = from + random.nextInt(6);
+            progress.finish(from, to);
+            finished.set(from, to);
+
+            Progress next = Progress.of(progress.commit(Progress.METADATA_CHARS));
+            for (int offset = 0; offset < 510; offset++) {
+                assertThat(next.firstOpenFrom(offset)).isEqualTo(finished.nextClearBit(offset));
+            }
+        }
+    }
+
+    @Test
+    void whatDoesNotFitTheMetadataCountsAsUnfinished() {
+        Progress progress = new Progress();
+        for (long offset = 1; offset < 20_000; offset += 2) {
+            progress.finish(offset, offset + 1);
+        }
+
+        OffsetAndMetadata commit = progress.commit(Progress.METADATA_CHARS);
+
+        assertThat(commit.metadata()).hasSizeLessThanOrEqualTo(Progress.METADATA_CHARS);
+        assertThat(Progress.of(commit).firstOpenFrom(2_001)).isEqualTo(2_002);
+        assertThat(Progress.of(commit).firstOpenFrom(19_999)).isEqualTo(19_999);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "v2:AQE", "v1:!", "v1:AQEB", "v1:________________"})
+    void metadataThatCannotBeReadSkipsNothing(String metadata) {
+        assertThat(Progress.of(new OffsetAndMetadata(5, metadata)).commit(100)).isEqualTo(new OffsetAndMetadata(5));
+    }
+}
