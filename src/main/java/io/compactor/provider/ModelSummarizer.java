@@ -71,7 +71,9 @@ final class ModelSummarizer implements Summarizer {
 
     private CompletableFuture<Reply> withContext(
             CompactionRequest request, Prefix context, String model, long deadline) {
-        String instruction = Prompt.afterContext(request, context, template);
+        // A provider's compaction stands for all that it was sent, whatever the range.
+        boolean hasTail = settings.shareCache() && context.through() > request.range().to();
+        String instruction = Prompt.afterContext(request, hasTail, template);
         long tokens = Tokens.of(instruction) + tokens(request, context);
         Post post = dialect.withContext(model, context, instruction, outputCap(request, tokens));
         return Futures.then(endpoint.send(post, settings.api().isProviderSide(), deadline), sent -> {

@@ -58,11 +58,14 @@ public record Prompt(String system, String user) {
         return new Prompt(SYSTEM, finished(blocks, request, template));
     }
 
-    /** The instruction that goes after a session's own native items. */
-    public static String afterContext(
-            CompactionRequest request, CompactionRequest.Prefix context, PromptTemplate template) {
+    /**
+     * The instruction that goes with a session's own native items.
+     *
+     * @param hasTail whether those items go on beyond the request's range, and the note need not cover the rest
+     */
+    public static String afterContext(CompactionRequest request, boolean hasTail, PromptTemplate template) {
         List<String> blocks = new ArrayList<>(List.of(IN_PLACE));
-        if (context.through() > request.range().to()) {
+        if (hasTail) {
             lastWords(request).ifPresent(words -> blocks.add(CUT + "\n" + PromptData.block("last_item", words)));
         }
         return finished(blocks, request, template);

@@ -65,12 +65,9 @@ class PromptTest {
 
     @Test
     void afterAWholeContextTheCutIsNamedByAQuote() {
-        CompactionRequest longer = request("context: {items: [], through: 9}");
-        CompactionRequest toTheCut = request("context: {items: [], through: 2}");
-
-        assertThat(Prompt.afterContext(longer, longer.context(), PromptTemplate.DEFAULT))
+        assertThat(Prompt.afterContext(request(""), true, PromptTemplate.DEFAULT))
                 .contains("<last_item>\nIt is fixed.\n</last_item>");
-        assertThat(Prompt.afterContext(toTheCut, toTheCut.context(), PromptTemplate.DEFAULT)).doesNotContain("last_item");
+        assertThat(Prompt.afterContext(request(""), false, PromptTemplate.DEFAULT)).doesNotContain("last_item");
     }
 
     @Test
