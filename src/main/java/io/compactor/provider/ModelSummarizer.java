@@ -72,7 +72,8 @@ final class ModelSummarizer implements Summarizer {
     private CompletableFuture<Reply> withContext(
             CompactionRequest request, Prefix context, String model, long deadline) {
         // A provider's compaction stands for all that it was sent, whatever the range.
-        boolean hasTail = settings.shareCache() && context.through() > request.range().to();
+        boolean hasTail =
+                settings.shareCache() && context.through() > request.range().to();
         String instruction = Prompt.afterContext(request, hasTail, template);
         long tokens = Tokens.of(instruction) + tokens(request, context);
         Post post = dialect.withContext(model, context, instruction, outputCap(request, tokens));

@@ -34,16 +34,23 @@ class AnswersTest extends WithStandIn {
         assertThat(good.metadata()).containsEntry("team", "billing");
         assertThat(good.usage().inputTokens()).isPositive();
 
-        assertThat(answer(summarizer, StandInReply.text(" \n")).failure().type()).isEqualTo(Type.BLANK);
+        assertThat(answer(summarizer, StandInReply.text(" \n")).failure().type())
+                .isEqualTo(Type.BLANK);
         for (Ending ending : new Ending[] {Ending.TRUNCATED, Ending.REFUSED, Ending.TOOL_CALL}) {
             CompactionResult bad = answer(summarizer, StandInReply.text("Half a", ending));
             assertThat(bad.failure().type().name()).isEqualTo(ending.name());
             assertThat(bad.summary()).isNull();
             assertThat(bad.usage().outputTokens()).isEqualTo(StandInReply.OUTPUT_TOKENS);
         }
-        assertThat(meters.get("compactor.summarizer.tokens").tags("summarizer", "default", "kind", "output").counter().count())
+        assertThat(meters.get("compactor.summarizer.tokens")
+                        .tags("summarizer", "default", "kind", "output")
+                        .counter()
+                        .count())
                 .isEqualTo(5.0 * StandInReply.OUTPUT_TOKENS);
-        assertThat(meters.get("compactor.summarizer.failures").tags("summarizer", "default", "type", "blank").counter().count())
+        assertThat(meters.get("compactor.summarizer.failures")
+                        .tags("summarizer", "default", "type", "blank")
+                        .counter()
+                        .count())
                 .isEqualTo(1);
     }
 
@@ -64,7 +71,8 @@ class AnswersTest extends WithStandIn {
             anthropic | OVERFLOW     | stop_reason: 'model_context_window_exceeded', content: []
             """)
     void aFailureCanArriveWithStatus200(String api, Type type, String body) {
-        assertThat(failure(api, StandInReply.raw(200, object(body).toString())).type()).isEqualTo(type);
+        assertThat(failure(api, StandInReply.raw(200, object(body).toString())).type())
+                .isEqualTo(type);
     }
 
     @ParameterizedTest
@@ -92,14 +100,16 @@ class AnswersTest extends WithStandIn {
 
     @Test
     void thinkingIsNoPartOfTheSummary() {
-        assertThat(answer(summarizer(""), StandInReply.text("<think>Hm.</think>\nThe note.")).summary())
+        assertThat(answer(summarizer(""), StandInReply.text("<think>Hm.</think>\nThe note."))
+                        .summary())
                 .isEqualTo("The note.");
     }
 
     @ParameterizedTest
     @CsvSource({"1500, true", "4096, true", "8191, true", "7000, false", "12000, false", "0, false"})
     void aPromptThatTheServerCutSilentlyIsAnOverflow(int counted, boolean cut) {
-        String body = "choices: [{finish_reason: 'stop', message: {content: 'x'}}], usage: {prompt_tokens: " + counted + "}";
+        String body =
+                "choices: [{finish_reason: 'stop', message: {content: 'x'}}], usage: {prompt_tokens: " + counted + "}";
         model.script(call -> StandInReply.raw(200, object(body).toString()));
         String span = "seqs: [1], items: [{role: 'user', content: '" + "word ".repeat(10_000) + "'}]";
 
@@ -116,13 +126,15 @@ class AnswersTest extends WithStandIn {
 
     @Test
     void theTimeoutCoversABodyThatNeverEnds() {
-        assertThat(answer(summarizer("timeout: '300ms'"), StandInReply.good().neverEnding()).failure())
+        assertThat(answer(summarizer("timeout: '300ms'"), StandInReply.good().neverEnding())
+                        .failure())
                 .isEqualTo(Failure.of(Type.TIMEOUT, "no complete answer within 300ms"));
     }
 
     @Test
     void anEndlessResponseIsCutOff() {
-        StandInReply flood = StandInReply.raw(200, "x".repeat(Reply.MAX_BYTES + 1)).neverEnding();
+        StandInReply flood =
+                StandInReply.raw(200, "x".repeat(Reply.MAX_BYTES + 1)).neverEnding();
 
         assertThat(failure("chat", flood).type()).isEqualTo(Type.TOO_LONG);
     }
@@ -154,12 +166,18 @@ class AnswersTest extends WithStandIn {
                 CompletableFuture<CompactionResult> call = summarizer.summarize(request(""));
                 try (Socket connection = silent.accept()) {
                     connection.setSoTimeout(30_000);
-                    assertThat(connection.getInputStream().readNBytes(25)).asString().isEqualTo("POST /v1/chat/completions");
+                    assertThat(connection.getInputStream().readNBytes(25))
+                            .asString()
+                            .isEqualTo("POST /v1/chat/completions");
                     call.cancel(true);
                     assertThat(connection.getInputStream().readAllBytes()).isNotEmpty();
                 }
             }
-            await().until(() -> meters.get("compactor.summarizer.in.flight").tag("summarizer", "default").gauge().value() == 0);
+            await().until(() -> meters.get("compactor.summarizer.in.flight")
+                            .tag("summarizer", "default")
+                            .gauge()
+                            .value()
+                    == 0);
         }
     }
 

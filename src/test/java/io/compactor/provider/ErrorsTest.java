@@ -35,7 +35,8 @@ class ErrorsTest extends WithStandIn {
             529 | UNAVAILABLE     | type: 'error', error: {type: 'overloaded_error'}
             """)
     void statusAndCodeDecideTheType(int status, Type type, String body) {
-        assertThat(failure(StandInReply.raw(status, object(body).toString())).type()).isEqualTo(type);
+        assertThat(failure(StandInReply.raw(status, object(body).toString())).type())
+                .isEqualTo(type);
     }
 
     @ParameterizedTest
@@ -66,20 +67,27 @@ class ErrorsTest extends WithStandIn {
     void llamaCppGivesItsFiguresAsFields() {
         String body = "error: {code: 400, type: 'exceed_context_size_error', n_prompt_tokens: 5000, n_ctx: 4096}";
 
-        assertThat(failure(StandInReply.raw(400, object(body).toString())).excessTokens()).isEqualTo(904);
+        assertThat(failure(StandInReply.raw(400, object(body).toString())).excessTokens())
+                .isEqualTo(904);
     }
 
     @Test
     void aPageThatIsNoJsonIsJudgedByItsStatus() {
-        assertThat(failure(StandInReply.raw(502, "<html>Bad gateway</html>")).type()).isEqualTo(Type.UNAVAILABLE);
-        assertThat(failure(StandInReply.raw(200, "<html>Sign in</html>")).message()).contains("base_url");
+        assertThat(failure(StandInReply.raw(502, "<html>Bad gateway</html>")).type())
+                .isEqualTo(Type.UNAVAILABLE);
+        assertThat(failure(StandInReply.raw(200, "<html>Sign in</html>")).message())
+                .contains("base_url");
     }
 
     @Test
     void theServersOwnAdviceOverridesItsStatus() {
-        assertThat(failure(StandInReply.raw(503, "").withHeader("x-should-retry", "false")).type().remedy())
+        assertThat(failure(StandInReply.raw(503, "").withHeader("x-should-retry", "false"))
+                        .type()
+                        .remedy())
                 .isEqualTo(Failure.Remedy.WAIT_LONGEST);
-        assertThat(failure(StandInReply.raw(400, "").withHeader("x-should-retry", "true")).type().remedy())
+        assertThat(failure(StandInReply.raw(400, "").withHeader("x-should-retry", "true"))
+                        .type()
+                        .remedy())
                 .isEqualTo(Failure.Remedy.BACK_OFF);
     }
 
@@ -104,7 +112,8 @@ class ErrorsTest extends WithStandIn {
         HttpHeaders headers = HttpHeaders.of(
                 Map.of(where, List.of(value), "date", List.of("Thu, 01 Jan 2026 00:00:00 GMT")), (name, text) -> true);
 
-        assertThat(RetryAfter.of(headers, where.equals("message") ? value : "").orElse(null)).isEqualTo(millis);
+        assertThat(RetryAfter.of(headers, where.equals("message") ? value : "").orElse(null))
+                .isEqualTo(millis);
     }
 
     @Test
@@ -112,10 +121,12 @@ class ErrorsTest extends WithStandIn {
         model.script(call -> StandInReply.error(400, "unsupported_parameter", KEY + call.text())
                 .withHeader("x-request-id", "req_0123456789"));
         assertThat(ask("api_key_env: 'KEY'", "").failure().message())
-                .isEqualTo("the provider refused the request (HTTP 400, unsupported_parameter, request req_0123456789)");
+                .isEqualTo(
+                        "the provider refused the request (HTTP 400, unsupported_parameter, request req_0123456789)");
 
         model.script(call -> StandInReply.error(401, KEY, "").withHeader("x-request-id", KEY));
-        assertThat(ask("api_key_env: 'KEY'", "").failure().message()).isEqualTo("the provider refused the key (HTTP 401)");
+        assertThat(ask("api_key_env: 'KEY'", "").failure().message())
+                .isEqualTo("the provider refused the key (HTTP 401)");
     }
 
     private Failure failure(StandInReply reply) {

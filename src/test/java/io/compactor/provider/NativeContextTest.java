@@ -25,7 +25,9 @@ class NativeContextTest extends WithStandIn {
         CompactionResult result = ask("model: null, api: 'responses_compact'", "format: 'responses', " + CONTEXT);
 
         assertThat(lastCall().uri()).hasPath("/v1/responses/compact");
-        assertThat(lastCall().body().fieldNames()).toIterable().containsExactly("model", "instructions", "tools", "input");
+        assertThat(lastCall().body().fieldNames())
+                .toIterable()
+                .containsExactly("model", "instructions", "tools", "input");
         assertThat(result.compaction().tree())
                 .isEqualTo(object("type: 'compaction', id: 'cmp_1', encrypted_content: 'sealed1'"));
         assertThat(result.source()).isEqualTo(Source.PROVIDER);
@@ -40,7 +42,8 @@ class NativeContextTest extends WithStandIn {
         assertThat(body.at("/input/2")).isEqualTo(object("type: 'compaction_trigger'"));
         assertThat(body.path("stream").asBoolean()).isTrue();
         assertThat(body.has("max_output_tokens")).isFalse();
-        assertThat(result.compaction().tree().path("encrypted_content").asText()).isEqualTo("sealed1");
+        assertThat(result.compaction().tree().path("encrypted_content").asText())
+                .isEqualTo("sealed1");
     }
 
     @ParameterizedTest
@@ -54,16 +57,22 @@ class NativeContextTest extends WithStandIn {
         assertThat(lastCall().body().at("/compaction/instructions").asText()).contains("Mind the tests.");
         assertThat(lastCall().body().path("messages")).hasSize(2);
         assertThat(Format.anthropic().role(result.compaction().tree())).isEqualTo(Role.COMPACTION);
-        assertThat(Format.anthropic().compactionMustLead(result.compaction().tree())).isTrue();
+        assertThat(Format.anthropic().compactionMustLead(result.compaction().tree()))
+                .isTrue();
     }
 
     @Test
     void anAnswerWithoutACompactionIsAFailure() {
-        model.script(call -> StandInReply.raw(200, object("stop_reason: 'end_turn', content: [], output: []").toString()));
+        model.script(call -> StandInReply.raw(
+                200, object("stop_reason: 'end_turn', content: [], output: []").toString()));
 
-        assertThat(ask("model: null, api: 'anthropic_compact'", "format: 'anthropic', " + CONTEXT).failure().type())
+        assertThat(ask("model: null, api: 'anthropic_compact'", "format: 'anthropic', " + CONTEXT)
+                        .failure()
+                        .type())
                 .isEqualTo(Type.BLANK);
-        assertThat(ask("model: null, api: 'responses_compact'", "format: 'responses', " + CONTEXT).failure().type())
+        assertThat(ask("model: null, api: 'responses_compact'", "format: 'responses', " + CONTEXT)
+                        .failure()
+                        .type())
                 .isEqualTo(Type.BLANK);
     }
 
@@ -91,7 +100,9 @@ class NativeContextTest extends WithStandIn {
 
         CompactionResult result = ask("model: null, api: 'responses_compact'", "format: 'responses', " + CONTEXT);
 
-        assertThat(model.calls()).extracting(call -> call.uri().getPath()).containsExactly("/v1/responses/compact", "/v1/responses");
+        assertThat(model.calls())
+                .extracting(call -> call.uri().getPath())
+                .containsExactly("/v1/responses/compact", "/v1/responses");
         assertThat(result.summary()).isEqualTo(lastCall().summary());
     }
 

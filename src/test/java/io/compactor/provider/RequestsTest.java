@@ -42,7 +42,8 @@ class RequestsTest extends WithStandIn {
     void theRoomToReasonShrinksToFitTheWindow() {
         ask("context_window: 6000", "seqs: [1], items: [{role: 'user', content: '" + "word ".repeat(3_000) + "'}]");
 
-        assertThat(lastCall().body().path("max_tokens").asInt()).isBetween(1_000, 6_000 - Tokens.of(lastCall().text()));
+        assertThat(lastCall().body().path("max_tokens").asInt())
+                .isBetween(1_000, 6_000 - Tokens.of(lastCall().text()));
     }
 
     @ParameterizedTest
@@ -69,7 +70,9 @@ class RequestsTest extends WithStandIn {
                         + "api_version: '2024-10-21', max_tokens_field: 'max_completion_tokens'",
                 "");
 
-        assertThat(lastCall().uri()).hasPath("/v1/deployments/mini/chat/completions").hasQuery("api-version=2024-10-21");
+        assertThat(lastCall().uri())
+                .hasPath("/v1/deployments/mini/chat/completions")
+                .hasQuery("api-version=2024-10-21");
         assertThat(lastCall().headers().getFirst("api-key")).isEqualTo(KEY);
         assertThat(lastCall().headers()).doesNotContainKey("Authorization");
         assertThat(lastCall().body().has("max_completion_tokens")).isTrue();

@@ -28,7 +28,11 @@ class SummarizersTest extends WithStandIn {
         Summarizers none = summarizers(Map.of());
 
         assertThat(none.summarize(request("")).join().source()).isEqualTo(Source.LOCAL);
-        assertThat(none.summarize(request("summarizer: 'other'")).join().failure().type()).isEqualTo(Type.INVALID_REQUEST);
+        assertThat(none.summarize(request("summarizer: 'other'"))
+                        .join()
+                        .failure()
+                        .type())
+                .isEqualTo(Type.INVALID_REQUEST);
         assertThat(ask("", "summarizer: 'local'").source()).isEqualTo(Source.LOCAL);
     }
 
@@ -59,16 +63,20 @@ class SummarizersTest extends WithStandIn {
 
     @Test
     void aLongerCircleAndABuiltInNameAreRefused() {
-        assertThatThrownBy(() -> Summarizers.profiles(Map.of("a", settings("fallback: 'b'"), "b", settings("fallback: 'a'"))))
+        assertThatThrownBy(() ->
+                        Summarizers.profiles(Map.of("a", settings("fallback: 'b'"), "b", settings("fallback: 'a'"))))
                 .hasMessageContaining("circle");
-        assertThatThrownBy(() -> Summarizers.profiles(Map.of("local", settings("")))).hasMessageContaining("built in");
+        assertThatThrownBy(() -> Summarizers.profiles(Map.of("local", settings(""))))
+                .hasMessageContaining("built in");
     }
 
     @Test
     void aProfileNeedsNoKeyAndAllowsForFallbacksAndALongTemplate(@TempDir Path folder) throws IOException {
         Path template = Files.writeString(folder.resolve("long.md"), "word ".repeat(2_000));
         Map<String, SummarizerProfile> profiles = Summarizers.profiles(Map.of(
-                "a", settings("api_key_env: 'UNSET', share_cache: true, fallback: 'b', prompt_file: '" + template + "'"),
+                "a",
+                        settings("api_key_env: 'UNSET', share_cache: true, fallback: 'b', prompt_file: '" + template
+                                + "'"),
                 "b", settings("api: 'anthropic_compact', timeout: '30s'")));
 
         assertThat(profiles.get("a").timeout()).isEqualTo(Duration.ofSeconds(90));
@@ -123,7 +131,10 @@ class SummarizersTest extends WithStandIn {
         List<CompletableFuture<CompactionResult>> calls = calls(summarizers, 10);
 
         model.awaitCalls(3);
-        assertThat(meters.get("compactor.summarizer.in.flight").tag("summarizer", "default").gauge().value())
+        assertThat(meters.get("compactor.summarizer.in.flight")
+                        .tag("summarizer", "default")
+                        .gauge()
+                        .value())
                 .isLessThanOrEqualTo(3);
         assertThat(model.calls()).hasSize(3);
         released.complete(null);
@@ -135,10 +146,12 @@ class SummarizersTest extends WithStandIn {
         model.script(call -> call.number() == 1 ? rateLimit("600") : StandInReply.good());
         Summarizers summarizers = summarizers(Map.of("default", settings(""), "other", settings("")));
 
-        assertThat(summarizers.summarize(request("")).join().failure().retryAfterMs()).isEqualTo(600_000);
+        assertThat(summarizers.summarize(request("")).join().failure().retryAfterMs())
+                .isEqualTo(600_000);
         List<CompletableFuture<CompactionResult>> held = calls(summarizers, 5);
 
-        assertThat(summarizers.summarize(request("summarizer: 'other'")).join().summary()).isNotNull();
+        assertThat(summarizers.summarize(request("summarizer: 'other'")).join().summary())
+                .isNotNull();
         assertThat(summarizers.capacity("default")).isZero();
         assertThat(held).noneMatch(CompletableFuture::isDone);
         assertThat(model.calls()).hasSize(2);
@@ -166,6 +179,8 @@ class SummarizersTest extends WithStandIn {
     }
 
     private static List<CompletableFuture<CompactionResult>> calls(Summarizers summarizers, int count) {
-        return Stream.generate(() -> summarizers.summarize(request(""))).limit(count).toList();
+        return Stream.generate(() -> summarizers.summarize(request("")))
+                .limit(count)
+                .toList();
     }
 }

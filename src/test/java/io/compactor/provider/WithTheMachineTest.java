@@ -51,7 +51,8 @@ class WithTheMachineTest extends WithStandIn {
                     .contains("\"" + list + "\":[" + items + ",{\"role\":\"user\",")
                     .contains(chat ? "" : ":" + lastGot.system());
             assertThat(lastCall().body().path(list)).hasSize(lastGot.items().size() + 1);
-            assertThat(session.context().checkpoint().summary()).isEqualTo(lastCall().summary());
+            assertThat(session.context().checkpoint().summary())
+                    .isEqualTo(lastCall().summary());
         }
     }
 
@@ -76,7 +77,9 @@ class WithTheMachineTest extends WithStandIn {
         for (int n = 0; n < 600; n++) {
             burst.withArray("items")
                     .add(object("role: 'user', content: 'Next.'"))
-                    .add(object("role: 'assistant', tool_calls: [{id: 'c', type: 'function', function: {name: 'sh', arguments: '{}'}}]"))
+                    .add(
+                            object(
+                                    "role: 'assistant', tool_calls: [{id: 'c', type: 'function', function: {name: 'sh', arguments: '{}'}}]"))
                     .add(object("role: 'tool', tool_call_id: 'c', content: 'ok'"));
         }
         session.submit(Json.bytes(burst), 0);
@@ -85,7 +88,8 @@ class WithTheMachineTest extends WithStandIn {
         assertThat(session.state().status()).isEqualTo(Context.Status.OK);
         assertThat(model.calls())
                 .hasSizeGreaterThan(3)
-                .allSatisfy(call -> assertThat(Tokens.of(call.text()) + call.body().path("max_tokens").asInt())
+                .allSatisfy(call -> assertThat(Tokens.of(call.text())
+                                + call.body().path("max_tokens").asInt())
                         .isLessThanOrEqualTo(4_000));
     }
 
@@ -93,7 +97,8 @@ class WithTheMachineTest extends WithStandIn {
     void anOverflowShrinksTheSpanUntilTheServerTakesIt() {
         model.script(call -> Tokens.of(call.text()) <= 2_500
                 ? StandInReply.good()
-                : StandInReply.error(400, "bad", "prompt is too long: " + Tokens.of(call.text()) + " tokens > 2500 maximum"));
+                : StandInReply.error(
+                        400, "bad", "prompt is too long: " + Tokens.of(call.text()) + " tokens > 2500 maximum"));
         open("", "format: 'chat'");
 
         answer(talkUntilRequest());
@@ -107,7 +112,8 @@ class WithTheMachineTest extends WithStandIn {
     private void open(String settings, String event) {
         Map<String, SummarizerSettings> configured = Map.of("default", settings(settings));
         summarizers = summarizers(configured);
-        session = new LocalSession("s", new SessionSettings(Policy.DEFAULT, Limits.DEFAULT, Summarizers.profiles(configured)));
+        session = new LocalSession(
+                "s", new SessionSettings(Policy.DEFAULT, Limits.DEFAULT, Summarizers.profiles(configured)));
         session.submit(Json.bytes(object("model: 'theirs', policy: {context_window: 11000}, " + event)), 0);
     }
 

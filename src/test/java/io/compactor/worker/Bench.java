@@ -98,7 +98,10 @@ final class Bench implements AutoCloseable {
     }
 
     double skipped(String reason) {
-        return meters.get("compactor.worker.skipped").tag("reason", reason).counter().count();
+        return meters.get("compactor.worker.skipped")
+                .tag("reason", reason)
+                .counter()
+                .count();
     }
 
     @Override

@@ -17,13 +17,13 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.header.Headers;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -60,7 +60,8 @@ class WorkerIT {
         }
         bench.start(ABRUPT, summarizer(""));
 
-        Headers headers = TestKafka.awaitRecords(bench.results, "团队/1", 1).get(0).headers();
+        Headers headers =
+                TestKafka.awaitRecords(bench.results, "团队/1", 1).get(0).headers();
         assertThat(headers.lastHeader("traceparent").value()).asString(UTF_8).isEqualTo(trace);
         assertThat(headers.lastHeader("ce_specversion").value()).asString(UTF_8).isEqualTo("1.0");
         bench.awaitCommitted(4);
@@ -102,7 +103,9 @@ class WorkerIT {
         assertThat(bench.gauge("compactor.worker.queue.bytes", "default")).isBetween(1.0, 2_000.0);
         released.complete(null);
         bench.awaitCommitted(60);
-        assertThat(bench.awaitResults(60)).extracting(CompactionResult::sessionId).doesNotHaveDuplicates();
+        assertThat(bench.awaitResults(60))
+                .extracting(CompactionResult::sessionId)
+                .doesNotHaveDuplicates();
         assertThat(model.calls()).hasSize(30);
     }
 
@@ -117,7 +120,9 @@ class WorkerIT {
         await(() -> bench.gauge("compactor.worker.queued", "default") == 5);
         assertThat(model.calls()).as("in_flight_bytes lets one through").hasSize(1);
         released.complete(null);
-        assertThat(bench.awaitResults(20)).extracting(CompactionResult::sessionId).doesNotHaveDuplicates();
+        assertThat(bench.awaitResults(20))
+                .extracting(CompactionResult::sessionId)
+                .doesNotHaveDuplicates();
     }
 
     @Test
@@ -129,18 +134,25 @@ class WorkerIT {
         model.awaitCalls(1);
         await(() -> bench.gauge("compactor.worker.queued", "default") == 5);
 
-        bench.admin.deleteRecords(Map.of(new TopicPartition(bench.requests, 0), RecordsToDelete.beforeOffset(5))).all().get();
+        bench.admin
+                .deleteRecords(Map.of(new TopicPartition(bench.requests, 0), RecordsToDelete.beforeOffset(5)))
+                .all()
+                .get();
         released.complete(null);
 
         bench.awaitCommitted(6);
-        assertThat(bench.awaitResults(2)).extracting(CompactionResult::sessionId).contains("s0", "s5");
+        assertThat(bench.awaitResults(2))
+                .extracting(CompactionResult::sessionId)
+                .contains("s0", "s5");
         assertThat(bench.skipped("expired")).isBetween(3.0, 4.0);
     }
 
     @Test
     void theNextWorkerRepeatsOnlyTheCallThatWasInFlight() throws Exception {
         bench = new Bench(1);
-        model.script(call -> call.text().contains("<s0>") ? StandInReply.good().after(new CompletableFuture<>()) : StandInReply.good());
+        model.script(call -> call.text().contains("<s0>")
+                ? StandInReply.good().after(new CompletableFuture<>())
+                : StandInReply.good());
         Worker first = bench.start(ABRUPT, summarizer(""));
         IntStream.range(0, 50).forEach(n -> bench.send("s" + n, ""));
         model.awaitCalls(50);
@@ -179,13 +191,16 @@ class WorkerIT {
                 .containsExactly(tuple("running", "r", 2), tuple("waiting", "r", 2), tuple("replaced", "next", 1));
 
         bench.send("running", "attempt: 3");
-        assertThat(bench.awaitResults(4).get(3).attempt()).as("a retry after a result is a new call").isEqualTo(3);
+        assertThat(bench.awaitResults(4).get(3).attempt())
+                .as("a retry after a result is a new call")
+                .isEqualTo(3);
     }
 
     @Test
     void whatCannotBeWorkedOnIsAnsweredOrCountedAndLaterRequestsGoOn() throws Exception {
         bench = new Bench(1);
-        model.script(call -> call.text().contains("<wordy>") ? StandInReply.text("x".repeat(600_000)) : StandInReply.good());
+        model.script(
+                call -> call.text().contains("<wordy>") ? StandInReply.text("x".repeat(600_000)) : StandInReply.good());
         bench.start(ABRUPT, summarizer(""));
         bench.send(new ProducerRecord<>(bench.requests, "{broken".getBytes(UTF_8)));
         bench.send(new ProducerRecord<>(bench.requests, null));
@@ -199,7 +214,11 @@ class WorkerIT {
         bench.awaitCommitted(8);
         assertThat(bench.skipped("unreadable")).isEqualTo(2);
         assertThat(bench.awaitResults(6))
-                .extracting(CompactionResult::sessionId, result -> result.failure() == null ? null : result.failure().type())
+                .extracting(
+                        CompactionResult::sessionId,
+                        result -> result.failure() == null
+                                ? null
+                                : result.failure().type())
                 .containsExactlyInAnyOrder(
                         tuple("newer", Type.INVALID_REQUEST),
                         tuple("unknown", Type.INVALID_REQUEST),
@@ -240,7 +259,11 @@ class WorkerIT {
         model.awaitCalls(2);
         released.complete(null);
 
-        await(() -> bench.awaitResults(20).stream().map(CompactionResult::sessionId).distinct().count() == 20);
+        await(() -> bench.awaitResults(20).stream()
+                        .map(CompactionResult::sessionId)
+                        .distinct()
+                        .count()
+                == 20);
         assertThat(model.calls()).hasSizeLessThanOrEqualTo(21);
     }
 
