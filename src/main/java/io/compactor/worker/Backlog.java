@@ -1,6 +1,7 @@
 package io.compactor.worker;
 
 import io.compactor.records.Policy;
+import io.compactor.topology.Traceparent;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -99,7 +100,7 @@ final class Backlog {
             ledger.finish(earlier);
             superseded.increment();
         }
-        Job job = new Job(envelope, ledger, span, record.value().length, null);
+        Job job = new Job(envelope, ledger, span, record.value().length, Traceparent.of(record.headers()));
         ledger.open(job);
         laneOf(job).add(job, record.value());
     }

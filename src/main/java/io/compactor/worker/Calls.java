@@ -8,11 +8,13 @@ import io.compactor.records.EventReader;
 import io.compactor.records.Failure;
 import io.compactor.records.Limits;
 import io.compactor.summary.Summarizer;
+import io.compactor.topology.CloudEvents;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -131,8 +133,13 @@ final class Calls implements AutoCloseable {
         }
         String sessionId = job.envelope.sessionId();
         long now = System.currentTimeMillis();
-        String id = job.envelope.requestId() + "-" + attempt + "-" + now;
-        return new ProducerRecord<>(topic, null, sessionId.getBytes(UTF_8), value, java.util.List.of());
+        String id = UUID.randomUUID().toString();
+        return new ProducerRecord<>(
+                topic,
+                null,
+                sessionId.getBytes(UTF_8),
+                value,
+                CloudEvents.headers(CloudEvents.Type.RESULT, id, sessionId, now, job.traceparent));
     }
 
     /** The result as the answer to {@code attempt}, with {@code instead} in place of what the model wrote. */
