@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * Adds up how much each name has been used. A name that the agent wrote in a call weighs most, then one that it or the
@@ -112,9 +111,7 @@ final class Tally {
                 add(new Reference(path, undone ? Kind.FILE : access.kind(), action.seq(), ACTED_ON));
             }
         }
-        String values =
-                action.arguments().values().stream().map(Arguments.Value::text).collect(Collectors.joining("\n"));
-        add(values, action.seq(), ACTED_ON);
+        add(action.arguments().text(), action.seq(), ACTED_ON);
     }
 
     private static boolean isScript(String command) {
