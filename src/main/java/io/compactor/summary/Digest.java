@@ -26,7 +26,8 @@ public final class Digest {
      * blank, so a budget below 1 gets one token.
      */
     public static String of(String previous, List<Passage> passages, int maxTokens) {
-        Notes all = NoteTaker.after(Notes.parse(previous), passages);
+        long first = passages.isEmpty() ? Long.MAX_VALUE : passages.get(0).seq();
+        Notes all = NoteTaker.after(Notes.parse(previous).before(first), passages);
         if (Tokens.of(all.text()) <= maxTokens) {
             return all.text();
         }

@@ -99,6 +99,9 @@ final class NoteTaker {
     }
 
     private void words(Passage passage, boolean goesOn) {
+        if (passage.role().instructs()) {
+            return; // Instructions stay in the context themselves.
+        }
         StringJoiner joined = new StringJoiner(" ");
         for (Part part : passage.parts()) {
             if (part instanceof Part.Text said) {
@@ -108,10 +111,8 @@ final class NoteTaker {
             }
         }
         String text = joined.toString();
-        if (passage.role() == Role.USER || passage.role() == Role.INSTRUCTION) {
-            boolean task = !hasTask
-                    && passage.role() == Role.USER
-                    && !OPENER.matcher(text).matches();
+        if (passage.role() == Role.USER) {
+            boolean task = !hasTask && !OPENER.matcher(text).matches();
             String line = Line.of(text, task ? TASK_CHARS : REQUEST_CHARS);
             hasTask |= add(task ? Section.TASK : Section.REQUESTS, passage.seq(), line) && task;
         } else if (!goesOn) {

@@ -1,7 +1,9 @@
 package io.compactor.summary;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -18,11 +20,12 @@ record Notes(String summary, List<Note> notes) {
     /** Stands for a digest that has no room, or nothing to say. */
     static final String NOTHING = "…";
 
+    private static final String TITLE_LINE = "\n" + TITLE + "\n";
     private static final Pattern NOTE = Pattern.compile("\\[(\\d{1,18})] (.+)");
 
     enum Section {
-        TASK("## Task"),
-        REQUESTS("## Requests"),
+        TASK("## First request"),
+        REQUESTS("## Other requests"),
         REPLIES("## Replies"),
         STEPS("## Latest steps"),
         ERRORS("## Failed, and not seen to succeed since");
@@ -40,14 +43,43 @@ record Notes(String summary, List<Note> notes) {
         }
     }
 
-    /** Anything that does not end in a well-formed digest is a model's summary. */
+    /** Digests that follow one another become one. Whatever stands before the first is a model's summary. */
     static Notes parse(String text) {
-        String whole = text.strip();
-        int title = ("\n" + whole).lastIndexOf("\n" + TITLE + "\n");
-        Optional<List<Note>> notes =
-                title < 0 ? Optional.empty() : notesIn(whole.substring(title + TITLE.length() + 1));
-        return notes.map(read -> new Notes(whole.substring(0, title).strip(), read))
-                .orElseGet(() -> new Notes(whole.equals(NOTHING) ? "" : whole, List.of()));
+        String lines = "\n" + text.strip();
+        Deque<List<Note>> digests = new ArrayDeque<>();
+        int end = lines.length();
+        for (int title = lines.lastIndexOf(TITLE_LINE);
+                title >= 0;
+                title = lines.lastIndexOf(TITLE_LINE, title - TITLE_LINE.length())) {
+            Optional<List<Note>> digest =
+                    notesIn(lines.substring(title + TITLE_LINE.length(), end).strip());
+            if (digest.isEmpty()) {
+                break;
+            }
+            digests.addFirst(digest.get());
+            end = title;
+        }
+        String summary = lines.substring(0, end).strip();
+        List<Note> notes = new ArrayList<>();
+        for (List<Note> digest : digests) {
+            boolean later = !notes.isEmpty();
+            for (Note note : digest) {
+                boolean secondTask = later && note.section() == Section.TASK;
+                notes.add(secondTask ? new Note(Section.REQUESTS, note.seq(), note.text()) : note);
+            }
+        }
+        return new Notes(summary.equals(NOTHING) ? "" : summary, notes);
+    }
+
+    /** Notes that do not precede {@code seq} came from another session, where their seqs meant other items: they get 0. */
+    Notes before(long seq) {
+        return notes.stream().allMatch(note -> note.seq() < seq)
+                ? this
+                : new Notes(
+                        summary,
+                        notes.stream()
+                                .map(note -> new Note(note.section(), 0, note.text()))
+                                .toList());
     }
 
     private static Optional<List<Note>> notesIn(String text) {

@@ -3,7 +3,6 @@ package io.compactor.summary;
 import io.compactor.summary.References.Kind;
 import io.compactor.summary.References.Reference;
 import io.compactor.transcript.Part;
-import io.compactor.transcript.Role;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -51,7 +50,7 @@ final class Tally {
                 if (part instanceof Part.ToolCall) {
                     add(actions.get(next++));
                 } else if (part instanceof Part.Text said) {
-                    add(said.text(), passage.seq(), passage.role() == Role.OTHER ? SHOWN : SAID);
+                    add(said.text(), passage.seq(), passage.role().instructs() ? SHOWN : SAID);
                 } else if (part instanceof Part.Thought thought) {
                     add(thought.text(), passage.seq(), SAID);
                 } else if (part instanceof Part.ToolResult result) {

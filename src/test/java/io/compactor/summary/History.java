@@ -39,7 +39,7 @@ final class History {
             "cmd:\"",
             "*** Update File: ",
             "<system-reminder>",
-            "## Task",
+            "## First request",
             "[3] ",
             Notes.TITLE,
             "Files changed: ",
