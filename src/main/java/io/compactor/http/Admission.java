@@ -45,7 +45,8 @@ final class Admission {
 
     /** A write, which may finish during a stop. Its outcome is unknown if the grace runs out first. */
     <T> CompletableFuture<T> untilGraceEnds(CompletableFuture<T> write) {
-        return graceOver.cut(write, () -> ApiError.outcomeUnknown("the instance stopped while the event was under way"));
+        return graceOver.cut(
+                write, () -> ApiError.outcomeUnknown("the instance stopped while the event was under way"));
     }
 
     /** Admits nothing more, and returns once every request is answered, or soon after {@code grace}. */

@@ -53,13 +53,12 @@ final class ApiError extends RuntimeException {
     }
 
     static ApiError of(Refusal refusal) {
-        int status =
-                switch (refusal.code()) {
-                    case SESSION_NOT_FOUND -> 404;
-                    case VERSION_CONFLICT, EVENT_ID_CONFLICT -> 409;
-                    case TOO_LARGE, TOO_MANY_ITEMS -> 413;
-                    default -> 400;
-                };
+        int status = switch (refusal.code()) {
+            case SESSION_NOT_FOUND -> 404;
+            case VERSION_CONFLICT, EVENT_ID_CONFLICT -> 409;
+            case TOO_LARGE, TOO_MANY_ITEMS -> 413;
+            default -> 400;
+        };
         return new ApiError(status, refusal.code(), refusal.reason());
     }
 

@@ -3,8 +3,8 @@ package io.compactor.http;
 import io.compactor.records.Refusal;
 import io.compactor.records.SessionIds;
 import io.compactor.session.Caller;
+import io.compactor.topology.Traceparent;
 import io.javalin.http.Context;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,18 +24,14 @@ record Call(
 
     static final String FORWARDED = "Compactor-Forwarded";
 
-    private static final Pattern TRACEPARENT =
-            Pattern.compile("(?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}");
-
     static Call of(Endpoint endpoint, Caller caller, Context http) {
-        String traceparent = http.header("traceparent");
         return new Call(
                 endpoint,
                 caller,
                 endpoint.concernsOneSession() ? sessionIdIn(http.path()) : "",
                 Query.parse(http.queryString(), endpoint.parameters()),
                 http.header("Authorization"),
-                traceparent != null && TRACEPARENT.matcher(traceparent).matches() ? traceparent : null,
+                Traceparent.validated(http.header("traceparent")),
                 http.header(FORWARDED) != null);
     }
 

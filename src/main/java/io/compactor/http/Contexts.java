@@ -19,9 +19,14 @@ final class Contexts {
     @JsonIgnoreProperties({"items", "seqs"})
     private interface WithoutItems {}
 
-    record Answer(@Nullable String eventId, boolean duplicate, List<Long> appended, @JsonUnwrapped Context context) {}
+    record Answer(
+            @Nullable String eventId,
+            boolean duplicate,
+            List<Long> appended,
+            @JsonUnwrapped Context context) {}
 
-    record Deleted(@Nullable String eventId, boolean duplicate, List<Long> appended, String sessionId, boolean deleted) {}
+    record Deleted(
+            @Nullable String eventId, boolean duplicate, List<Long> appended, String sessionId, boolean deleted) {}
 
     private Contexts() {}
 

@@ -72,6 +72,7 @@ final class Gate {
                     .exceptionally(failure -> Optional.of(errors.apply(explain(ApiError.causeOf(failure)))));
             if (outcome.isDone()) {
                 finish(outcome.join());
+                UnreadBody.discard(http);
             } else {
                 // Writing blocks, so it must leave whichever thread completes the work.
                 http.future(() -> outcome.thenAcceptAsync(this::finish, threads));
@@ -79,14 +80,16 @@ final class Gate {
         }
 
         private CompletableFuture<Optional<Reply>> begin(boolean writes, Work work) {
-            return CompletableFuture.completedFuture(http).thenApply(Gate.this::authenticate).thenCompose(caller -> {
-                if (writes && !caller.mayWrite()) {
-                    throw new ApiError(ApiError.Code.FORBIDDEN, "the token may only read");
-                }
-                Admission.Ticket admitted = admission.admit();
-                ticket = admitted;
-                return work.start(http, caller, admitted);
-            });
+            return CompletableFuture.completedFuture(http)
+                    .thenApply(Gate.this::authenticate)
+                    .thenCompose(caller -> {
+                        if (writes && !caller.mayWrite()) {
+                            throw new ApiError(ApiError.Code.FORBIDDEN, "the token may only read");
+                        }
+                        Admission.Ticket admitted = admission.admit();
+                        ticket = admitted;
+                        return work.start(http, caller, admitted);
+                    });
         }
 
         private ApiError explain(Throwable failure) {

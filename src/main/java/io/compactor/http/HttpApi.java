@@ -75,11 +75,12 @@ public final class HttpApi implements AutoCloseable {
         Keyring keyring = new Keyring(guarded ? settings.tokens() : List.of(), environment);
         Admission admission = new Admission(settings.maxRequests(), settings.maxBytesInFlight());
         HttpMetrics metrics = new HttpMetrics(registry, admission);
-        QueuedThreadPool threads = new QueuedThreadPool(MOST_THREADS, 4);
-        threads.setName("http");
+        QueuedThreadPool pool = new QueuedThreadPool(MOST_THREADS, 4);
+        pool.setName("http");
+        RequestThreads threads = new RequestThreads(pool);
         Gate gate = new Gate(keyring, new BrowserGuard(settings.allowedHosts()), admission, metrics, threads);
         Javalin server = Javalin.create(config -> {
-            config.jetty.threadPool = threads;
+            config.jetty.threadPool = pool;
             config.jetty.addConnector((jetty, http) -> listen(jetty, http, settings, guarded && keyring.isEmpty()));
             configure(config, new ServerErrors(metrics));
             Routes routes = new Routes(config.routes, gate);

@@ -70,7 +70,8 @@ final class Keyring {
         if (token.tokenEnv() != null) {
             String secret = environment.get(token.tokenEnv());
             if (secret == null) {
-                throw new IllegalArgumentException(entry + "token_env names " + token.tokenEnv() + ", which is not set");
+                throw new IllegalArgumentException(
+                        entry + "token_env names " + token.tokenEnv() + ", which is not set");
             }
             return secret;
         }

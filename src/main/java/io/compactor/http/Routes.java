@@ -17,7 +17,8 @@ record Routes(RoutesConfig router, Gate gate) {
 
     void addProbes(Health health, Admission admission, PrometheusMeterRegistry registry) {
         addProbe("/healthz", health.live(), "the instance has failed");
-        addProbe("/readyz", () -> !admission.isStopping() && health.ready().getAsBoolean(), "the instance is not ready");
+        addProbe(
+                "/readyz", () -> !admission.isStopping() && health.ready().getAsBoolean(), "the instance is not ready");
         add(
                 HandlerType.GET,
                 "/metrics",
@@ -28,7 +29,10 @@ record Routes(RoutesConfig router, Gate gate) {
         for (Endpoint endpoint : Endpoint.values()) {
             Gate.Work work = (http, caller, ticket) ->
                     api.serve(endpoint, http, caller, ticket).thenApply(Optional::of);
-            add(endpoint.method(), endpoint.path(), gate.guard(endpoint.method(), endpoint.path(), ApiError::reply, work));
+            add(
+                    endpoint.method(),
+                    endpoint.path(),
+                    gate.guard(endpoint.method(), endpoint.path(), ApiError::reply, work));
         }
     }
 

@@ -47,6 +47,7 @@ final class ServerErrors implements Request.Handler {
         metrics.unrouted(status);
         try {
             of(status).reply().writeTo(http.res());
+            UnreadBody.discard(http);
         } catch (IOException e) {
             LOG.debug("A client left before its answer");
         }
@@ -55,10 +56,14 @@ final class ServerErrors implements Request.Handler {
     private static ApiError of(int status) {
         String phrase = HttpStatus.getMessage(status).toLowerCase(Locale.ROOT);
         return switch (status) {
-            case 400 -> new ApiError(ApiError.Code.BAD_REQUEST, "the request is not valid HTTP, or its path is not percent-encoded UTF-8");
+            case 400 ->
+                new ApiError(
+                        ApiError.Code.BAD_REQUEST,
+                        "the request is not valid HTTP, or its path is not percent-encoded UTF-8");
             case 404 -> new ApiError(ApiError.Code.NOT_FOUND, "no such route; a `/` in a session id is written %2F");
             case 405 -> new ApiError(ApiError.Code.METHOD_NOT_ALLOWED, "the route does not take this method");
-            case 500 -> new ApiError(ApiError.Code.INTERNAL_ERROR, "the request failed; the service's log has the cause");
+            case 500 ->
+                new ApiError(ApiError.Code.INTERNAL_ERROR, "the request failed; the service's log has the cause");
             case 503 -> ApiError.stopping();
             default -> new ApiError(status, ApiError.Code.BAD_REQUEST, phrase);
         };

@@ -9,9 +9,9 @@ import io.compactor.session.Caller;
 import io.compactor.session.Sessions;
 import io.compactor.summary.RecallTools;
 import io.compactor.transcript.Format;
+import io.compactor.transcript.Json;
 import io.javalin.http.Context;
 import java.net.URI;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -76,6 +76,6 @@ final class SessionApi {
     private static Reply tools(Call call) {
         String[] names = Format.all().stream().map(Format::name).toArray(String[]::new);
         Format format = call.query().choice("format", names).map(Format::of).orElse(Format.chat());
-        return Reply.ok(Map.of("format", format, "tools", RecallTools.definitions(format)));
+        return Reply.ok(Json.object().put("format", format.name()).set("tools", RecallTools.definitions(format)));
     }
 }
