@@ -1,0 +1,45 @@
+package io.compactor.http;
+
+import io.compactor.records.Limits;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** One real HTTP server, on a free port of loopback, for each instance of a {@link MemoryCluster}. */
+final class Servers implements AutoCloseable {
+    static final Limits LIMITS = new Limits(1 << 20, 100_000, 100, 32);
+    static final Health HEALTHY = new Health(() -> true, () -> true);
+
+    final MemoryCluster cluster;
+    final List<HttpApi> apis = new ArrayList<>();
+
+    Servers(int size) {
+        this(size, HttpSettings.DEFAULT, Map.of(), List.of());
+    }
+
+    Servers(int size, HttpSettings settings, Map<String, String> environment, List<Route> routes) {
+        cluster = new MemoryCluster(size);
+        HttpSettings local = settings.withHost("127.0.0.1").withPort(0);
+        for (MemoryCluster.Instance instance : cluster.instances) {
+            HttpApi api = HttpApi.start(local, LIMITS, instance, HEALTHY, registry(), environment, routes);
+            instance.address = URI.create("http://127.0.0.1:" + api.port());
+            apis.add(api);
+        }
+    }
+
+    static PrometheusMeterRegistry registry() {
+        return new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    }
+
+    Client client(int instance) {
+        return new Client(cluster.instances.get(instance).address);
+    }
+
+    @Override
+    public void close() {
+        apis.forEach(HttpApi::close);
+    }
+}
