@@ -61,7 +61,8 @@ final class Settlement {
     private @Nullable Problem problem() {
         int limit = header.policy.limit();
         if (header.tokens() > limit) {
-            if (session.budgets().hopeless) {
+            boolean crowded = header.policy.autoCompact() && header.project(header.floor) > limit / 4L * 3;
+            if (crowded || session.budgets().hopeless) {
                 return new Problem(
                         "context_required_too_large",
                         "instructions, tools, pins and overhead take %d tokens of a limit of %d"

@@ -52,7 +52,9 @@ final class Survey {
                 .forEach(this::loadGroup);
 
         Size floor = header.standingSize();
-        for (Entry entry : required(candidates(Long.MAX_VALUE), history.openCalls())) {
+        List<Long> openCalls = new ArrayList<>(history.openCalls());
+        openCalls.addAll(hiding(branch.last()).openCalls());
+        for (Entry entry : required(candidates(Long.MAX_VALUE), openCalls)) {
             floor = floor.plus(size(entry));
         }
         header.floor = floor;
