@@ -2,7 +2,6 @@ package io.compactor.provider;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Failure;
-import io.compactor.records.Failure.Type;
 import java.net.http.HttpHeaders;
 import java.util.List;
 import java.util.Map;
@@ -16,14 +15,14 @@ import java.util.stream.Stream;
  * their messages, so a failure's message is built from our own words and from identifiers alone.
  */
 final class Errors {
-    private static final Map<Type, Set<String>> CODES = Map.of(
-            Type.OVERFLOW,
+    private static final Map<Failure.Type, Set<String>> CODES = Map.of(
+            Failure.Type.OVERFLOW,
             Set.of(
                     "context_length_exceeded",
                     "exceed_context_size_error",
                     "request_too_large",
                     "string_above_max_length"),
-            Type.QUOTA,
+            Failure.Type.QUOTA,
             Set.of(
                     "insufficient_quota",
                     "credit_balance_exhausted",
@@ -33,15 +32,15 @@ final class Errors {
                     "enforced_spend_limit_reached",
                     "billing_hard_limit_reached",
                     "billing_error"),
-            Type.REFUSED,
+            Failure.Type.REFUSED,
             Set.of("content_filter", "content_policy_violation", "invalid_prompt"),
-            Type.RATE_LIMITED,
+            Failure.Type.RATE_LIMITED,
             Set.of("rate_limit_exceeded", "slow_down", "rate_limit_error"),
-            Type.AUTH,
+            Failure.Type.AUTH,
             Set.of("invalid_api_key", "authentication_error", "permission_error"),
-            Type.TIMEOUT,
+            Failure.Type.TIMEOUT,
             Set.of("timeout_error"),
-            Type.INVALID_REQUEST,
+            Failure.Type.INVALID_REQUEST,
             Set.of("invalid_request_error", "not_found_error", "model_not_found", "unsupported_parameter"));
     /** Anthropic reports an empty balance, and a limit that the customer set, as plain invalid requests. */
     private static final Pattern OUT_OF_MONEY =
@@ -77,7 +76,7 @@ final class Errors {
         // Inside a successful response, compatible servers put the real status in a numeric code.
         int stated = error.path("code").asInt();
         int effective = status < 300 && stated >= 400 && stated < 600 ? stated : status;
-        Type type = heeding(headers, type(effective, codes, message));
+        Failure.Type type = heeding(headers, type(effective, codes, message));
 
         StringBuilder text =
                 new StringBuilder(meaning(type, effective)).append(" (HTTP ").append(status);
@@ -93,8 +92,10 @@ final class Errors {
         return new Failure(
                 type,
                 text.append(')').toString(),
-                type == Type.OVERFLOW ? null : RetryAfter.of(headers, message).orElse(null),
-                type == Type.OVERFLOW ? Overflow.gap(error, message) : null);
+                type == Failure.Type.OVERFLOW
+                        ? null
+                        : RetryAfter.of(headers, message).orElse(null),
+                type == Failure.Type.OVERFLOW ? Overflow.gap(error, message) : null);
     }
 
     private static String message(JsonNode error) {
@@ -103,48 +104,52 @@ final class Errors {
         return text.substring(0, Math.min(text.length(), MESSAGE_CHARS));
     }
 
-    private static Type type(int status, List<String> codes, String message) {
-        if (status == 402 || has(codes, Type.QUOTA)) {
-            return Type.QUOTA;
+    private static Failure.Type type(int status, List<String> codes, String message) {
+        if (status == 402 || has(codes, Failure.Type.QUOTA)) {
+            return Failure.Type.QUOTA;
         }
         if (status == 401 || status == 403) {
-            return Type.AUTH;
+            return Failure.Type.AUTH;
         }
-        if (has(codes, Type.REFUSED)) {
-            return Type.REFUSED;
+        if (has(codes, Failure.Type.REFUSED)) {
+            return Failure.Type.REFUSED;
         }
-        if (status == 413 || has(codes, Type.OVERFLOW) || Overflow.isStatedIn(message)) {
-            return Type.OVERFLOW;
+        if (status == 413 || has(codes, Failure.Type.OVERFLOW) || Overflow.isStatedIn(message)) {
+            return Failure.Type.OVERFLOW;
         }
-        if (status == 429 || has(codes, Type.RATE_LIMITED)) {
-            return Type.RATE_LIMITED;
+        if (status == 429 || has(codes, Failure.Type.RATE_LIMITED)) {
+            return Failure.Type.RATE_LIMITED;
         }
-        if (status == 408 || status == 504 || has(codes, Type.TIMEOUT)) {
-            return Type.TIMEOUT;
+        if (status == 408 || status == 504 || has(codes, Failure.Type.TIMEOUT)) {
+            return Failure.Type.TIMEOUT;
         }
         if (status == 409 || status >= 500) {
-            return Type.UNAVAILABLE;
+            return Failure.Type.UNAVAILABLE;
         }
-        if (has(codes, Type.AUTH)) {
-            return Type.AUTH;
+        if (has(codes, Failure.Type.AUTH)) {
+            return Failure.Type.AUTH;
         }
         if (OUT_OF_MONEY.matcher(message).find()) {
-            return Type.QUOTA;
+            return Failure.Type.QUOTA;
         }
-        return status >= 300 || has(codes, Type.INVALID_REQUEST) ? Type.INVALID_REQUEST : Type.UNAVAILABLE;
+        return status >= 300 || has(codes, Failure.Type.INVALID_REQUEST)
+                ? Failure.Type.INVALID_REQUEST
+                : Failure.Type.UNAVAILABLE;
     }
 
-    private static boolean has(List<String> codes, Type type) {
+    private static boolean has(List<String> codes, Failure.Type type) {
         return codes.stream().anyMatch(CODES.getOrDefault(type, Set.of())::contains);
     }
 
     /** {@code x-should-retry} overrides what the status implies, as it does in the providers' own clients. */
-    private static Type heeding(HttpHeaders headers, Type type) {
+    private static Failure.Type heeding(HttpHeaders headers, Failure.Type type) {
         String advice = headers.firstValue("x-should-retry").orElse("");
         if (advice.equals("false") && type.remedy() == Failure.Remedy.BACK_OFF) {
-            return type == Type.RATE_LIMITED ? Type.QUOTA : Type.INVALID_REQUEST;
+            return type == Failure.Type.RATE_LIMITED ? Failure.Type.QUOTA : Failure.Type.INVALID_REQUEST;
         }
-        return advice.equals("true") && (type == Type.INVALID_REQUEST || type == Type.AUTH) ? Type.UNAVAILABLE : type;
+        return advice.equals("true") && (type == Failure.Type.INVALID_REQUEST || type == Failure.Type.AUTH)
+                ? Failure.Type.UNAVAILABLE
+                : type;
     }
 
     private static Optional<String> quotable(Stream<String> values, Pattern shape, String key) {
@@ -153,7 +158,7 @@ final class Errors {
                 .findFirst();
     }
 
-    private static String meaning(Type type, int status) {
+    private static String meaning(Failure.Type type, int status) {
         if (status >= 300 && status < 400) {
             return "the server redirects, which is never followed; set base_url to the final address";
         }

@@ -13,7 +13,7 @@ import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Set;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -42,7 +42,7 @@ final class Calls implements AutoCloseable {
     private final int maxResultBytes;
     private final Consumer<Job> written;
     private final Consumer<Throwable> fatal;
-    private final Set<CompletableFuture<?>> inFlight = ConcurrentHashMap.newKeySet();
+    private final Map<Job, CompletableFuture<?>> inFlight = new ConcurrentHashMap<>();
     private final ExecutorService threads =
             Executors.newFixedThreadPool(Math.max(2, Runtime.getRuntime().availableProcessors()), task -> {
                 Thread thread = new Thread(task, "worker-call");
@@ -68,7 +68,7 @@ final class Calls implements AutoCloseable {
 
     void start(Job job, byte[] value) {
         Instant started = Instant.now();
-        CompletableFuture.supplyAsync(() -> call(job.envelope, value), threads)
+        CompletableFuture.supplyAsync(() -> call(job, value), threads)
                 .thenCompose(call -> call)
                 .handleAsync((result, error) -> error == null ? result : failed(job.envelope, error), threads)
                 .thenAccept(result -> write(job, record(job, result.withTimes(started, Instant.now()))))
@@ -78,7 +78,8 @@ final class Calls implements AutoCloseable {
                 });
     }
 
-    private CompletableFuture<CompactionResult> call(Envelope envelope, byte[] value) {
+    private CompletableFuture<CompactionResult> call(Job job, byte[] value) {
+        Envelope envelope = job.envelope;
         if (envelope.isNewer()) {
             return refused(
                     envelope,
@@ -92,8 +93,8 @@ final class Calls implements AutoCloseable {
             return refused(envelope, "the request does not follow its schema");
         }
         CompletableFuture<CompactionResult> call = summarizer.summarize(request);
-        inFlight.add(call);
-        call.whenComplete((result, error) -> inFlight.remove(call));
+        inFlight.put(job, call);
+        call.whenComplete((result, error) -> inFlight.remove(job));
         if (closed) {
             call.cancel(true);
         }
@@ -191,7 +192,7 @@ final class Calls implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        inFlight.forEach(call -> call.cancel(true));
+        inFlight.values().forEach(call -> call.cancel(true));
         producer.close(Duration.ofSeconds(2));
         threads.shutdownNow();
     }

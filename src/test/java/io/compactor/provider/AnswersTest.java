@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
-import io.compactor.records.Failure.Type;
 import io.compactor.records.Source;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.StandInReply;
@@ -35,7 +34,7 @@ class AnswersTest extends WithStandIn {
         assertThat(good.usage().inputTokens()).isPositive();
 
         assertThat(answer(summarizer, StandInReply.text(" \n")).failure().type())
-                .isEqualTo(Type.BLANK);
+                .isEqualTo(Failure.Type.BLANK);
         for (Ending ending : new Ending[] {Ending.TRUNCATED, Ending.REFUSED, Ending.TOOL_CALL}) {
             CompactionResult bad = answer(summarizer, StandInReply.text("Half a", ending));
             assertThat(bad.failure().type().name()).isEqualTo(ending.name());
@@ -70,7 +69,7 @@ class AnswersTest extends WithStandIn {
             anthropic | BLANK        | stop_reason: 'end_turn', content: []
             anthropic | OVERFLOW     | stop_reason: 'model_context_window_exceeded', content: []
             """)
-    void aFailureCanArriveWithStatus200(String api, Type type, String body) {
+    void aFailureCanArriveWithStatus200(String api, Failure.Type type, String body) {
         assertThat(failure(api, StandInReply.raw(200, object(body).toString())).type())
                 .isEqualTo(type);
     }
@@ -85,7 +84,7 @@ class AnswersTest extends WithStandIn {
             anthropic | UNAVAILABLE  | type: 'error', error: {type: 'overloaded_error'}
             anthropic | UNAVAILABLE  | type: 'message_delta', delta: {stop_reason: 'end_turn'}
             """)
-    void aStreamCanFailOrStopEarly(String api, Type type, String event) {
+    void aStreamCanFailOrStopEarly(String api, Failure.Type type, String event) {
         StandInReply stream = StandInReply.raw(200, ": keep-alive\r\n\r\ndata: " + object(event) + "\r\n\r\n");
 
         assertThat(failure(api, stream).type()).isEqualTo(type);
@@ -95,7 +94,7 @@ class AnswersTest extends WithStandIn {
     void aDamagedEventSpoilsTheStream() {
         String stream = "data: {\"choi\n\ndata: " + object("choices: [{delta: {content: 'x'}, finish_reason: 'stop'}]");
 
-        assertThat(failure("chat", StandInReply.raw(200, stream)).type()).isEqualTo(Type.UNAVAILABLE);
+        assertThat(failure("chat", StandInReply.raw(200, stream)).type()).isEqualTo(Failure.Type.UNAVAILABLE);
     }
 
     @Test
@@ -116,7 +115,7 @@ class AnswersTest extends WithStandIn {
         Failure failure = ask("", span).failure();
 
         if (cut) {
-            assertThat(failure.type()).isEqualTo(Type.OVERFLOW);
+            assertThat(failure.type()).isEqualTo(Failure.Type.OVERFLOW);
             assertThat(failure.excessTokens() + counted).isBetween(9_000L, 13_000L);
             assertThat(ask("detect_truncation: false", span).summary()).isEqualTo("x");
         } else {
@@ -128,7 +127,7 @@ class AnswersTest extends WithStandIn {
     void theTimeoutCoversABodyThatNeverEnds() {
         assertThat(answer(summarizer("timeout: '300ms'"), StandInReply.good().neverEnding())
                         .failure())
-                .isEqualTo(Failure.of(Type.TIMEOUT, "no complete answer within 300ms"));
+                .isEqualTo(Failure.of(Failure.Type.TIMEOUT, "no complete answer within 300ms"));
     }
 
     @Test
@@ -136,7 +135,7 @@ class AnswersTest extends WithStandIn {
         StandInReply flood =
                 StandInReply.raw(200, "x".repeat(Reply.MAX_BYTES + 1)).neverEnding();
 
-        assertThat(failure("chat", flood).type()).isEqualTo(Type.TOO_LONG);
+        assertThat(failure("chat", flood).type()).isEqualTo(Failure.Type.TOO_LONG);
     }
 
     @Test
@@ -144,7 +143,7 @@ class AnswersTest extends WithStandIn {
         try (StandInModel elsewhere = new StandInModel()) {
             Failure failure = failure("chat", StandInReply.raw(307, "").withHeader("Location", elsewhere.url()));
 
-            assertThat(failure.type()).isEqualTo(Type.INVALID_REQUEST);
+            assertThat(failure.type()).isEqualTo(Failure.Type.INVALID_REQUEST);
             assertThat(failure.message()).contains("redirects");
             assertThat(elsewhere.calls()).isEmpty();
         }
@@ -154,7 +153,7 @@ class AnswersTest extends WithStandIn {
     void aServerThatIsDownIsUnavailable() {
         model.close();
 
-        assertThat(ask("", "").failure().type()).isEqualTo(Type.UNAVAILABLE);
+        assertThat(ask("", "").failure().type()).isEqualTo(Failure.Type.UNAVAILABLE);
     }
 
     @Test

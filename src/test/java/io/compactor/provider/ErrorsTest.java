@@ -4,7 +4,6 @@ import static io.compactor.testing.SummaryRequests.object;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.compactor.records.Failure;
-import io.compactor.records.Failure.Type;
 import io.compactor.testing.StandInReply;
 import java.net.http.HttpHeaders;
 import java.util.List;
@@ -34,7 +33,7 @@ class ErrorsTest extends WithStandIn {
             504 | TIMEOUT         | error: {type: 'timeout_error'}
             529 | UNAVAILABLE     | type: 'error', error: {type: 'overloaded_error'}
             """)
-    void statusAndCodeDecideTheType(int status, Type type, String body) {
+    void statusAndCodeDecideTheType(int status, Failure.Type type, String body) {
         assertThat(failure(StandInReply.raw(status, object(body).toString())).type())
                 .isEqualTo(type);
     }
@@ -59,7 +58,7 @@ class ErrorsTest extends WithStandIn {
     void anOverflowSaysByHowMuchIfTheServerDoes(int status, Long gap, String message) {
         Failure failure = failure(StandInReply.error(status, status == 429 ? "rate_limit_exceeded" : "bad", message));
 
-        assertThat(failure.type()).isEqualTo(Type.OVERFLOW);
+        assertThat(failure.type()).isEqualTo(Failure.Type.OVERFLOW);
         assertThat(failure.excessTokens()).isEqualTo(gap);
     }
 
@@ -74,7 +73,7 @@ class ErrorsTest extends WithStandIn {
     @Test
     void aPageThatIsNoJsonIsJudgedByItsStatus() {
         assertThat(failure(StandInReply.raw(502, "<html>Bad gateway</html>")).type())
-                .isEqualTo(Type.UNAVAILABLE);
+                .isEqualTo(Failure.Type.UNAVAILABLE);
         assertThat(failure(StandInReply.raw(200, "<html>Sign in</html>")).message())
                 .contains("base_url");
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.CompactionResult;
-import io.compactor.records.Failure.Type;
+import io.compactor.records.Failure;
 import io.compactor.records.Source;
 import io.compactor.testing.StandInReply;
 import io.compactor.transcript.Format;
@@ -69,11 +69,11 @@ class NativeContextTest extends WithStandIn {
         assertThat(ask("model: null, api: 'anthropic_compact'", "format: 'anthropic', " + CONTEXT)
                         .failure()
                         .type())
-                .isEqualTo(Type.BLANK);
+                .isEqualTo(Failure.Type.BLANK);
         assertThat(ask("model: null, api: 'responses_compact'", "format: 'responses', " + CONTEXT)
                         .failure()
                         .type())
-                .isEqualTo(Type.BLANK);
+                .isEqualTo(Failure.Type.BLANK);
     }
 
     @ParameterizedTest
@@ -116,7 +116,7 @@ class NativeContextTest extends WithStandIn {
 
         assertThat(lastCall().body().path("tool_choice").asText()).isEqualTo(toolChoice);
         assertThat(lastCall().text()).contains("Be brief.", "Do not call any tool");
-        assertThat(result.failure().type()).isEqualTo(Type.TOOL_CALL);
+        assertThat(result.failure().type()).isEqualTo(Failure.Type.TOOL_CALL);
     }
 
     @Test

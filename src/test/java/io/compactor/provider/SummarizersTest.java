@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.compactor.records.CompactionResult;
-import io.compactor.records.Failure.Type;
+import io.compactor.records.Failure;
 import io.compactor.records.Source;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.testing.StandInReply;
@@ -32,7 +32,7 @@ class SummarizersTest extends WithStandIn {
                         .join()
                         .failure()
                         .type())
-                .isEqualTo(Type.INVALID_REQUEST);
+                .isEqualTo(Failure.Type.INVALID_REQUEST);
         assertThat(ask("", "summarizer: 'local'").source()).isEqualTo(Source.LOCAL);
     }
 
@@ -105,7 +105,7 @@ class SummarizersTest extends WithStandIn {
 
     @ParameterizedTest
     @CsvSource({"413, 200, OVERFLOW", "500, 401, UNAVAILABLE", "401, 500, UNAVAILABLE", "500, 413, OVERFLOW"})
-    void theFailureThatIsReportedIsTheOneThatLeadsOn(int first, int second, Type type) {
+    void theFailureThatIsReportedIsTheOneThatLeadsOn(int first, int second, Failure.Type type) {
         model.script(call -> StandInReply.raw(call.number() == 1 ? first : second, ""));
 
         assertThat(withSpare().summarize(request("")).join().failure().type()).isEqualTo(type);

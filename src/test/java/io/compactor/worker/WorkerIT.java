@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.compactor.provider.SummarizerSettings;
 import io.compactor.records.CompactionResult;
-import io.compactor.records.Failure.Type;
+import io.compactor.records.Failure;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.StandInReply;
 import io.compactor.testing.SummaryRequests;
@@ -220,11 +220,11 @@ class WorkerIT {
                                 ? null
                                 : result.failure().type())
                 .containsExactlyInAnyOrder(
-                        tuple("newer", Type.INVALID_REQUEST),
-                        tuple("unknown", Type.INVALID_REQUEST),
-                        tuple("format", Type.INVALID_REQUEST),
-                        tuple("item", Type.INVALID_REQUEST),
-                        tuple("wordy", Type.TOO_LONG),
+                        tuple("newer", Failure.Type.INVALID_REQUEST),
+                        tuple("unknown", Failure.Type.INVALID_REQUEST),
+                        tuple("format", Failure.Type.INVALID_REQUEST),
+                        tuple("item", Failure.Type.INVALID_REQUEST),
+                        tuple("wordy", Failure.Type.TOO_LONG),
                         tuple("fine", null));
     }
 
