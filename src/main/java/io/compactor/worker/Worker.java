@@ -93,10 +93,10 @@ public final class Worker implements AutoCloseable {
         try (reader;
                 calls) {
             while (!stopping && failure.get() == null) {
-                reader.poll(backlog.waiting() + backlog.running() > 0 ? BUSY_POLL : IDLE_POLL, true);
-                collectWritten();
                 backlog.start(summarizers::capacity, calls::start);
                 reader.commitSoon();
+                reader.poll(backlog.waiting() + backlog.running() > 0 ? BUSY_POLL : IDLE_POLL, true);
+                collectWritten();
             }
             drain();
         } catch (RuntimeException | Error e) {
