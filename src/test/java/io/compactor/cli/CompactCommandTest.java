@@ -70,7 +70,7 @@ class CompactCommandTest {
     @Test
     void unreadableFileAndRefusedEventAreNamedWithTheirLine() throws IOException {
         LogCommand broken = run("compact", write("{\"items\": []}\n{oops}\n"));
-        LogCommand refused = run("compact", write("{\"items\": []}\n\n{\"itmes\": []}\n"));
+        LogCommand refused = run("compact", write("{\"items\": [], \"policy\": {}}\n\n{\"itmes\": []}\n"));
 
         assertThat(List.of(broken, refused)).map(LogCommand::exitCode).containsOnly(1);
         assertThat(broken.err())

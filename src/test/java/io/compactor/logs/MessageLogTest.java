@@ -19,11 +19,12 @@ class MessageLogTest {
     @Test
     void requestBodiesGiveTheirFormatModelSystemAndTools() {
         Recording anthropic = read("{'model':'m','system':'Be brief.','tools':[{'name':'t'}],'messages':[" + GO + "]}");
-        Recording responses = read("{'model':'m','instructions':'Be brief.','tools':[{'name':'t'}],'input':'go'}");
+        Recording responses = read("{'model':'m','instructions':'Be brief.','tools':[{'name':'t'}],'input':[" + GO + "]}");
 
         String rest = "'model':'m','system':'Be brief.','tools':[{'name':'t'}],'items':[" + GO + "]}";
         assertThat((JsonNode) anthropic.steps().get(0).event()).isEqualTo(json("{'format':'anthropic'," + rest));
         assertThat((JsonNode) responses.steps().get(0).event()).isEqualTo(json("{'format':'responses'," + rest));
+        assertThat(outline(read("{'input':'go'}"))).containsExactly("go");
         assertThat(read("{'messages':[" + GO + "]}").format()).isEqualTo(Format.chat());
     }
 

@@ -78,10 +78,10 @@ class ComparisonTest {
     private static Recording log(String firstResult, String laterResults) {
         List<String> lines = new ArrayList<>(List.of("{'role':'user','content':'Fix the ledger.'}"));
         for (int i = 0; i < 27; i++) {
-            lines.add("{'role':'assistant','tool_calls':[{'id':'c','function':{'name':'sh','arguments':'%s'}}]}"
-                    .formatted(i == 26 ? "cat ledger_rules.py" : "make"));
+            lines.add("{'role':'assistant','tool_calls':[{'id':'c%d','function':{'name':'sh','arguments':'%s'}}]}"
+                    .formatted(i, i == 26 ? "cat ledger_rules.py" : "make"));
             lines.add(
-                    "{'role':'tool','tool_call_id':'c','content':'%s'}".formatted(i == 0 ? firstResult : laterResults));
+                    "{'role':'tool','tool_call_id':'c%d','content':'%s'}".formatted(i, i == 0 ? firstResult : laterResults));
         }
         return Logs.read(lines.toArray(String[]::new));
     }
