@@ -10,7 +10,6 @@ import io.compactor.records.Failure;
 import io.compactor.records.Refusal;
 import io.compactor.session.LocalSession;
 import io.compactor.session.Output;
-import io.compactor.session.Receipt;
 import io.compactor.session.SessionSettings;
 import io.compactor.summary.Summarizer;
 import java.util.List;
@@ -30,13 +29,14 @@ public final class LocalPlayer {
     private static final long LONGEST_OWN_WAIT_MILLIS = 2_000;
     private static final long LONGEST_ASKED_WAIT_MILLIS = 60_000;
 
+    private final String sessionId;
     private final LocalSession session;
     private final Summarizer summarizer;
     private long limit;
     private long now;
-    private boolean exists;
 
     public LocalPlayer(String sessionId, SessionSettings settings, Summarizer summarizer) {
+        this.sessionId = sessionId;
         this.session = new LocalSession(sessionId, settings);
         this.summarizer = summarizer;
         this.limit = settings.defaults().limit();
@@ -53,21 +53,20 @@ public final class LocalPlayer {
     public void submit(Step step, byte[] event) {
         now = Math.max(now, step.timeMillis());
         try {
-            for (Output output : session.submit(event, now)) {
-                if (output instanceof Output.Handled handled) {
-                    Receipt.Outcome outcome = handled.receipt().outcome();
-                    exists = outcome == Receipt.Outcome.APPLIED || (exists && outcome != Receipt.Outcome.DELETED);
-                }
-            }
+            session.submit(event, now);
         } catch (Refusal refusal) {
             throw new LogException(step.line(), "the event is refused: " + refusal.reason());
         }
+        // A request that `max_calls_per_hour` held back goes out when the log's clock reaches it.
+        if (session.nextDue().orElse(Long.MAX_VALUE) <= now) {
+            session.tick(now);
+        }
         settle(step);
-        limit = exists ? session.state().limit() : limit;
+        limit = session.reader().state(sessionId).map(Context::limit).orElse(limit);
     }
 
     public Optional<Context> context() {
-        return exists ? Optional.of(session.context()) : Optional.empty();
+        return session.reader().context(sessionId, null);
     }
 
     private void settle(Step step) {
