@@ -19,7 +19,8 @@ class MessageLogTest {
     @Test
     void requestBodiesGiveTheirFormatModelSystemAndTools() {
         Recording anthropic = read("{'model':'m','system':'Be brief.','tools':[{'name':'t'}],'messages':[" + GO + "]}");
-        Recording responses = read("{'model':'m','instructions':'Be brief.','tools':[{'name':'t'}],'input':[" + GO + "]}");
+        Recording responses =
+                read("{'model':'m','instructions':'Be brief.','tools':[{'name':'t'}],'input':[" + GO + "]}");
 
         String rest = "'model':'m','system':'Be brief.','tools':[{'name':'t'}],'items':[" + GO + "]}";
         assertThat((JsonNode) anthropic.steps().get(0).event()).isEqualTo(json("{'format':'anthropic'," + rest));

@@ -80,8 +80,8 @@ class ComparisonTest {
         for (int i = 0; i < 27; i++) {
             lines.add("{'role':'assistant','tool_calls':[{'id':'c%d','function':{'name':'sh','arguments':'%s'}}]}"
                     .formatted(i, i == 26 ? "cat ledger_rules.py" : "make"));
-            lines.add(
-                    "{'role':'tool','tool_call_id':'c%d','content':'%s'}".formatted(i, i == 0 ? firstResult : laterResults));
+            lines.add("{'role':'tool','tool_call_id':'c%d','content':'%s'}"
+                    .formatted(i, i == 0 ? firstResult : laterResults));
         }
         return Logs.read(lines.toArray(String[]::new));
     }
