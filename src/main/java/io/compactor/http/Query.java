@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A request's query parameters. Every method throws an {@link ApiError} that names a parameter which is wrong. */
 record Query(Map<String, String> values) {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
-    private static final Duration LONGEST_TIMEOUT = Duration.ofSeconds(300);
+    private static final Duration LONGEST_TIMEOUT = Duration.ofMinutes(5);
     private static final int MOST_ROWS = 1000;
     private static final Pattern WHOLE = Pattern.compile("[0-9]{1,18}");
     private static final Pattern SECONDS = Pattern.compile("[0-9]{1,18}(?:\\.[0-9]{1,18})?");

@@ -100,7 +100,7 @@ class BadRequestsTest {
 
     @Test
     void aTimeoutIsCappedAtFiveMinutes() {
-        assertThat(Query.parse("timeout=86400", List.of("timeout")).timeout()).isEqualTo(Duration.ofSeconds(300));
+        assertThat(Query.parse("timeout=86400", List.of("timeout")).timeout()).isEqualTo(Duration.ofMinutes(5));
     }
 
     @Test

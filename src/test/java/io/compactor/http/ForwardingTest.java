@@ -119,7 +119,7 @@ class ForwardingTest {
 
     @Test
     void anOwnerThatDiesAfterTakingAnEventLeavesItsOutcomeUnknown() throws IOException {
-        try (ServerSocket owner = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket owner = new ServerSocket(0, 1, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}))) {
             cluster.instances.get(1).address = URI.create("http://127.0.0.1:" + owner.getLocalPort());
             CompletableFuture<Answer> answer = client.start("POST", REMOTE + "/events", HELLO);
 
