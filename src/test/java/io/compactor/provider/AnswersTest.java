@@ -158,7 +158,7 @@ class AnswersTest extends WithStandIn {
 
     @Test
     void cancellingHangsUpAndFreesTheSlot() throws IOException {
-        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Summarizers summarizer =
                     summarizer("concurrency: 1, base_url: 'http://127.0.0.1:" + silent.getLocalPort() + "'");
             for (int round = 0; round < 2; round++) {

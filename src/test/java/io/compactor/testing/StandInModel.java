@@ -59,7 +59,7 @@ public final class StandInModel implements AutoCloseable {
 
     public StandInModel() {
         try {
-            server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 4096);
+            server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 4096);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
