@@ -103,12 +103,29 @@ final class Contexts {
                 add(view, entry, bound, foreign);
             }
         }
+        if (standIn != null && bound == null && checkpoint.history().hidden() == 0) {
+            tail = addOpeningInstructions(view, tail, checkpoint.lastSeq(), foreign);
+        }
         if (standIn != null) {
             view.add(standInSeq, standIn, false);
         }
         afterItem.forEach(entry -> add(view, entry, bound, foreign));
         tail.stream().forEach(seq -> add(view, log.shown(checkpoint, seq), bound, foreign));
         return view;
+    }
+
+    /** With nothing hidden, the instructions are still in the tail, and belong before the message. Returns the rest. */
+    private Seqs addOpeningInstructions(View view, Seqs tail, long lastSeq, boolean foreign) {
+        long added = 0;
+        for (long seq = tail.after(0); seq != 0 && seq <= lastSeq; seq = tail.after(seq)) {
+            Entry entry = log.shown(log.checkpoint(), seq);
+            if (entry.role() != Role.INSTRUCTION) {
+                break;
+            }
+            add(view, entry, null, foreign);
+            added = seq;
+        }
+        return tail.between(added, Long.MAX_VALUE);
     }
 
     private static boolean leadsAlone(Entry item) {

@@ -69,11 +69,23 @@ final class Folding {
                     .orElse(references);
         }
         Seqs hidden = survey.branch.between(base.hidden(), cut);
-        Seqs tail = survey.branch.between(cut, Long.MAX_VALUE);
-        return history.withReferences(references.with(
-                newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES),
-                newest(tail, DIGEST_ITEMS, DIGEST_BYTES),
-                log.header.policy.referenceTokens()));
+        return withReferences(history, references, newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES), cut);
+    }
+
+    /** Adds the references of the results up to {@code cut}, which are about to be cleared. */
+    History noteResults(long cut) {
+        History base = survey.base.history();
+        List<Passage> results = survey.tailThrough(cut).stream()
+                .filter(entry -> !survey.base.variants().containsKey(entry.seq()))
+                .filter(entry -> !entry.facts().results().isEmpty())
+                .map(log::passage)
+                .toList();
+        return withReferences(base, base.references(), results, cut).having(cut);
+    }
+
+    private History withReferences(History history, References earlier, List<Passage> leaving, long cut) {
+        List<Passage> tail = newest(survey.branch.between(cut, Long.MAX_VALUE), DIGEST_ITEMS, DIGEST_BYTES);
+        return history.withReferences(earlier.with(leaving, tail, log.header.policy.referenceTokens()));
     }
 
     private History digested(History history) {

@@ -40,7 +40,7 @@ final class Layout {
         this.history = history;
         budgets = survey.budgets;
         format = survey.header.format;
-        message = history.hidden() > 0 || history.leftBranch() != null ? message() : null;
+        message = message();
         for (Entry entry : survey.tailAfter(history.hidden())) {
             boolean required = survey.pins.require(entry);
             tail.put(entry.seq(), required ? survey.original(entry) : entry);
@@ -65,8 +65,11 @@ final class Layout {
     }
 
     /** The message is cut down only when it has become far too large for the policy, as after a change of window. */
-    private Item message() {
+    private @Nullable Item message() {
         String references = history.references().render(budgets.references);
+        if (history.hidden() == 0 && history.leftBranch() == null && references.isEmpty()) {
+            return null;
+        }
         CheckpointMessage whole =
                 new CheckpointMessage(history.summary(), history.digest(), history.leftBranchSummary(), references);
         long most =

@@ -135,8 +135,12 @@ final class Planner {
         if (!header.policy.clearToolOutputs()) {
             return false;
         }
-        Layout layout = new Layout(survey, survey.base.history()).clearedThrough(cut);
-        if (!survey.budgets.atTarget(layout.size()) || !survey.budgets.reclaims(layout.size())) {
+        Layout bare = new Layout(survey, survey.base.history()).clearedThrough(cut);
+        if (!survey.budgets.atTarget(bare.size()) || !survey.budgets.reclaims(bare.size())) {
+            return false;
+        }
+        Layout layout = new Layout(survey, new Folding(survey).noteResults(cut)).clearedThrough(cut);
+        if (!survey.budgets.atTarget(layout.size())) {
             return false;
         }
         session.begin(layout, Checkpoint.Cause.of(Reason.THRESHOLD, Source.NONE));

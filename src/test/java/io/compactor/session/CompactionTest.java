@@ -184,6 +184,19 @@ class CompactionTest {
     }
 
     @Test
+    void namesInClearedOutputsAreListedAfterTheInstructions() {
+        Talk talk = new Talk("'clear_tool_outputs': true");
+        ObjectNode rule = talk.message("system", 5);
+        ObjectNode output = talk.result("o", 0).put("content", "billing/rounding.py" + " word".repeat(900));
+        talk.append(rule, talk.user(5), talk.call("o", "run"), output);
+        for (int i = 0; talk.context().generation() == 0; i++) {
+            talk.append(talk.call("c" + i, "run"), talk.result("c" + i, 900));
+        }
+        assertThat(talk.items()).startsWith(rule).doesNotContain(output);
+        assertThat(talk.items().get(1).toString()).contains("<references>", "rounding.py");
+    }
+
+    @Test
     void clearingSparesNamedToolsAndTheSummarizerSeesTheOriginals() {
         Talk talk = new Talk("'clear_tool_outputs': true, 'keep_tool_outputs': ['plan']");
         ObjectNode plan = talk.result("p", 300);
