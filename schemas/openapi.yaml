@@ -164,9 +164,103 @@ paths:
         "404": {$ref: "#/components/responses/NoSession"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/passages:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: listPassages
+      summary: Read the context or the originals as text, whatever their format
+      parameters:
+        - name: of
+          in: query
+          schema: {type: string, enum: [context, items], default: context}
+        - name: generation
+          in: query
+          description: With of=items, the branch as it was when this generation began.
+          schema: {type: integer, minimum: 0}
+        - name: after
+          in: query
+          description: The last position of the previous page.
+          schema: {type: integer, minimum: 0}
+        - name: limit
+          in: query
+          description: A page of large items holds fewer.
+          schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+        - $ref: "#/components/parameters/order"
+      responses:
+        "200":
+          description: A page of passages.
+          content:
+            application/json:
+              schema: {$ref: passage-page.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/sizes:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: listSizes
+      summary: List the size of every item
+      parameters:
+        - name: after
+          in: query
+          description: The last seq of the previous page.
+          schema: {type: integer, minimum: 0}
+        - name: limit
+          in: query
+          schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}
+      responses:
+        "200":
+          description: A page of sizes.
+          content:
+            application/json:
+              schema: {$ref: size-page.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/breakdown:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: getBreakdown
+      summary: See what the context is made of
+      responses:
+        "200":
+          description: Tokens by kind.
+          content:
+            application/json:
+              schema: {$ref: breakdown.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sessions/{id}:
     parameters:
       - $ref: "#/components/parameters/id"
+    get:
+      operationId: getSession
+      summary: Read a session's state, cheaply
+      responses:
+        "200":
+          description: The context without its items or its summary.
+          content:
+            application/json:
+              schema: {$ref: session.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
     delete:
       operationId: deleteSession
       summary: Delete a session

@@ -29,7 +29,11 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** Runs the state machine over one log, in memory. */
-@Command(name = "compact", description = "Compact one agent log with no broker, and print its final context.")
+@Command(
+        name = "compact",
+        header = "Compact one agent log with no broker, and print its final context.",
+        description = "The context is the document that the HTTP API returns.",
+        footer = {"%nExample:", "  compactor compact session.jsonl --context-window 32000 | jq .items"})
 @SuppressWarnings("NullAway.Init")
 final class CompactCommand implements Callable<Integer> {
     private static final DefaultIndenter LINES = new DefaultIndenter("  ", "\n");

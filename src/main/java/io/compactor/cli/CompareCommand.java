@@ -29,7 +29,11 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** Scores policies on a user's own logs, in memory. */
-@Command(name = "compare", description = "Compare what policies cost and keep on agent logs, with no broker.")
+@Command(
+        name = "compare",
+        header = "Compare what policies cost and keep on agent logs, with no broker.",
+        description = "Every policy plays every log, in memory.",
+        footer = {"%nExample:", "  compactor compare logs/*.jsonl --context-window 64000"})
 @SuppressWarnings("NullAway.Init")
 final class CompareCommand implements Callable<Integer> {
     private static final int LOGS_AT_ONCE = 4;

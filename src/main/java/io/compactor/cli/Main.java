@@ -32,6 +32,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DevCommand.class,
             ServeCommand.class,
             TopicsCommand.class,
+            SessionsCommand.class,
+            ContextCommand.class,
+            WindowsCommand.class,
+            RejectionsCommand.class,
+            CompletionCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main implements Callable<Integer> {
@@ -39,6 +44,7 @@ public final class Main implements Callable<Integer> {
         "%nExamples:",
         "  compactor replay session.jsonl        Play an agent's log; no key or Docker",
         "  compactor dev                         Run everything on this machine",
+        "  compactor sessions                    List a running service's sessions",
         "  compactor serve --bootstrap-servers kafka:9092 --config compactor.yaml",
         "%nExit codes: 0 done, 1 failed, 2 a wrong flag or setting."
     };

@@ -2,6 +2,7 @@ package io.compactor.cli;
 
 import io.compactor.session.Sessions;
 import java.io.PrintWriter;
+import java.net.URI;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HexFormat;
@@ -20,12 +21,12 @@ final class TemporaryPipeline implements AutoCloseable {
 
     private TemporaryPipeline() {}
 
-    /** Uses the configured cluster if there is one, and otherwise an embedded broker. */
-    static TemporaryPipeline start(Configuration configuration, PrintWriter err) {
+    /** Uses the configured cluster if there is one, and otherwise an embedded broker. HTTP takes a free port on loopback. */
+    static TemporaryPipeline start(Configuration configuration, boolean withHttp, PrintWriter err) {
         TemporaryPipeline pipeline = new TemporaryPipeline();
         Runtime.getRuntime().addShutdownHook(pipeline.onExit);
         try {
-            pipeline.open(configuration, err);
+            pipeline.open(configuration, withHttp, err);
             return pipeline;
         } catch (RuntimeException e) {
             try {
@@ -37,7 +38,7 @@ final class TemporaryPipeline implements AutoCloseable {
         }
     }
 
-    private void open(Configuration given, PrintWriter err) {
+    private void open(Configuration given, boolean withHttp, PrintWriter err) {
         Configuration configuration = given.withDefault("log.level", "warn");
         configuration.log().apply();
         // A missing key is reported before the seconds that a broker takes to start.
@@ -53,13 +54,18 @@ final class TemporaryPipeline implements AutoCloseable {
         DataDirectory state = DataDirectory.temporary();
         later(state::close);
         String run = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
-        Service service = Service.startWithoutHttp(configuration
+        Configuration own = configuration
                 .with("role", "all")
                 .with("topics.prefix", given.topics().prefix() + "replay-" + run + ".")
                 .with("topics.create", true)
                 .with("topics.partitions", 2)
                 .with("processor.state_dir", state.path().resolve("state").toString())
-                .with("processor.standby_replicas", 0));
+                .with("processor.standby_replicas", 0);
+        Service service = withHttp
+                ? Service.start(own.with("http.host", Ports.LOOPBACK)
+                        .with("http.port", 0)
+                        .with("processor.advertised_host", Ports.LOOPBACK))
+                : Service.startWithoutHttp(own);
         if (!embedded) {
             later(service::deleteTopics);
         }
@@ -73,6 +79,15 @@ final class TemporaryPipeline implements AutoCloseable {
         Service service = Objects.requireNonNull(running);
         service.check();
         return service.sessions();
+    }
+
+    URI inspector() {
+        return Objects.requireNonNull(running).url().resolve("/");
+    }
+
+    /** Waits for Ctrl-C, or throws what stopped the service. */
+    void awaitEnd() {
+        Objects.requireNonNull(running).awaitEnd();
     }
 
     @Override

@@ -10,6 +10,10 @@ enum Endpoint {
     ITEMS(HandlerType.GET, "/v1/sessions/{id}/items", "after", "limit", "order"),
     SEARCH(HandlerType.GET, "/v1/sessions/{id}/search", "q", "limit", "before"),
     CHECKPOINTS(HandlerType.GET, "/v1/sessions/{id}/checkpoints", "after", "limit", "order"),
+    SESSION(HandlerType.GET, "/v1/sessions/{id}"),
+    PASSAGES(HandlerType.GET, "/v1/sessions/{id}/passages", "of", "generation", "after", "limit", "order"),
+    SIZES(HandlerType.GET, "/v1/sessions/{id}/sizes", "after", "limit"),
+    BREAKDOWN(HandlerType.GET, "/v1/sessions/{id}/breakdown"),
     DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
     LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit"),
     TOOLS(HandlerType.GET, "/v1/tools", "format");

@@ -86,6 +86,7 @@ public final class HttpApi implements AutoCloseable {
             Routes routes = new Routes(config.routes, gate);
             routes.addProbes(health, admission, registry);
             if (sessions != null) {
+                routes.addInspector();
                 routes.addSessions(new SessionApi(sessions, limits, admission, new Peers(admission, metrics), threads));
             }
             moreRoutes.forEach(routes::add);

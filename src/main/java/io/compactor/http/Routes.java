@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
-/** Puts routes on the server. All but the probes and the metrics go through the {@link Gate}. */
+/** Puts routes on the server. All but the probes, the metrics and the static files go through the {@link Gate}. */
 record Routes(RoutesConfig router, Gate gate) {
     private static final Map<String, String> PROMETHEUS_TEXT =
             Map.of("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
@@ -34,6 +34,14 @@ record Routes(RoutesConfig router, Gate gate) {
                     endpoint.path(),
                     gate.guard(endpoint.method(), endpoint.path(), ApiError::reply, work));
         }
+    }
+
+    void addInspector() {
+        add(HandlerType.GET, "/", http -> Inspector.file(Inspector.PAGE).writeTo(http.res()));
+        add(
+                HandlerType.GET,
+                "/inspector/{file}",
+                http -> Inspector.file(http.pathParam("file")).writeTo(http.res()));
     }
 
     void add(Route route) {

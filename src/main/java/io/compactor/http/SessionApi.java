@@ -68,6 +68,10 @@ final class SessionApi {
             case ITEMS -> completedFuture(reads.items(call));
             case SEARCH -> completedFuture(reads.search(call));
             case CHECKPOINTS -> completedFuture(reads.checkpoints(call));
+            case SESSION -> completedFuture(reads.session(call));
+            case PASSAGES -> completedFuture(reads.passages(call));
+            case SIZES -> completedFuture(reads.sizes(call));
+            case BREAKDOWN -> completedFuture(reads.breakdown(call));
             case LIST -> list.list(call);
             case TOOLS -> completedFuture(tools(call));
         };

@@ -1,6 +1,7 @@
 package io.compactor.http;
 
 import io.compactor.records.Refusal;
+import io.compactor.session.Passages;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import java.time.Duration;
@@ -75,6 +76,42 @@ final class SessionReads {
         int limit = call.query().limit(20);
         boolean descending = call.query().descending();
         return Reply.ok(read(id, state -> state.checkpoints(id, after, limit, descending)));
+    }
+
+    Reply session(Call call) {
+        String id = call.sessionId();
+        SessionReader.Overview overview = read(id, state -> state.overview(id));
+        return Reply.ok(Contexts.row(overview.state())
+                .withObject("")
+                .put("incarnation", overview.incarnation())
+                .put("trigger_tokens", overview.triggerTokens())
+                .put("emergency_tokens", overview.emergencyTokens()));
+    }
+
+    Reply passages(Call call) {
+        String id = call.sessionId();
+        Query query = call.query();
+        Passages.Range range = new Passages.Range(query.position("after"), query.limit(100), query.descending());
+        Long generation = query.position("generation");
+        if (query.choice("of", "context", "items").orElse("context").equals("items")) {
+            return Reply.ok(read(id, state -> state.itemPassages(id, generation, range)));
+        }
+        if (generation != null) {
+            throw Query.wrong("generation", "given only with of=items");
+        }
+        return Reply.ok(read(id, state -> state.contextPassages(id, range)));
+    }
+
+    Reply sizes(Call call) {
+        String id = call.sessionId();
+        Long after = call.query().position("after");
+        int limit = call.query().limit(1000);
+        return Reply.ok(read(id, state -> state.sizes(id, after, limit)));
+    }
+
+    Reply breakdown(Call call) {
+        String id = call.sessionId();
+        return Reply.ok(read(id, state -> state.breakdown(id)));
     }
 
     private <T> T read(String id, Function<SessionReader, Optional<T>> query) {

@@ -75,7 +75,7 @@ final class Log {
         return checkpoint().branchTo(header.lastSeq);
     }
 
-    /** Only commands read the pins, which change. */
+    /** The pins change in place, so a query may get newer ones than its header. */
     Pins pins() {
         byte[] value = values.get(Keys.owned(Keys.PINS, owner));
         return value == null ? Pins.NONE : Pins.decode(value);

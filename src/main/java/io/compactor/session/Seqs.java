@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable set of seqs, as sorted runs that neither touch nor overlap. 0 stands for no seq. */
 record Seqs(List<Run> runs) {
@@ -55,6 +56,11 @@ record Seqs(List<Run> runs) {
             return seq - 1;
         }
         return index == 0 ? 0 : runs.get(index - 1).last;
+    }
+
+    /** The member that follows {@code from} in the given order, or the first in that order for null. */
+    long step(@Nullable Long from, boolean descending) {
+        return descending ? before(from == null ? Long.MAX_VALUE : from) : after(from == null ? 0 : from);
     }
 
     private int firstRunEndingAbove(long seq) {

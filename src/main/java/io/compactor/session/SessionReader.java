@@ -35,6 +35,9 @@ public final class SessionReader {
     /** An item as it arrived. */
     public record Original(long seq, @Nullable String eventId, RawJson item) {}
 
+    /** A session's state with an empty summary, what tells it from an earlier one of its id, and its policy's levels. */
+    public record Overview(Context state, long incarnation, long triggerTokens, long emergencyTokens) {}
+
     /** The sessions that need attention, and since when the oldest request is out. */
     public record Backlog(long degraded, long overLimit, long pending, OptionalLong oldestPendingMillis) {}
 
@@ -50,6 +53,16 @@ public final class SessionReader {
     /** The context with null for {@code system}, {@code tools}, {@code items} and {@code seqs}. */
     public Optional<Context> state(String id) {
         return read(id, log -> new Contexts(log).state(true));
+    }
+
+    public Optional<Overview> overview(String id) {
+        return read(
+                id,
+                log -> new Overview(
+                        new Contexts(log).state(false),
+                        log.header.incarnation,
+                        log.header.policy.triggerTokens(),
+                        log.header.policy.emergencyTokens()));
     }
 
     /** Whether no request is out. True of a session that does not exist. */
@@ -72,8 +85,8 @@ public final class SessionReader {
             Seqs branch = log.branch();
             List<Original> page = new ArrayList<>();
             long bytes = 0;
-            long seq = step(branch, after != null ? after : descending ? Long.MAX_VALUE : 0, descending);
-            for (; seq != 0 && page.size() < limit && bytes < PAGE_BYTES; seq = step(branch, seq, descending)) {
+            long seq = branch.step(after, descending);
+            for (; seq != 0 && page.size() < limit && bytes < PAGE_BYTES; seq = branch.step(seq, descending)) {
                 Entry entry = log.entry(seq);
                 page.add(new Original(seq, entry.eventId(), entry.item().json()));
                 bytes += entry.item().json().length();
@@ -82,8 +95,22 @@ public final class SessionReader {
         });
     }
 
-    private static long step(Seqs branch, long from, boolean descending) {
-        return descending ? branch.before(from) : branch.after(from);
+    /** The context, readable. */
+    public Optional<Page<Passages.Row>> contextPassages(String id, Passages.Range range) {
+        return read(id, log -> new Passages(log).ofContext(range));
+    }
+
+    /** The originals, readable: of the current branch, or of the one on which {@code generation} began. */
+    public Optional<Page<Passages.Row>> itemPassages(String id, @Nullable Long generation, Passages.Range range) {
+        return read(id, log -> new Passages(log).ofItems(generation, range));
+    }
+
+    public Optional<Page<Sizes.Row>> sizes(String id, @Nullable Long after, int limit) {
+        return read(id, log -> new Sizes(log).ofItems(after, limit));
+    }
+
+    public Optional<Sizes.Breakdown> breakdown(String id) {
+        return read(id, log -> new Sizes(log).ofContext());
     }
 
     /**
@@ -115,8 +142,8 @@ public final class SessionReader {
         return read(id, log -> {
             Seqs all = Seqs.NONE.plus(1, log.header.generation);
             List<Context.Checkpoint> page = new ArrayList<>();
-            long generation = step(all, after != null ? after : descending ? Long.MAX_VALUE : 0, descending);
-            for (; generation != 0 && page.size() < limit; generation = step(all, generation, descending)) {
+            long generation = all.step(after, descending);
+            for (; generation != 0 && page.size() < limit; generation = all.step(generation, descending)) {
                 Checkpoint checkpoint = log.checkpoint(generation);
                 page.add(checkpoint.describe(checkpoint.history().prose(), references(log, checkpoint.message())));
             }

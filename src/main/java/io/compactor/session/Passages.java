@@ -1,0 +1,154 @@
+package io.compactor.session;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.records.Context;
+import io.compactor.records.Page;
+import io.compactor.transcript.Item;
+import io.compactor.transcript.Part;
+import io.compactor.transcript.RawJson;
+import io.compactor.transcript.Role;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Items as a person reads them, in the same terms for every format. */
+public final class Passages {
+    private static final int PAGE_CHARACTERS = 4 << 20;
+
+    /**
+     * @param position what a page's {@code after} refers to: the seq of an original, or the place in the context
+     * @param seq null for {@code system}, {@code tools} and what the service wrote
+     * @param shortened whether this is a clipped or cleared form of the original
+     */
+    public record Row(
+            long position,
+            @Nullable Long seq,
+            String role,
+            long tokens,
+            boolean pinned,
+            boolean shortened,
+            List<Piece> parts) {}
+
+    /** A {@link Part} in the API. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Piece(String type, @Nullable String name, String text) {
+        static Piece of(Part part) {
+            if (part instanceof Part.Text text) {
+                return new Piece("text", null, text.text());
+            }
+            if (part instanceof Part.Thought thought) {
+                return new Piece("thought", null, thought.text());
+            }
+            if (part instanceof Part.ToolCall call) {
+                return new Piece("call", call.name(), call.arguments());
+            }
+            if (part instanceof Part.ToolResult result) {
+                return new Piece(result.error() ? "error" : "result", null, result.text());
+            }
+            if (part instanceof Part.Media media) {
+                return new Piece("media", media.kind(), "");
+            }
+            Part.Unknown unknown = (Part.Unknown) part;
+            return new Piece("unknown", unknown.type(), unknown.text());
+        }
+    }
+
+    /** Which rows a page holds. */
+    public record Range(@Nullable Long after, int limit, boolean descending) {}
+
+    private final Log log;
+    private final Pins pins;
+
+    Passages(Log log) {
+        this.log = log;
+        this.pins = log.pins();
+    }
+
+    /** The originals on the current branch, or on the branch as it was when {@code generation} began. */
+    Page<Row> ofItems(@Nullable Long generation, Range range) {
+        Seqs branch = generation == null
+                ? log.branch()
+                : generation > log.header.generation
+                        ? Seqs.NONE
+                        : log.checkpoint(generation).branch();
+        return page(branch, range, seq -> {
+            Entry entry = log.entry(seq);
+            return row(seq, entry, entry.item(), false);
+        });
+    }
+
+    /** The context in the order in which the model reads it. */
+    Page<Row> ofContext(Range range) {
+        Context context = new Contexts(log).whole(null);
+        List<RawJson> items = Objects.requireNonNull(context.items());
+        List<@Nullable Long> seqs = Objects.requireNonNull(context.seqs());
+        List<Row> standing = new ArrayList<>();
+        addStanding(standing, "tools", log.header.tools, context.tools());
+        addStanding(standing, "system", log.header.system, context.system());
+        return page(Seqs.NONE.plus(1, (long) standing.size() + items.size()), range, position -> {
+            int index = (int) position - 1 - standing.size();
+            if (index < 0) {
+                return standing.get((int) position - 1);
+            }
+            Long seq = seqs.get(index);
+            Item shown = log.header.format.read(items.get(index));
+            return seq == null
+                    ? row(position, null, shown, false)
+                    : row(
+                            position,
+                            log.entry(seq),
+                            shown,
+                            log.checkpoint().variants().containsKey(seq));
+        });
+    }
+
+    private void addStanding(List<Row> rows, String role, Header.@Nullable Standing stored, @Nullable RawJson json) {
+        if (stored != null && json != null) {
+            JsonNode value = json.tree();
+            List<Piece> parts = (value.isArray() ? value.valueStream().toList() : List.of(value))
+                    .stream()
+                            .map(block -> block.has("text") ? block.get("text") : block)
+                            .map(block ->
+                                    new Piece("text", null, block.isTextual() ? block.asText() : block.toString()))
+                            .toList();
+            rows.add(new Row(rows.size() + 1L, null, role, scaled(stored.size().tokens()), false, false, parts));
+        }
+    }
+
+    private Row row(long position, @Nullable Entry entry, Item shown, boolean shortened) {
+        List<Part> parts = log.header.format.parts(shown.json().tree());
+        Role role = shown.facts().role();
+        boolean checkpoint = role == Role.COMPACTION
+                || (entry == null && CheckpointMessage.in(parts).isPresent());
+        return new Row(
+                position,
+                entry == null ? null : entry.seq(),
+                checkpoint ? "checkpoint" : role.name().toLowerCase(Locale.ROOT),
+                scaled(shown.facts().tokens()),
+                entry != null && pins.require(entry),
+                shortened,
+                parts.stream().map(Piece::of).toList());
+    }
+
+    private long scaled(long estimate) {
+        return Math.round(estimate * log.header.meter.scale());
+    }
+
+    private static Page<Row> page(Seqs positions, Range range, LongFunction<Row> rowAt) {
+        List<Row> rows = new ArrayList<>();
+        long characters = 0;
+        long at = positions.step(range.after(), range.descending());
+        while (at != 0 && rows.size() < range.limit() && characters < PAGE_CHARACTERS) {
+            Row row = rowAt.apply(at);
+            rows.add(row);
+            characters +=
+                    row.parts().stream().mapToLong(part -> part.text().length()).sum();
+            at = positions.step(at, range.descending());
+        }
+        return new Page<>(rows, at != 0);
+    }
+}

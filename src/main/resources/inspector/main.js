@@ -1,0 +1,64 @@
+// Shows the view that the fragment names, or asks for a token when the service wants one.
+import { Api, token } from './api.js';
+import { fill, h } from './dom.js';
+import { listView } from './list.js';
+import { sessionView } from './session.js';
+
+const main = document.querySelector('main');
+const forget = document.getElementById('forget');
+let current = {};
+
+function leave() {
+  current.life?.abort();
+  current = { life: new AbortController() };
+  forget.hidden = !token.get();
+  return new Api(current.life.signal);
+}
+
+function route() {
+  const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  if (!place.session || place.session !== current.id) {
+    const api = leave();
+    const view = place.session ? sessionView(api, place.session) : listView(api);
+    Object.assign(current, { id: place.session, view });
+    document.title = place.session ? `${place.session} · Context Compactor` : 'Context Compactor';
+    fill(main, view.element).focus();
+    scrollTo(0, 0);
+  }
+  current.view.show(place);
+}
+
+function askForToken() {
+  const refused = Boolean(token.get());
+  token.forget();
+  leave();
+  const input = h('input', { type: 'password', id: 'token', required: true, pattern: '[ -~]+', autocomplete: 'off' });
+  const submit = (event) => {
+    event.preventDefault();
+    token.set(input.value.trim());
+    route();
+  };
+  fill(main, h('form', { class: 'card sign-in', onsubmit: submit },
+    h('h1', {}, 'This service needs a token'),
+    h('p', { class: 'muted' }, 'You will see the sessions that it reaches. It stays in this tab until you close it.'),
+    refused && h('p', { class: 'alert', role: 'alert' }, 'The service does not know that token.'),
+    h('label', {}, 'Token', input),
+    h('button', { class: 'primary' }, 'Continue')));
+  input.focus();
+}
+
+forget.addEventListener('click', () => {
+  token.forget();
+  leave();
+  route();
+});
+addEventListener('unauthorized', askForToken);
+addEventListener('hashchange', route);
+addEventListener('keydown', (event) => {
+  const search = main.querySelector('input[type=search]');
+  if (event.key === '/' && search && !event.target.closest('input, textarea, select')) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+route();
