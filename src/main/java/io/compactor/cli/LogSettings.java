@@ -3,12 +3,12 @@ package io.compactor.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import ch.qos.logback.classic.LoggerContext;
-import ch.qos.logback.classic.encoder.JsonEncoder;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.OutputStreamAppender;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.compactor.records.Named;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,6 +19,13 @@ import org.slf4j.LoggerFactory;
  * @param libraryLevel of Kafka, Jetty and every other library
  */
 record LogSettings(Format format, Level level, Level libraryLevel) {
+    /** Their errors repeat what the service reports itself, or say that the embedded broker is short of CPU. */
+    private static final List<String> REDUNDANT = List.of(
+            "org.apache.kafka.clients.NetworkClient",
+            "org.apache.kafka.controller.ReplicationControlManager",
+            "org.apache.kafka.streams.errors.LogAndFailProcessingExceptionHandler",
+            "org.apache.kafka.streams.processor.internals.ProcessorNode");
+
     enum Format implements Named {
         TEXT,
         JSON
@@ -49,19 +56,15 @@ record LogSettings(Format format, Level level, Level libraryLevel) {
         var root = context.getLogger(Logger.ROOT_LOGGER_NAME);
         root.setLevel(ch.qos.logback.classic.Level.valueOf(libraryLevel.name()));
         context.getLogger("io.compactor").setLevel(ch.qos.logback.classic.Level.valueOf(level.name()));
+        REDUNDANT.forEach(name -> context.getLogger(name)
+                .setLevel(libraryLevel == Level.ERROR ? ch.qos.logback.classic.Level.OFF : null));
         if (libraryLevel == Level.DEBUG) {
             // At this level Jetty prints the bodies and headers of requests.
             context.getLogger("org.eclipse.jetty").setLevel(ch.qos.logback.classic.Level.INFO);
         }
         if (format == Format.JSON && root.getAppender("stderr") instanceof OutputStreamAppender<ILoggingEvent> stderr) {
-            JsonEncoder json = new JsonEncoder();
+            JsonLines json = new JsonLines();
             json.setContext(context);
-            json.setWithFormattedMessage(true);
-            json.setWithMessage(false);
-            json.setWithArguments(false);
-            json.setWithContext(false);
-            json.setWithNanoseconds(false);
-            json.setWithSequenceNumber(false);
             json.start();
             stderr.setEncoder(json);
         }

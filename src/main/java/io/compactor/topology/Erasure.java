@@ -86,7 +86,12 @@ final class Erasure {
             }
             producer.abortTransaction();
         } finally {
-            producer.close(Duration.ofSeconds(1));
+            // Closing fails, loudly, on a thread that a shutdown has interrupted.
+            boolean interrupted = Thread.interrupted();
+            producer.close(Duration.ZERO);
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -29,17 +29,15 @@ final class Intake implements Processor<byte[], byte[], byte[], byte[]> {
     private final String resultsTopic;
     private final Limits limits;
     private final EventReader events;
-    private final EagerCommits commits;
     private final PipelineMetrics metrics;
     private ProcessorContext<byte[], byte[]> context;
     private Outbox outbox;
 
     @SuppressWarnings("NullAway.Init")
-    Intake(TopicSettings topics, Limits limits, EagerCommits commits, PipelineMetrics metrics) {
+    Intake(TopicSettings topics, Limits limits, PipelineMetrics metrics) {
         this.resultsTopic = topics.name(Topic.RESULTS);
         this.limits = limits;
         this.events = new EventReader(limits);
-        this.commits = commits;
         this.metrics = metrics;
     }
 
@@ -51,6 +49,7 @@ final class Intake implements Processor<byte[], byte[], byte[], byte[]> {
 
     @Override
     public void process(Record<byte[], byte[]> record) {
+        PolledRecords.taken(context);
         RecordMetadata at = context.recordMetadata().orElseThrow();
         Topic source = at.topic().equals(resultsTopic) ? Topic.RESULTS : Topic.EVENTS;
         String traceparent = Traceparent.of(record.headers());
@@ -70,7 +69,6 @@ final class Intake implements Processor<byte[], byte[], byte[], byte[]> {
             outbox.reject(refusal, sessionId, eventId, position, value, traceparent);
             metrics.rejected(refusal.code());
         }
-        commits.afterRecord(context);
     }
 
     /** A compressed record can be far larger than its topic's limit, and as a command it must fit uncompressed. */

@@ -28,6 +28,7 @@ import org.slf4j.event.Level;
 /** One running instance of the topology, with all that it needs beside it. The topics must exist. */
 public final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+    private static final Duration SLOW_START = Duration.ofSeconds(30);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(20);
 
     private final Deque<Runnable> closers = new ArrayDeque<>();
@@ -64,12 +65,7 @@ public final class Pipeline implements AutoCloseable {
 
             OwnedPartitions partitions = new OwnedPartitions(waiters, settings.lease());
             Topology topology = SessionTopology.build(
-                    topics,
-                    settings.sessions(),
-                    processor.commitInterval(),
-                    partitions,
-                    lag::lags,
-                    new PipelineMetrics(registry));
+                    topics, settings.sessions(), partitions, lag::lags, new PipelineMetrics(registry));
             streams = new KafkaStreams(topology, new StreamsConfig(settings.streamsProperties(self, memory)));
             // Leaving hands the partitions to their standbys now, not after the failover timeout.
             closers.push(() -> streams.close(CloseOptions.timeout(CLOSE_TIMEOUT)
@@ -86,6 +82,7 @@ public final class Pipeline implements AutoCloseable {
             closers.push(chores::close);
             startChores = () -> {
                 Nudges nudges = new Nudges(producer, topics, partitions);
+                chores.every(SLOW_START, "report_start", () -> reportSlowStart(gauges.remaining()));
                 chores.every(Nudges.PERIOD, "nudge_partitions", nudges::send);
                 schedule(chores, settings.erasure(), lag, partitions);
             };
@@ -103,6 +100,19 @@ public final class Pipeline implements AutoCloseable {
                 "roll_segments",
                 () -> erasure.rollSegments(
                         partitions.all().stream().map(OwnedPartition::number).toList()));
+    }
+
+    private void reportSlowStart(long toRestore) {
+        if (running.isDone()) {
+            return;
+        }
+        if (toRestore > 0) {
+            LOG.info("Restoring: {} changelog records to go", toRestore);
+        } else {
+            LOG.info(
+                    "Waiting for partitions. If this lasts, `log.library_level: warn` shows why; a cluster of fewer than "
+                            + "three brokers needs lower replication factors for its offsets and transaction logs");
+        }
     }
 
     /** Returns at once. The future completes when this instance has first restored all its partitions. */

@@ -17,6 +17,8 @@ public record PipelineSettings(
         SessionSettings sessions,
         Duration eraseWithin) {
     private static final int BATCH_BYTES = 128 * 1024;
+    /** Also how soon an instance hears of a rebalance. */
+    private static final Duration HEARTBEAT = Duration.ofMillis(500);
 
     public List<TopicSpec> topicSpecs() {
         return TopicSpec.all(topics, sessions.limits(), eraseWithin);
@@ -28,12 +30,7 @@ public record PipelineSettings(
 
     /** Ends before the brokers can give this instance's partitions away, counted from its last heartbeat. */
     Duration lease() {
-        return processor.failoverTimeout().minus(heartbeat().multipliedBy(2));
-    }
-
-    /** Also how soon an instance hears of a rebalance. */
-    private Duration heartbeat() {
-        return Duration.ofMillis(500);
+        return processor.failoverTimeout().minus(HEARTBEAT.multipliedBy(2));
     }
 
     /** Of the producer behind {@link io.compactor.session.Sessions#submit}. */
@@ -50,7 +47,7 @@ public record PipelineSettings(
         Map<String, Object> properties = producerProperties();
         properties.putIfAbsent(
                 "poll.ms", Math.min(100, processor.commitInterval().toMillis()));
-        properties.putIfAbsent("heartbeat.interval.ms", (int) heartbeat().toMillis());
+        properties.put("heartbeat.interval.ms", (int) HEARTBEAT.toMillis());
         // Events and results need no common order, so neither waits for the other.
         properties.putIfAbsent("max.task.idle.ms", -1);
         properties.putIfAbsent("probing.rebalance.interval.ms", 60_000);
@@ -74,6 +71,11 @@ public record PipelineSettings(
         properties.put("num.stream.threads", processor.threads());
         properties.put("num.standby.replicas", processor.standbyReplicas());
         properties.put("commit.interval.ms", processor.commitInterval().toMillis());
+        Object others = properties.get("consumer.interceptor.classes");
+        properties.merge(
+                "main.consumer.interceptor.classes",
+                PolledRecords.class.getName() + (others != null ? "," + others : ""),
+                (given, ours) -> given + "," + ours);
         properties.put("session.timeout.ms", (int) processor.failoverTimeout().toMillis());
         if (processor.instanceId() != null) {
             properties.put("group.instance.id", processor.instanceId());

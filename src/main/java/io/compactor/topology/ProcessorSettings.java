@@ -63,7 +63,7 @@ public record ProcessorSettings(
                 advertisedHost,
                 requireNonNullElse(threads, 1),
                 requireNonNullElse(standbyReplicas, 1),
-                requireNonNullElse(commitInterval, Duration.ofMillis(25)),
+                requireNonNullElse(commitInterval, Duration.ofMillis(100)),
                 requireNonNullElse(failoverTimeout, Duration.ofSeconds(30)),
                 requireNonNullElse(rocksdbMemoryBytes, 256 * MIB),
                 requireNonNullElse(maxWaiters, 10_000));

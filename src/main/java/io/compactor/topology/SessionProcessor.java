@@ -27,7 +27,6 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
     private final SessionSettings settings;
     private final OwnedPartitions partitions;
     private final BooleanSupplier inputLags;
-    private final EagerCommits commits;
     private final PipelineMetrics metrics;
     private ProcessorContext<byte[], byte[]> context;
     private Outbox outbox;
@@ -41,13 +40,11 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
             SessionSettings settings,
             OwnedPartitions partitions,
             BooleanSupplier inputLags,
-            EagerCommits commits,
             PipelineMetrics metrics) {
         this.topics = topics;
         this.settings = settings;
         this.partitions = partitions;
         this.inputLags = inputLags;
-        this.commits = commits;
         this.metrics = metrics;
     }
 
@@ -65,6 +62,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
 
     @Override
     public void process(Record<byte[], byte[]> record) {
+        PolledRecords.taken(context);
         owned.markRead();
         if (CommandRecord.isNudge(record.value())) {
             return;
@@ -87,7 +85,6 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
                 machine.apply(command.toCommand(sessionId, at.offset()), context.currentSystemTimeMs()),
                 sessionId,
                 command);
-        commits.afterRecord(context);
     }
 
     private void tick(long nowMillis) {

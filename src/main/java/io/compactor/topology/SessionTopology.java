@@ -1,7 +1,6 @@
 package io.compactor.topology;
 
 import io.compactor.session.SessionSettings;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -36,23 +35,20 @@ final class SessionTopology {
     static Topology build(
             TopicSettings topics,
             SessionSettings settings,
-            Duration commitInterval,
             OwnedPartitions partitions,
             BooleanSupplier inputLags,
             PipelineMetrics metrics) {
         StreamPartitioner<byte[], byte[]> bySession =
                 (topic, key, value, count) -> Optional.of(Set.of(partitionOf(key, topics.partitions())));
-        EagerCommits intakeCommits = new EagerCommits(commitInterval);
-        EagerCommits sessionCommits = new EagerCommits(commitInterval);
         return new Topology()
                 .addSource(INPUT, topics.name(Topic.EVENTS), topics.name(Topic.RESULTS))
-                .addProcessor(INTAKE, () -> new Intake(topics, settings.limits(), intakeCommits, metrics), INPUT)
+                .addProcessor(INTAKE, () -> new Intake(topics, settings.limits(), metrics), INPUT)
                 .addSink(COMMANDS_OUT, topics.name(Topic.COMMANDS), bySession, INTAKE)
                 .addSink(UNROUTABLE, topics.name(Topic.REJECTED), INTAKE)
                 .addSource(COMMANDS_IN, topics.name(Topic.COMMANDS))
                 .addProcessor(
                         PROCESSOR,
-                        () -> new SessionProcessor(topics, settings, partitions, inputLags, sessionCommits, metrics),
+                        () -> new SessionProcessor(topics, settings, partitions, inputLags, metrics),
                         COMMANDS_IN)
                 .addStateStore(
                         Stores.keyValueStoreBuilder(partitions.databases(), Serdes.Bytes(), Serdes.ByteArray()),

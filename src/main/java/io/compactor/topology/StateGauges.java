@@ -98,7 +98,7 @@ final class StateGauges implements StateRestoreListener {
         return backlogs;
     }
 
-    private long remaining() {
+    long remaining() {
         return restoring.values().stream()
                 .mapToLong(restoration -> Math.max(0, restoration.end() - restoration.at()))
                 .sum();
