@@ -27,7 +27,7 @@ final class Progress {
             int threads,
             PrintWriter err,
             BiFunction<LogOptions.Log, Runnable, T> work) {
-        boolean terminal = System.console() != null;
+        boolean terminal = onTerminal();
         ExecutorService pool = Executors.newFixedThreadPool(threads);
         try (ProgressBar bar = new ProgressBarBuilder()
                 .setTaskName(task)
@@ -45,6 +45,12 @@ final class Progress {
         } finally {
             pool.shutdownNow();
         }
+    }
+
+    /** Java 17 has no {@code Console.isTerminal}. Where a newer one gives a file a console, its bar is redrawn too. */
+    @SuppressWarnings("SystemConsoleNull")
+    private static boolean onTerminal() {
+        return System.console() != null;
     }
 
     /** A terminal shows one line that is redrawn; a file gets a line now and then. */
