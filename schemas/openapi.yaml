@@ -322,6 +322,94 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/responses/compact:
+    post:
+      operationId: compactResponse
+      summary: OpenAI's compaction endpoint, for any model
+      parameters:
+        - $ref: "#/components/parameters/summarizer"
+        - name: Compactor-Checkpoint
+          in: header
+          description: Overrides gateway.checkpoint_as_message.
+          schema: {type: string, enum: [item, message]}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Needs input, previous_response_id or both. Other fields are accepted.
+              required: [model]
+              properties:
+                model: {type: string}
+                input: {type: [string, array, "null"], items: {type: object}}
+                previous_response_id: {type: [string, "null"]}
+      responses:
+        "200":
+          description: The next window. Send all of output on.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, object, created_at, output, usage]
+                properties:
+                  id: {type: string}
+                  object: {const: response.compaction}
+                  created_at: {type: integer}
+                  output: {type: array, items: {type: object}}
+                  usage: {type: object}
+        "400": {$ref: "#/components/responses/OpenAiError"}
+        "401": {$ref: "#/components/responses/OpenAiError"}
+        "403": {$ref: "#/components/responses/OpenAiError"}
+        "413": {$ref: "#/components/responses/OpenAiError"}
+        "429": {$ref: "#/components/responses/OpenAiError"}
+        "501": {$ref: "#/components/responses/OpenAiError"}
+        "502": {$ref: "#/components/responses/OpenAiError"}
+        "503": {$ref: "#/components/responses/OpenAiError"}
+  /v1/responses:
+    post:
+      operationId: createResponse
+      summary: OpenAI's Responses API, passed on to gateway.base_url, with compaction
+      parameters:
+        - $ref: "#/components/parameters/summarizer"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Every other field goes to the upstream unchanged.
+              properties:
+                input: {type: [string, array, "null"], items: {type: object}}
+                previous_response_id: {type: [string, "null"]}
+                stream: {type: [boolean, "null"]}
+                context_management:
+                  type: [array, "null"]
+                  items:
+                    type: object
+                    required: [type]
+                    properties:
+                      type: {const: compaction}
+                      compact_threshold: {type: [integer, "null"], minimum: 1000}
+      responses:
+        "200":
+          description: The upstream's response, or the one item that a compaction_trigger asks for.
+          content:
+            application/json:
+              schema: {type: object}
+            text/event-stream:
+              schema: {type: string}
+        "400": {$ref: "#/components/responses/OpenAiError"}
+        "401": {$ref: "#/components/responses/OpenAiError"}
+        "403": {$ref: "#/components/responses/OpenAiError"}
+        "413": {$ref: "#/components/responses/OpenAiError"}
+        "429": {$ref: "#/components/responses/OpenAiError"}
+        "501": {$ref: "#/components/responses/OpenAiError"}
+        "502": {$ref: "#/components/responses/OpenAiError"}
+        "503": {$ref: "#/components/responses/OpenAiError"}
+        "504": {$ref: "#/components/responses/OpenAiError"}
+        default:
+          description: Whatever else the upstream answers, unchanged.
   /healthz:
     get:
       operationId: getLiveness
@@ -376,6 +464,11 @@ components:
       name: order
       in: query
       schema: {type: string, enum: [asc, desc], default: asc}
+    summarizer:
+      name: Compactor-Summarizer
+      in: header
+      description: The summarizer to use instead of the policy's. The token must allow it.
+      schema: {type: string}
     traceparent:
       name: traceparent
       in: header
@@ -387,6 +480,22 @@ components:
       required: true
       schema: {type: integer}
   responses:
+    OpenAiError:
+      description: An error in OpenAI's form.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [message, type, param, code]
+                properties:
+                  message: {type: string}
+                  type: {type: string}
+                  param: {type: [string, "null"]}
+                  code: {type: [string, "null"]}
     Passed:
       description: The probe passes.
       content:

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.GatewaySettings;
 import io.compactor.http.HttpSettings;
 import io.compactor.provider.SummarizerSettings;
 import io.compactor.provider.Summarizers;
@@ -37,6 +38,7 @@ public final class Configuration {
     private final SessionSettings sessions;
     private final LogSettings log;
     private final HttpSettings http;
+    private final GatewaySettings gateway;
     private final WorkerSettings worker;
     private final Map<String, SummarizerSettings> summarizers;
 
@@ -60,6 +62,7 @@ public final class Configuration {
             throw CommandFailure.badSetting("`erase_within` must be at least " + SHORTEST_ERASURE.toSeconds() + "s");
         }
         http = bind("http", HttpSettings.class);
+        gateway = bind("gateway", GatewaySettings.class);
         worker = bind("worker", WorkerSettings.class);
         summarizers = bindSummarizers();
         sessions = bindSessions();
@@ -191,6 +194,10 @@ public final class Configuration {
 
     HttpSettings http() {
         return http;
+    }
+
+    GatewaySettings gateway() {
+        return gateway;
     }
 
     WorkerSettings worker() {

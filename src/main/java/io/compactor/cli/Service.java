@@ -3,6 +3,7 @@ package io.compactor.cli;
 import io.compactor.http.Health;
 import io.compactor.http.HttpApi;
 import io.compactor.http.HttpSettings;
+import io.compactor.http.Route;
 import io.compactor.provider.Summarizers;
 import io.compactor.session.Sessions;
 import io.compactor.topology.Cluster;
@@ -118,8 +119,14 @@ public final class Service implements AutoCloseable {
                     new Health(this::isLive, this::isReady),
                     registry,
                     configuration.environment(),
-                    List.of())::close);
+                    topology != null ? gatewayRoutes(topology, summarizers) : List.of())::close);
         }
+    }
+
+    private List<Route> gatewayRoutes(Pipeline topology, @Nullable Summarizers summarizers) {
+        GatewayRoutes gateway = new GatewayRoutes(configuration, topology.sessions(), summarizers, registry);
+        closers.push(gateway::close);
+        return gateway.routes();
     }
 
     /** The other instances learn the address when the topology starts, so it is settled first. */

@@ -9,9 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Where a summarizer's key comes from. No message here quotes it. */
-final class ApiKey {
+/** Where a provider's key comes from. No message here quotes it. */
+public final class ApiKey {
     private static final int LONGEST = 32 * 1024;
 
     private ApiKey() {}
@@ -20,13 +21,12 @@ final class ApiKey {
      * Gives the key, or an empty string if none is configured. A file is read for each call, so that a rotated secret
      * needs no restart. Both this and the supplier throw {@link IllegalArgumentException} if the key is unusable.
      */
-    static Supplier<String> source(SummarizerSettings settings, Map<String, String> environment) {
-        String variable = settings.apiKeyEnv();
+    public static Supplier<String> source(
+            @Nullable String variable, @Nullable String file, Map<String, String> environment) {
         if (variable != null) {
             String key = checked(environment.getOrDefault(variable, ""), "api_key_env: the variable " + variable);
             return () -> key;
         }
-        String file = settings.apiKeyFile();
         if (file == null) {
             return () -> "";
         }

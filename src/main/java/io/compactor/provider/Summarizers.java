@@ -109,7 +109,8 @@ public final class Summarizers implements Summarizer {
             String name, SummarizerSettings settings, Map<String, String> environment, MeterRegistry meters) {
         Executor threads = threads(name);
         Dialect dialect = Dialect.of(settings);
-        Endpoint endpoint = new Endpoint(settings, dialect, ApiKey.source(settings, environment), threads);
+        Endpoint endpoint = new Endpoint(
+                settings, dialect, ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment), threads);
         Summarizer model = new ModelSummarizer(settings, template(settings), dialect, endpoint);
         return new Throttle(new Metered(name, model, meters), settings, threads);
     }

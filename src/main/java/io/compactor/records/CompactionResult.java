@@ -45,8 +45,10 @@ public record CompactionResult(
                 throw in.wrong(
                         "schema_version", EventReader.SCHEMA_VERSION + "; this service is older than the result");
             }
-            if (in.text("request_id", 256).isEmpty() || in.count("attempt", 1, Integer.MAX_VALUE).isEmpty()) {
-                throw new Refusal(Refusal.Code.INVALID_RESULT, "a result needs its request's `request_id` and `attempt`");
+            if (in.text("request_id", 256).isEmpty()
+                    || in.count("attempt", 1, Integer.MAX_VALUE).isEmpty()) {
+                throw new Refusal(
+                        Refusal.Code.INVALID_RESULT, "a result needs its request's `request_id` and `attempt`");
             }
             if (Stream.of("summary", "compaction", "failure")
                             .filter(tree::hasNonNull)

@@ -127,6 +127,7 @@ class SchemasTest {
     void openApiHasExactlyTheRoutesAndParametersOfTheServer() {
         Map<String, List<String>> served = new HashMap<>();
         Stream.of("/healthz", "/readyz", "/metrics").forEach(probe -> served.put("GET " + probe, List.of()));
+        Stream.of("/v1/responses", "/v1/responses/compact").forEach(added -> served.put("POST " + added, List.of()));
         for (Endpoint endpoint : Endpoint.values()) {
             served.put(endpoint.method().name() + " " + endpoint.path(), endpoint.parameters());
         }

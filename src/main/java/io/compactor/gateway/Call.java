@@ -1,0 +1,35 @@
+package io.compactor.gateway;
+
+import io.compactor.records.Refusal;
+import io.compactor.session.Caller;
+import io.compactor.session.SessionSettings;
+import io.compactor.transcript.Json;
+import org.jspecify.annotations.Nullable;
+
+/** One authenticated request. */
+record Call(Exchange client, Caller caller, SessionAccess sessions, ResponsesRequest request) {
+    private static final String SUMMARIZER = "Compactor-Summarizer";
+
+    /** The summarizer that the request's header chooses. Throws {@link OpenAiError} if it may not. */
+    @Nullable
+    String namedSummarizer(SessionSettings settings) {
+        String name = client.http().header(SUMMARIZER);
+        if (name == null) {
+            return null;
+        }
+        if (!caller.mayName(name)) {
+            throw new OpenAiError(
+                    403,
+                    "forbidden",
+                    null,
+                    "The token may not name the summarizer " + Refusal.quoted(name) + ".",
+                    false);
+        }
+        try {
+            settings.checkSummarizer(settings.defaults().with(Json.object().put("summarizer", name)));
+            return name;
+        } catch (Refusal e) {
+            throw OpenAiError.invalid("invalid_value", null, "The header " + SUMMARIZER + " is wrong: " + e.reason());
+        }
+    }
+}

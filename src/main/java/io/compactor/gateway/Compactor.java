@@ -1,0 +1,164 @@
+package io.compactor.gateway;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.provider.Summarizers;
+import io.compactor.records.CompactionRequest;
+import io.compactor.records.CompactionResult;
+import io.compactor.records.Refusal;
+import io.compactor.session.Fold;
+import io.compactor.session.SessionSettings;
+import io.compactor.summary.SummarizerProfile;
+import io.compactor.transcript.Usage;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Compacts a conversation while its client waits. Thread-safe. */
+final class Compactor {
+    /** How long a client waits for a summarizer that is backing off from a rate limit. */
+    private static final Duration LONGEST_BACK_OFF = Duration.ofSeconds(5);
+
+    /** Lets the summarizer's own timeout, with its better message, come first. */
+    private static final Duration MARGIN = Duration.ofSeconds(5);
+
+    private final SessionSettings settings;
+    private final Supplier<Summarizers> summarizers;
+    private final @Nullable CompactAhead ahead;
+    private final GatewayMetrics metrics;
+
+    /** An item, and what its summary cost this request. */
+    record Compaction(CompactionItem item, Usage usage) {}
+
+    Compactor(
+            SessionSettings settings,
+            Supplier<Summarizers> summarizers,
+            @Nullable CompactAhead ahead,
+            GatewayMetrics metrics) {
+        this.settings = settings;
+        this.summarizers = summarizers;
+        this.ahead = ahead;
+        this.metrics = metrics;
+    }
+
+    /** Readies a conversation for {@link #all}. Throws {@link OpenAiError} if it cannot be compacted. */
+    Fold checked(Conversation conversation) {
+        Fold fold;
+        try {
+            fold = conversation.fold(settings);
+        } catch (Refusal e) {
+            throw badInput(e.reason().replace("items[", "input[").replace("the session's format", "this API's format"));
+        }
+        if (conversation.items().stream().anyMatch(InputItem::isReference)) {
+            throw badInput("An item_reference cannot be compacted; send the item itself.");
+        }
+        if (conversation.items().stream().noneMatch(InputItem::isMeaningful)) {
+            throw badInput("The input holds nothing to compact.");
+        }
+        return fold;
+    }
+
+    /** Compacts the whole conversation, whatever its size. */
+    Compaction all(Origin origin, Conversation conversation, Fold fold, Exchange client) {
+        Optional<Fold.Result> ready = origin == Origin.TRIGGER ? ready(conversation, fold) : Optional.empty();
+        fold.planAll();
+        return compact(origin, conversation, fold, ready, client);
+    }
+
+    /** Compacts all but a tail, if the conversation is above its threshold and that would help. */
+    Optional<Compaction> aboveThreshold(Conversation conversation, Exchange client) {
+        Fold fold;
+        try {
+            fold = conversation.fold(settings);
+        } catch (Refusal | OpenAiError malformed) {
+            // The upstream may accept what we cannot read, and otherwise has the better error.
+            return Optional.empty();
+        }
+        if (fold.tokens() <= conversation.threshold()) {
+            passing(conversation);
+            return Optional.empty();
+        }
+        Optional<Fold.Result> ready = ready(conversation, fold)
+                .filter(result -> result.tailStart() < conversation.items().size());
+        return ready.isPresent() || fold.planWithTail()
+                ? Optional.of(compact(Origin.THRESHOLD, conversation, fold, ready, client))
+                : Optional.empty();
+    }
+
+    /** Takes note of a conversation that goes upstream as it is. */
+    void passing(Conversation conversation) {
+        if (ahead != null) {
+            ahead.consider(conversation);
+        }
+    }
+
+    private Optional<Fold.Result> ready(Conversation conversation, Fold fold) {
+        return ahead == null ? Optional.empty() : ahead.find(conversation, fold);
+    }
+
+    private Compaction compact(
+            Origin origin, Conversation conversation, Fold fold, Optional<Fold.Result> ready, Exchange client) {
+        long started = System.nanoTime();
+        String outcome = "failed";
+        try {
+            Usage usage = ready.isPresent() ? Usage.NONE : summarize(fold, client);
+            CompactionItem item = CompactionItem.of(origin, ready.orElseGet(fold::result), conversation.items());
+            outcome = ready.isPresent() ? "ahead" : "summarized";
+            return new Compaction(item, usage);
+        } catch (Fold.Failed e) {
+            throw new OpenAiError(502, "upstream_error", null, "The summary failed: " + e.getMessage(), e.isLasting());
+        } catch (Exchange.ClientLeft e) {
+            outcome = "abandoned";
+            throw e;
+        } finally {
+            metrics.compaction(origin, outcome, System.nanoTime() - started);
+        }
+    }
+
+    private Usage summarize(Fold fold, Exchange client) {
+        Usage usage = Usage.NONE;
+        for (Optional<CompactionRequest> next = fold.nextRequest(); next.isPresent(); next = fold.nextRequest()) {
+            CompactionResult result = ask(next.get(), client);
+            usage = usage.plus(requireNonNullElse(result.usage(), Usage.NONE));
+            fold.answer(result);
+        }
+        return usage;
+    }
+
+    private CompactionResult ask(CompactionRequest request, Exchange client) {
+        Summarizers models = models();
+        long deadline = System.nanoTime() + LONGEST_BACK_OFF.toNanos();
+        while (models.capacity(request.summarizer()) == 0) {
+            if (System.nanoTime() - deadline >= 0) {
+                throw OpenAiError.upstream("The summary failed: the summarizer is rate limited.");
+            }
+            client.pause();
+        }
+        Duration timeout = settings.summarizers()
+                .getOrDefault(request.summarizer(), SummarizerProfile.LOCAL)
+                .timeout();
+        try {
+            return client.await(models.summarize(request), timeout.plus(MARGIN));
+        } catch (TimeoutException e) {
+            throw OpenAiError.upstream("The summary failed: the summarizer did not answer within its timeout.");
+        } catch (ExecutionException e) {
+            throw new IllegalStateException("a summarizer threw instead of reporting a failure", e);
+        }
+    }
+
+    private Summarizers models() {
+        try {
+            return summarizers.get();
+        } catch (IllegalArgumentException e) {
+            throw OpenAiError.notConfigured("This instance cannot call the summarizers: " + e.getMessage());
+        }
+    }
+
+    private static OpenAiError badInput(String reason) {
+        return OpenAiError.invalid("invalid_value", ResponsesRequest.INPUT, reason);
+    }
+}

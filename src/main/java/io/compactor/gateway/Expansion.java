@@ -1,0 +1,79 @@
+package io.compactor.gateway;
+
+import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.transcript.Role;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Replaces our compaction items by the windows that they stand for, with nothing in them twice. */
+final class Expansion {
+    private Expansion() {}
+
+    /** Throws {@link OpenAiError} for an item of ours that cannot be read. */
+    static List<InputItem> of(List<InputItem> input) {
+        List<InputItem> window = new ArrayList<>();
+        for (InputItem next : input) {
+            if (CompactionItem.isOurs(next)) {
+                window = rebuilt(
+                        window,
+                        CompactionItem.decode(
+                                next.tree().path("encrypted_content").asText()));
+            } else {
+                window.add(next);
+            }
+        }
+        return window;
+    }
+
+    /** The window that {@code item} stands for, given what the client has sent before it. */
+    static List<InputItem> rebuilt(List<InputItem> before, CompactionItem item) {
+        List<InputItem> retained = retained(before, item);
+        Set<Object> present = identities(retained);
+        boolean hasRequests = retained.stream().anyMatch(InputItem::isRequest);
+        List<InputItem> missing = item.kept().stream()
+                .filter(kept -> !(hasRequests && kept.isRequest()) && !present.contains(kept.identity()))
+                .toList();
+
+        List<InputItem> window = new ArrayList<>();
+        missing.stream().filter(kept -> kept.role() == Role.INSTRUCTION).forEach(window::add);
+        window.addAll(retained);
+        missing.stream().filter(kept -> kept.role() != Role.INSTRUCTION).forEach(window::add);
+        window.add(item.checkpoint());
+        window.addAll(item.tail());
+        return window;
+    }
+
+    /** Those of the items before ours that it does not stand for. */
+    private static List<InputItem> retained(List<InputItem> before, CompactionItem item) {
+        if (item.origin() == Origin.COMPACT) {
+            return before;
+        }
+        List<InputItem> retained = new ArrayList<>(before);
+        if (item.origin() == Origin.THRESHOLD) {
+            // Only an instruction that has changed since is news, so the window is the same whether a client prunes or
+            // not.
+            Set<Object> known = identities(item.kept());
+            known.addAll(identities(item.tail()));
+            retained.removeIf(earlier -> earlier.role() != Role.INSTRUCTION || !known.add(earlier.identity()));
+            return retained;
+        }
+        retained.removeIf(earlier -> earlier.role() != Role.INSTRUCTION && !earlier.isRequest());
+        List<Object> left =
+                new ArrayList<>(retained.stream().map(InputItem::identity).toList());
+        for (InputItem inTail : item.tail()) {
+            int last = left.lastIndexOf(inTail.identity());
+            if (last >= 0) {
+                left.remove(last);
+                retained.remove(last);
+            }
+        }
+        return retained;
+    }
+
+    private static Set<Object> identities(List<InputItem> items) {
+        return items.stream().map(InputItem::identity).collect(Collectors.toCollection(HashSet::new));
+    }
+}

@@ -1,0 +1,148 @@
+package io.compactor.gateway;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.compactor.provider.ApiKey;
+import io.compactor.provider.Summarizers;
+import io.compactor.records.Limits;
+import io.compactor.session.Caller;
+import io.compactor.session.SessionSettings;
+import io.compactor.session.Sessions;
+import io.javalin.http.Context;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The handlers of the OpenAI-compatible routes. Thread-safe. */
+public final class Gateway implements AutoCloseable {
+    private final Sessions sessions;
+    private final Limits limits;
+    private final @Nullable CompactAhead ahead;
+    private final CompactRoute compact;
+    private final CreateRoute create;
+
+    /** The server's bound on requests is the bound on these. */
+    private final ExecutorService threads = Executors.newCachedThreadPool(daemons("gateway"));
+
+    private @Nullable HttpClient peers;
+
+    /**
+     * Throws {@link IllegalArgumentException} if the upstream's key is missing.
+     *
+     * @param summarizers may throw {@link IllegalArgumentException} where this instance lacks their keys
+     * @param hasTokens whether the server checks bearer tokens, which makes them ours
+     */
+    public Gateway(
+            GatewaySettings settings,
+            SessionSettings sessionSettings,
+            Sessions sessions,
+            Supplier<Summarizers> summarizers,
+            boolean hasTokens,
+            Map<String, String> environment,
+            MeterRegistry registry) {
+        GatewayMetrics metrics = new GatewayMetrics(registry);
+        URI baseUrl = settings.baseUrl();
+        Upstream upstream = baseUrl == null
+                ? null
+                : new Upstream(baseUrl, settings, key(settings, environment), hasTokens, metrics);
+        this.sessions = sessions;
+        limits = sessionSettings.limits();
+        ahead = settings.compactAhead() ? new CompactAhead(sessionSettings, metrics, daemons("gateway-ahead")) : null;
+        Compactor compactor = new Compactor(sessionSettings, summarizers, ahead, metrics);
+        SavedResponses saved = new SavedResponses(settings.retention(), limits);
+        long threshold = requireNonNullElse(
+                settings.compactThreshold(), sessionSettings.defaults().triggerTokens());
+        compact = new CompactRoute(sessionSettings, threshold, settings.checkpointAsMessage(), compactor, saved);
+        create = new CreateRoute(sessionSettings, threshold, settings.providerCompacts(), compactor, saved, upstream);
+    }
+
+    /** Serves {@code POST /v1/responses/compact}. */
+    public CompletionStage<?> compact(Context http, Caller caller, byte[] body) {
+        return serve(http, caller, body, compact::serve);
+    }
+
+    /** Serves {@code POST /v1/responses}. */
+    public CompletionStage<?> create(Context http, Caller caller, byte[] body) {
+        return serve(http, caller, body, create::serve);
+    }
+
+    /** OpenAI's error body, for what the server itself refuses. */
+    public static byte[] errorBody(int status, String code, String message) {
+        return new OpenAiError(status, code, null, message, false).body();
+    }
+
+    private CompletionStage<?> serve(Context http, Caller caller, byte[] body, Consumer<Call> route) {
+        Exchange client = new Exchange(http);
+        SessionAccess access = new SessionAccess(sessions, this::peers, caller, http);
+        return CompletableFuture.runAsync(
+                () -> answer(
+                        client,
+                        () -> route.accept(new Call(client, caller, access, new ResponsesRequest(body, limits)))),
+                threads);
+    }
+
+    private static void answer(Exchange client, Runnable route) {
+        try {
+            try {
+                route.run();
+            } catch (OpenAiError error) {
+                client.refuse(error);
+            }
+            client.finish();
+        } catch (Exchange.ClientLeft left) {
+            client.breakOff();
+        } catch (RuntimeException bug) {
+            if (client.hasBegun()) {
+                client.breakOff();
+            }
+            throw bug;
+        }
+    }
+
+    /** Made at first use: a lone instance never needs it. */
+    private synchronized HttpClient peers() {
+        if (peers == null) {
+            peers = HttpClient.newBuilder()
+                    .version(HttpClient.Version.HTTP_1_1)
+                    .proxy(HttpClient.Builder.NO_PROXY)
+                    .connectTimeout(Duration.ofSeconds(2))
+                    .build();
+        }
+        return peers;
+    }
+
+    private static Supplier<String> key(GatewaySettings settings, Map<String, String> environment) {
+        try {
+            return ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("gateway." + e.getMessage(), e);
+        }
+    }
+
+    private static ThreadFactory daemons(String name) {
+        return task -> {
+            Thread thread = new Thread(task, name);
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+
+    /** Ends the requests that are still under way. Call it after the server has stopped. */
+    @Override
+    public void close() {
+        threads.shutdownNow();
+        if (ahead != null) {
+            ahead.close();
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package io.compactor.gateway;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.session.CheckpointMessage;
+import io.compactor.transcript.Format;
+import io.compactor.transcript.Json;
+import io.compactor.transcript.MalformedItemException;
+import io.compactor.transcript.Part;
+import io.compactor.transcript.RawJson;
+import io.compactor.transcript.Role;
+import java.util.List;
+
+/** An item as the bytes that arrived, and parsed. It need not be well-formed: the upstream is the judge of that. */
+record InputItem(RawJson json, JsonNode tree) {
+    static InputItem of(RawJson json) {
+        return new InputItem(json, json.tree());
+    }
+
+    static InputItem of(JsonNode tree) {
+        return new InputItem(RawJson.of(tree), tree);
+    }
+
+    static InputItem userMessage(String text) {
+        return of(Format.responses().message("user", text));
+    }
+
+    static List<RawJson> raw(List<InputItem> items) {
+        return items.stream().map(InputItem::json).toList();
+    }
+
+    Role role() {
+        try {
+            return Format.responses().role(tree);
+        } catch (MalformedItemException e) {
+            return Role.OTHER;
+        }
+    }
+
+    boolean isTrigger() {
+        return tree.path("type").asText().equals("compaction_trigger");
+    }
+
+    /** Whether it only names an item that the upstream has stored. */
+    boolean isReference() {
+        return tree.hasNonNull("type")
+                ? tree.path("type").asText().equals("item_reference")
+                : tree.has("id") && !tree.has("role");
+    }
+
+    boolean isCheckpoint() {
+        return role() == Role.USER && CheckpointMessage.in(parts()).isPresent();
+    }
+
+    boolean isRequest() {
+        return role() == Role.USER && !isCheckpoint() && isMeaningful();
+    }
+
+    /** Whether it says anything that a summary could cover. */
+    boolean isMeaningful() {
+        return role() != Role.OTHER
+                && role() != Role.SETTING
+                && parts().stream().anyMatch(InputItem::saysSomething);
+    }
+
+    /** Equal for two items that say the same, though a client has stripped their ids or rewritten their content. */
+    Object identity() {
+        return tree.has("role") && role() != Role.OTHER ? List.of(tree.path("role"), parts()) : withoutBookkeeping();
+    }
+
+    /** Without the fields that clients keep or strip as they please. */
+    JsonNode withoutBookkeeping() {
+        return tree instanceof ObjectNode fields
+                ? Json.object().<ObjectNode>setAll(fields).remove(List.of("id", "status"))
+                : tree;
+    }
+
+    private List<Part> parts() {
+        try {
+            return Format.responses().parts(tree);
+        } catch (MalformedItemException e) {
+            return List.of();
+        }
+    }
+
+    private static boolean saysSomething(Part part) {
+        if (part instanceof Part.Text said) {
+            return hasInk(said.text());
+        }
+        if (part instanceof Part.Thought thought) {
+            return hasInk(thought.text());
+        }
+        return !(part instanceof Part.ToolResult result) || hasInk(result.text());
+    }
+
+    private static boolean hasInk(String text) {
+        return !text.chars().allMatch(c -> Character.isWhitespace(c) || Character.isSpaceChar(c));
+    }
+}

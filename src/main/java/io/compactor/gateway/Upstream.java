@@ -1,0 +1,134 @@
+package io.compactor.gateway;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.javalin.http.Context;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Flow;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The server at {@code gateway.base_url}. Thread-safe. */
+final class Upstream {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+
+    /** Headers that concern one connection or one site, and pass in neither direction. */
+    private static final Pattern LOCAL = Pattern.compile(
+            "(?i)connection|keep-alive|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|date|server|alt-svc"
+                    + "|content-length|accept-encoding|(set-)?cookie|strict-transport-security|forwarded"
+                    + "|(proxy|compactor|x-forwarded|access-control)-.*");
+
+    private static final Pattern CREDENTIAL = Pattern.compile("(?i)authorization|(x-)?api-key");
+
+    private final URI baseUrl;
+    private final GatewaySettings settings;
+    private final Supplier<String> key;
+    private final boolean bearerIsOurs;
+    private final GatewayMetrics metrics;
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(CONNECT_TIMEOUT)
+            .build();
+
+    /** {@code key} gives an empty string if none is configured. */
+    Upstream(
+            URI baseUrl, GatewaySettings settings, Supplier<String> key, boolean bearerIsOurs, GatewayMetrics metrics) {
+        this.baseUrl = baseUrl;
+        this.settings = settings;
+        this.key = key;
+        this.bearerIsOurs = bearerIsOurs;
+        this.metrics = metrics;
+    }
+
+    static OpenAiError silent() {
+        return new OpenAiError(504, "upstream_error", null, "The upstream was silent for gateway.timeout.", false);
+    }
+
+    /** Sends {@code body}, and passes the answer on. However this ends, the call to the upstream ends with it. */
+    void relay(Call call, byte[] body, EventStream events, @Nullable Splice splice) {
+        HttpRequest request = request(call.client().http(), body);
+        String outcome = "failed";
+        try (Download download = new Download()) {
+            HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer = call.client()
+                    .await(http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher()), settings.timeout());
+            answer.body().subscribe(download);
+            Map<String, List<String>> headers =
+                    new LinkedHashMap<>(answer.headers().map());
+            headers.keySet().removeIf(LOCAL.asMatchPredicate());
+            boolean isStream = answer.headers()
+                    .firstValue("Content-Type")
+                    .map(type -> type.toLowerCase(Locale.ROOT).startsWith("text/event-stream"))
+                    .orElse(call.request().streams());
+            new Relay(call.client(), download, settings.timeout(), events, splice)
+                    .run(answer.statusCode(), headers, isStream);
+            outcome = answer.statusCode() / 100 + "xx";
+        } catch (TimeoutException e) {
+            throw silent();
+        } catch (ExecutionException e) {
+            String cause = requireNonNullElse(e.getCause(), e).getClass().getSimpleName();
+            throw OpenAiError.upstream("The upstream at gateway.base_url did not answer (" + cause + ").");
+        } catch (Exchange.ClientLeft e) {
+            outcome = "abandoned";
+            throw e;
+        } finally {
+            metrics.upstream(outcome);
+        }
+    }
+
+    /** A client's credentials pass only if they cannot be ours and we have no key of our own. */
+    private HttpRequest request(Context from, byte[] body) {
+        String own = ownKey();
+        String bearer = requireNonNullElse(from.header("Authorization"), "")
+                .replaceFirst("(?i)^Bearer ", "")
+                .strip();
+        try {
+            HttpRequest.Builder request = HttpRequest.newBuilder(target(from.queryString()))
+                    .POST(HttpRequest.BodyPublishers.ofByteArray(body));
+            from.headerMap().forEach((name, value) -> {
+                boolean withheld = CREDENTIAL.matcher(name).matches()
+                        ? bearerIsOurs || !own.isEmpty()
+                        : LOCAL.matcher(name).matches() || (bearerIsOurs && value.contains(bearer));
+                if (!withheld) {
+                    request.header(name, value);
+                }
+            });
+            if (!own.isEmpty()) {
+                boolean usual = settings.authHeader().equalsIgnoreCase("Authorization");
+                request.setHeader(settings.authHeader(), usual ? "Bearer " + own : own);
+            }
+            return request.setHeader("Content-Type", "application/json").build();
+        } catch (IllegalArgumentException e) {
+            throw OpenAiError.invalid("bad_request", null, "The query or a header cannot be sent on as it is.");
+        }
+    }
+
+    private String ownKey() {
+        try {
+            return key.get();
+        } catch (IllegalArgumentException e) {
+            throw OpenAiError.notConfigured("The upstream's key is unusable: gateway." + e.getMessage());
+        }
+    }
+
+    private URI target(@Nullable String clientQuery) {
+        String query = Stream.of(baseUrl.getRawQuery(), clientQuery)
+                .filter(part -> part != null && !part.isEmpty())
+                .collect(Collectors.joining("&"));
+        return URI.create(baseUrl.getScheme() + "://" + baseUrl.getRawAuthority()
+                + baseUrl.getRawPath().replaceFirst("/+$", "") + "/responses" + (query.isEmpty() ? "" : "?" + query));
+    }
+}
