@@ -105,7 +105,7 @@ final class Database extends RocksDBStore {
             // Unlike `flush`, this covers every column family: the data, and the offset to restore from.
             db.getLiveFiles(/* flushMemtable= */ true);
             // At start-up Streams discards a task's directory by its age, but nothing else keeps that up to date.
-            Files.setLastModifiedTime(dbDir.toPath().getParent().getParent(), FileTime.from(Instant.now()));
+            Files.setLastModifiedTime(dbDir.getParentFile().getParentFile().toPath(), FileTime.from(Instant.now()));
             if (db.getLiveFilesMetaData().stream()
                     .filter(file -> Arrays.equals(file.columnFamilyName(), RocksDB.DEFAULT_COLUMN_FAMILY))
                     .mapToLong(file -> new File(file.path(), file.fileName()).lastModified())

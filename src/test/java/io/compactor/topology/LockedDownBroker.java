@@ -61,7 +61,7 @@ public final class LockedDownBroker implements AutoCloseable {
         public void close() {}
     }
 
-    LockedDownBroker(Path directory) throws Exception {
+    public LockedDownBroker(Path directory) throws Exception {
         this.directory = directory;
         makeCertificate();
         int port = Ports.free();
@@ -163,11 +163,11 @@ public final class LockedDownBroker implements AutoCloseable {
     }
 
     /** The properties of a client that may do anything. */
-    Map<String, Object> operator() {
+    public Map<String, Object> operator() {
         return Map.of("bootstrap.servers", operatorAddress, "enable.metrics.push", "false");
     }
 
-    Configuration as(String user) throws IOException {
+    public Configuration as(String user) throws IOException {
         return as(user, PASSWORD);
     }
 
