@@ -41,14 +41,11 @@ final class Contexts {
                 header.tokens(), withSummary ? log.checkpoint().history().prose() : "", null);
     }
 
-    /** The items of the context up to {@code seq}; if its turn has passed, with the placeholders that followed. */
-    List<RawJson> prefix(long seq, boolean turnHasPassed) {
+    /** The items of the context up to the end of a group, with the placeholders that followed it. */
+    List<RawJson> prefix(long seq) {
         View view = view(log.checkpoint().history().bound(), false, seq);
-        if (!turnHasPassed || !view.awaitsResults()) {
-            return view.items();
-        }
-        view.add(null, format.read(format.message("user", "end")), false);
-        return view.items().subList(0, view.items().size() - 1);
+        view.endTurn();
+        return view.items();
     }
 
     private Context document(long tokens, String summary, @Nullable View view) {
@@ -103,6 +100,7 @@ final class Contexts {
                 add(view, entry, bound, foreign);
             }
         }
+        view.endTurn();
         if (standIn != null && bound == null && checkpoint.history().hidden() == 0) {
             tail = addOpeningInstructions(view, tail, checkpoint.lastSeq(), foreign);
         }
@@ -110,6 +108,7 @@ final class Contexts {
             view.add(standInSeq, standIn, false);
         }
         afterItem.forEach(entry -> add(view, entry, bound, foreign));
+        view.endTurn();
         tail.stream().forEach(seq -> add(view, log.shown(checkpoint, seq), bound, foreign));
         return view;
     }

@@ -208,7 +208,7 @@ final class Rounds {
             return null;
         }
         if (profile.input() == SummarizerProfile.Input.CONTEXT_TO_CUT) {
-            return prefixThrough(goal.through(), true);
+            return prefixThrough(goal.through());
         }
         Checkpoint checkpoint = log.checkpoint();
         boolean showsOriginals = checkpoint.variants().keySet().stream().noneMatch(span::contains);
@@ -217,11 +217,11 @@ final class Rounds {
         }
         boolean callsOpen =
                 header.pairing.open().stream().anyMatch(open -> !open.call().async());
-        return prefixThrough(callsOpen ? log.branch().before(header.group) : header.headSeq, callsOpen);
+        return prefixThrough(callsOpen ? log.branch().before(header.group) : header.headSeq);
     }
 
-    private CompactionRequest.Prefix prefixThrough(long seq, boolean turnHasPassed) {
-        List<RawJson> items = new Contexts(log).prefix(seq, turnHasPassed);
+    private CompactionRequest.Prefix prefixThrough(long seq) {
+        List<RawJson> items = new Contexts(log).prefix(seq);
         return new CompactionRequest.Prefix(log.standing(Log.SYSTEM), log.standing(Log.TOOLS), items, seq);
     }
 }

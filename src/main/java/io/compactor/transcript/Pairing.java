@@ -76,6 +76,12 @@ public final class Pairing {
         return new Step(startsGroup, startsResponse, passed, answers, waits);
     }
 
+    /** Ends the current turn with no item, and returns the calls that this leaves without a result. */
+    List<Open> endTurn() {
+        inResponse = false;
+        return pass();
+    }
+
     /** An id that is open twice answers the current turn's call before an async one. */
     private Optional<Open> close(String id) {
         int found = -1;

@@ -46,11 +46,6 @@ public final class View {
         return seqs;
     }
 
-    /** Whether the view ends with calls whose results have not arrived, and so cannot be sent yet. */
-    public boolean awaitsResults() {
-        return pairing.awaitsResults();
-    }
-
     /** Adds the next item. {@code seq} is null for one that the service wrote. */
     public void add(@Nullable Long seq, Item item, boolean dropThinking) {
         Facts facts = item.facts();
@@ -83,6 +78,12 @@ public final class View {
         if (!pairing.awaitsResults()) {
             showWaiting();
         }
+    }
+
+    /** Answers the calls that are open with placeholders, for a place where the log went on and the view does not. */
+    public void endTurn() {
+        answerWithPlaceholders(pairing.endTurn());
+        showWaiting();
     }
 
     /** Leaves out an item that has no calls or results. It still ends the turn before it. */

@@ -52,6 +52,7 @@ final class Invariants {
     void check(Context before, String summary) {
         fits();
         valid();
+        cutBetweenGroups();
         covered(summary);
         intentSurvives();
         clipLast();
@@ -87,6 +88,25 @@ final class Invariants {
         List<String> violations = WireRules.violations(context.format().name(), trees);
         require("Valid", violations.isEmpty(), violations::toString);
         require("Valid", branch.containsAll(shown.keySet()), () -> "an item of another branch shows");
+    }
+
+    /** The view would repair a cut inside a group, so the provider's rules alone do not show one. */
+    private void cutBetweenGroups() {
+        shown.forEach((seq, form) -> {
+            if (shadow.items.get(seq).kind() == Kind.RESULT && seq > hidden) {
+                boolean stray = form.contains("has no call");
+                require("Valid", !stray || !shadow.paired.contains(seq), () -> "a cut parts " + seq + " from its call");
+                if (!stray) {
+                    shadow.paired.add(seq);
+                }
+            }
+        });
+        if (hidden > 0 && context.format().name().equals("responses")) {
+            long next = branch.get(branch.indexOf(hidden) + 1);
+            boolean splits = shadow.items.get(hidden).kind() == Kind.RESPONSE
+                    && shadow.items.get(next).kind() == Kind.RESPONSE;
+            require("Valid", !splits, () -> "a cut splits the response at " + hidden);
+        }
     }
 
     void fits() {

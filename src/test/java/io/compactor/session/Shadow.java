@@ -21,6 +21,9 @@ final class Shadow {
     final Map<Long, Long> answered = new HashMap<>();
 
     final Set<Long> pinned = new HashSet<>();
+    /** The results that a context has shown with their calls. */
+    final Set<Long> paired = new HashSet<>();
+
     final Set<Long> released = new HashSet<>();
     /** For each summary's text, the seqs that it accounts for. */
     final Map<String, Set<Long>> covers = new HashMap<>();

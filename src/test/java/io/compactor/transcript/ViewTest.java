@@ -53,7 +53,6 @@ class ViewTest {
                 view(chat, false, chat.message("user", "Go"), chat.calls("c").get(0));
 
         assertThat(view.seqs()).containsExactly(1L, 2L);
-        assertThat(view.awaitsResults()).isTrue();
     }
 
     @Test
