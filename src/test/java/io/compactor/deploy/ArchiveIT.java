@@ -1,0 +1,60 @@
+package io.compactor.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.jar.JarFile;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ArchiveIT {
+    private static Archive archive;
+
+    @TempDir
+    Path elsewhere;
+
+    @BeforeAll
+    static void unpack(@TempDir Path directory) throws IOException {
+        archive = Archive.unpackInto(directory);
+    }
+
+    @Test
+    void replaysTheExampleThroughARelativeLinkWithNoCheckoutAndNoMaven() throws IOException {
+        Path link = Files.createSymbolicLink(elsewhere.resolve("a link"), elsewhere.relativize(archive.launcher()));
+        Files.copy(archive.home().resolve("examples/coding-session.jsonl"), elsewhere.resolve("my session.jsonl"));
+
+        Program.Result replay =
+                Program.run(elsewhere, archive.environment(), List.of(link, "replay", "my session.jsonl"));
+
+        assertThat(replay.success()).contains("my session.jsonl", "contexts fit.");
+        assertThat(archive.home().resolve("target")).doesNotExist();
+    }
+
+    @Test
+    void holdsTheManualAndEveryLibraryThatTheJarNames() throws IOException {
+        assertThat(archive.home().resolve("LICENSE")).content().contains("Apache License", "Version 2.0");
+        assertThat(List.of("docs/operations.md", "schemas/event.schema.json", "helm/compactor/Chart.yaml"))
+                .allSatisfy(file -> assertThat(archive.home().resolve(file)).hasSameBinaryContentAs(Path.of(file)));
+        try (JarFile jar = new JarFile(archive.home().resolve("compactor.jar").toFile())) {
+            String classPath = jar.getManifest().getMainAttributes().getValue("Class-Path");
+            assertThat(classPath.split(" ", -1))
+                    .allSatisfy(library ->
+                            assertThat(archive.home().resolve(library)).isRegularFile());
+        }
+    }
+
+    @Test
+    void copiedLauncherSaysWhatIsMissing() throws IOException {
+        Path copy = Files.copy(archive.launcher(), elsewhere.resolve("compactor"), StandardCopyOption.COPY_ATTRIBUTES);
+
+        Program.Result result = Program.run(elsewhere, archive.environment(), List.of(copy, "--version"));
+
+        assertThat(result.exitCode()).isOne();
+        assertThat(result.err()).contains("compactor.jar is missing");
+    }
+}
