@@ -1,0 +1,202 @@
+package io.compactor.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.cli.Ports;
+import io.compactor.testing.Needs;
+import io.compactor.testing.StandInModel;
+import io.compactor.testing.TestKafka;
+import io.compactor.testing.TestService;
+import java.io.IOException;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A processor and a worker, started from the archive with what the chart renders. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class RenderedPodsIT {
+    private static final String PREFIX = TestKafka.newPrefix();
+    private static final Map<String, String> SECRETS =
+            Map.of("tokens/acme", "acme-token\n", "model/key", "model-key", "logging/level", "info");
+    private static final String VALUES = """
+            port: %d
+            kafka:
+              bootstrapServers: "%s"
+              config: {metadata.max.age.ms: 3000000}
+            auth:
+              tokens: [{secret: {name: tokens, key: acme}, prefix: acme-}]
+            config:
+              http: {host: 127.0.0.1}
+              topics: {prefix: %s, partitions: 2}
+              summarizers:
+                default: {base_url: "%s", model: stand-in}
+            apiKeys:
+              default: {name: model, key: key}
+            env: {COMPACTOR_WORKER_QUEUE_BYTES: 20000000, COMPACTOR_KAFKA_CONNECT_TIMEOUT: 1m}
+            secretRefs:
+              COMPACTOR_LOG_LEVEL: {name: logging, key: level}
+            """;
+
+    private static final List<AutoCloseable> started = new ArrayList<>();
+    private static StandInModel model;
+    private static Helm.Manifests chart;
+    private static Pod processor;
+    private static Pod worker;
+
+    @BeforeAll
+    static void start(@TempDir Path directory) throws IOException {
+        Helm helm = new Helm(directory);
+        Archive image = Archive.unpackInto(directory);
+        model = closedLater(new StandInModel());
+        // The pods share this machine's ports, so each has a rendering of its own.
+        chart = render(helm);
+        processor = closedLater(new Pod(chart, "processor", SECRETS, image, directory.resolve("processor")));
+        worker = closedLater(new Pod(render(helm), "worker", SECRETS, image, directory.resolve("worker")));
+        processor.awaitReady();
+        worker.awaitReady();
+    }
+
+    private static Helm.Manifests render(Helm helm) throws IOException {
+        return helm.render(VALUES.formatted(Ports.free(), TestKafka.bootstrapServers(), PREFIX, model.url()));
+    }
+
+    private static <T extends AutoCloseable> T closedLater(T part) {
+        started.add(part);
+        return part;
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        for (AutoCloseable part : started) {
+            part.close();
+        }
+    }
+
+    @Test
+    void everyProbeAnswers() {
+        for (String probe : List.of("startup", "liveness", "readiness")) {
+            assertThat(processor.probe(probe)).as(probe).isEqualTo(200);
+            assertThat(worker.probe(probe)).as(probe).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void tokenAndKeyFromSecretsCarryASessionThroughTheWorker() throws Exception {
+        String events =
+                Files.readString(Path.of("examples", "coding-session.jsonl")).replace("tally-vat", "acme-1");
+
+        assertThat(post("other-1", "{\"items\": []}").statusCode()).isEqualTo(403);
+        for (String event : events.lines().toList()) {
+            HttpResponse<String> answer = post("acme-1", event);
+            assertThat(answer.statusCode()).as(answer.body()).isEqualTo(200);
+        }
+
+        assertThat(model.awaitCalls(1).get(0).headers().getFirst("Authorization"))
+                .isEqualTo("Bearer model-key");
+        TestKafka.awaitRecords(PREFIX + "compaction-results", record -> true, 1);
+    }
+
+    @Test
+    void processorIsAStaticMemberUnderItsPodsName() throws Exception {
+        String group = PREFIX + "compactor";
+        try (Admin admin = TestKafka.admin()) {
+            assertThat(admin.describeConsumerGroups(List.of(group))
+                            .all()
+                            .get()
+                            .get(group)
+                            .members())
+                    .singleElement()
+                    .satisfies(member ->
+                            assertThat(member.groupInstanceId().orElseThrow()).startsWith("compactor-processor-0"));
+        }
+    }
+
+    @Test
+    void nothingIsWrittenOutsideTheVolumes() {
+        assertThat(processor.directory().toFile().list())
+                .containsExactlyInAnyOrder("config", "secrets", "data", "native");
+        assertThat(processor.directory().resolve("native")).isDirectoryContaining("glob:**/librocksdbjni*");
+        assertThat(processor.directory().resolve("data")).isNotEmptyDirectory();
+        assertThat(worker.directory().toFile().list()).containsExactlyInAnyOrder("config", "secrets");
+    }
+
+    @Test
+    void helmTestPassesWithTheTokenAndFailsWithAnother() {
+        JsonNode container = chart.get("Pod", "compactor-test").at("/spec/containers/0");
+        List<Object> command =
+                List.of(Needs.program("bash"), "-c", container.at("/command/2").asText());
+        Map<String, String> variables = Pod.variables(container, "compactor-test", SECRETS);
+        // In place of the Service.
+        variables.put("API_HOST", processor.url().getHost());
+        variables.put("API_PORT", Integer.toString(processor.url().getPort()));
+
+        assertThat(Program.run(processor.directory(), variables, command).success())
+                .hasLineCount(3);
+        variables.put("API_TOKEN", "another");
+        assertThat(Program.run(processor.directory(), variables, command).exitCode())
+                .isOne();
+    }
+
+    @Test
+    void everyMetricAndLabelOfTheDashboardTheAlertsAndTheAutoscalerExists(@TempDir Path home) throws Exception {
+        List<String> queries = Monitoring.allQueries();
+        queries.add(new Helm(home)
+                .render(Files.readString(Helm.PRODUCTION))
+                .get("ScaledObject", "compactor-worker")
+                .at("/spec/triggers/0/metadata/query")
+                .asText());
+
+        // The series of garbage collection come with the first pause, and those of HTTP with the first request.
+        await().atMost(TestKafka.PATIENCE).untilAsserted(() -> {
+            post("acme-2", "{\"items\": [{\"role\": \"user\", \"content\": \"" + "Hello. ".repeat(10_000) + "\"}]}");
+            Scrape scrape = new Scrape(Stream.of(processor, worker)
+                    .flatMap(pod -> TestService.send(pod.url(), "GET", "/metrics", null)
+                            .body()
+                            .lines())
+                    .toList());
+            assertThat(queries).flatMap(scrape::missingFor).isEmpty();
+            assertThat(scrape.missingFor("sum by (hue) (compactor_events_total{outcome=\"odd\"}) / absent_total{}"))
+                    .contains(
+                            "compactor_events_total with hue=",
+                            "compactor_events_total with outcome=\"odd\"",
+                            "absent_total");
+        });
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void bothStopOnSigtermAndLoggedOnlyJsonWithoutSecrets() {
+        for (Pod pod : List.of(worker, processor)) {
+            Program.Result result = pod.terminate();
+
+            assertThat(result.exitCode()).as(result.err()).isIn(0, 143);
+            assertThat(result.err()).contains("Ready").doesNotContain("acme-token", "model-key");
+            assertThat(result.err().lines()).allMatch(line -> line.startsWith("{"));
+        }
+    }
+
+    private static HttpResponse<String> post(String session, String event) throws IOException, InterruptedException {
+        HttpRequest request = HttpRequest.newBuilder(processor.url().resolve("/v1/sessions/" + session + "/events"))
+                .header("Authorization", "Bearer acme-token")
+                .POST(HttpRequest.BodyPublishers.ofString(event))
+                .version(HttpClient.Version.HTTP_1_1)
+                .build();
+        return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+    }
+}
