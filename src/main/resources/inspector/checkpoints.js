@@ -25,11 +25,12 @@ function replaced(checkpoint, previous = { summarized_through: 0, hidden_through
 function scopeNote({ after, through, inherited }) {
   if (through === 0) return 'This checkpoint hides no item.';
   if (inherited) return `It hides nothing new. The summary still stands for the items up to #${through}.`;
-  return `#${after + 1} to #${through}.${after > 0 ? ' Earlier items reach this summary through the previous one.' : ''}`;
+  const earlier = after > 0 ? ', and through the previous summary all before them' : '';
+  return `#${after + 1} to #${through}${earlier}. Pins and some user messages also stay verbatim.`;
 }
 
 const prose = (text, otherwise, style) =>
-  (text ? h('div', { class: style, dir: 'auto' }, text) : h('p', { class: 'muted' }, otherwise));
+  (text ? h('div', { class: style, dir: 'auto', tabindex: 0 }, text) : h('p', { class: 'muted' }, otherwise));
 
 export function checkpointsTab(scope) {
   const choose = (generation) => (location.hash = link({ session: scope.id, tab: 'checkpoints', generation }));
@@ -50,7 +51,7 @@ export function checkpointsTab(scope) {
         h('b', {}, `${number(checkpoint.tokens_before)} → ${count(checkpoint.tokens_after, 'token')}`),
         h('span', { class: 'muted' }, `${REASONS[checkpoint.reason] ?? checkpoint.reason} · ${time(checkpoint.created_at)}`)),
       h('div', { class: 'sides' },
-        h('section', { class: 'card kept', tabindex: 0, 'aria-label': 'What the model got' },
+        h('section', { class: 'card kept', 'aria-label': 'What the model got' },
           h('div', { class: 'heading' }, h('h2', {}, 'Summary'), SOURCES[checkpoint.source] && badge(SOURCES[checkpoint.source])),
           prose(checkpoint.summary, 'No summary.', 'text summary'),
           h('div', { class: 'heading' }, h('h2', {}, 'References')),

@@ -11,7 +11,7 @@ function highlighted(text, query) {
 }
 
 export function historyTab(scope) {
-  const input = h('input', { type: 'search', maxlength: 1000, placeholder: 'Words to find', 'aria-label': 'Search the history' });
+  const input = h('input', { type: 'search', maxlength: 1000, placeholder: 'Search every original', 'aria-label': 'Search the history' });
   const body = h('div');
   const here = { session: scope.id, tab: 'history' };
   let originals;
@@ -21,7 +21,7 @@ export function historyTab(scope) {
     const page = await scope.api.get('/search', { q: place.q, limit: HITS, before: place.before });
     if (showing !== place) return;
     const oldest = Math.min(...page.data.map((hit) => hit.seq));
-    const found = page.data.length ? `The best ${count(page.data.length, 'hit')}.` : 'Nothing was found.';
+    const found = page.data.length ? `${count(page.data.length, 'hit')}, best first.` : 'Nothing was found.';
     const rest = page.has_more ? ' There may be more: add a word, or look further back.' : '';
     fill(body,
       h('p', { class: 'muted', role: 'status' }, found + rest),
@@ -40,18 +40,22 @@ export function historyTab(scope) {
     body.querySelector('.chosen')?.focus();
   }
 
+  function show(place) {
+    showing = place;
+    originals = null;
+    input.value = place.q ?? '';
+    (place.q?.trim() ? search(place) : browse(place)).catch(report);
+  }
+
   const submit = (event) => {
     event.preventDefault();
-    location.hash = link({ ...here, q: input.value });
+    const next = { ...here, q: input.value };
+    if (location.hash === link(next)) show(next);
+    else location.hash = link(next);
   };
   return {
     element: h('div', {}, h('form', { class: 'actions search', role: 'search', onsubmit: submit }, input, h('button', {}, 'Search')), body),
     refresh: async () => originals?.refresh(),
-    show(place) {
-      showing = place;
-      originals = null;
-      input.value = place.q ?? '';
-      (place.q?.trim() ? search(place) : browse(place)).catch(report);
-    },
+    show,
   };
 }

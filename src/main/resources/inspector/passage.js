@@ -52,6 +52,8 @@ function pinButton(api, row) {
 export function passage({ api, id }, row, chosen) {
   const results = row.role === 'user' && row.parts.some(({ type }) => type === 'result' || type === 'error');
   const [name, kind] = ROLES[results ? 'result' : row.role] ?? ['Other', 'other'];
+  // Dozens of tool definitions fold as one text.
+  const parts = row.role === 'tools' ? [{ type: 'text', text: row.parts.map(({ text }) => text).join('\n') }] : row.parts;
   return h('article', { class: `passage kind-${kind} ${chosen ? 'chosen' : ''}`, 'data-seq': row.seq, tabindex: -1 },
     h('header', {},
       h('h3', {}, name),
@@ -61,5 +63,5 @@ export function passage({ api, id }, row, chosen) {
       row.seq == null && ['user', 'result'].includes(row.role) && badge('added by the service'),
       row.shortened && h('a', { class: 'badge degraded', href: link({ session: id, tab: 'history', seq: row.seq }) }, 'shortened: see original'),
       row.seq != null && pinButton(api, row)),
-    row.parts.map((each) => part(each, row.role, chosen)));
+    parts.map((each) => part(each, row.role, chosen)));
 }

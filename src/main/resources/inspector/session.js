@@ -20,7 +20,7 @@ function contextTab(scope) {
 const TABS = new Map([
   ['context', { name: 'Context', open: contextTab }],
   ['checkpoints', { name: 'Checkpoints', open: checkpointsTab }],
-  ['history', { name: 'History and search', open: historyTab }],
+  ['history', { name: 'History', open: historyTab }],
 ]);
 
 async function compact(api, before) {
