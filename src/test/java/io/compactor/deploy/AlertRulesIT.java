@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -46,9 +47,10 @@ class AlertRulesIT {
 
     @Test
     void dashboardQueriesAreValidPromql() throws IOException {
-        List<Map<String, String>> rules = Monitoring.dashboardQueries().stream()
-                .map(query -> Map.of("record", "panel", "expr", query.replace("$__rate_interval", "1m")))
-                .toList();
+        List<Map<String, String>> rules = new ArrayList<>();
+        for (String query : Monitoring.dashboardQueries()) {
+            rules.add(Map.of("record", "query" + rules.size(), "expr", query.replace("$__rate_interval", "1m")));
+        }
         Path file = directory.resolve("panels.yaml");
         Helm.YAML.writeValue(file.toFile(), Map.of("groups", List.of(Map.of("name", "panels", "rules", rules))));
 

@@ -1,14 +1,18 @@
 package io.compactor.deploy;
 
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.cli.Configuration;
 import io.compactor.cli.Ports;
 import io.compactor.testing.Needs;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.TestKafka;
 import io.compactor.testing.TestService;
+import io.compactor.topology.Cluster;
+import io.compactor.topology.LockedDownBroker;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -28,22 +32,25 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A processor and a worker, started from the archive with what the chart renders. */
+/** A processor and a worker, started from the archive with what the chart renders, on TLS, SCRAM and ACLs. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RenderedPodsIT {
-    private static final String PREFIX = TestKafka.newPrefix();
-    private static final Map<String, String> SECRETS =
-            Map.of("tokens/acme", "acme-token\n", "model/key", "model-key", "logging/level", "info");
     private static final String VALUES = """
             port: %d
             kafka:
               bootstrapServers: "%s"
               config: {metadata.max.age.ms: 3000000}
+              tls: {enabled: true, ca: {name: kafka, key: ca.crt}}
+              sasl:
+                mechanism: SCRAM-SHA-512
+                jaasConfig: {name: kafka, key: processor}
+                workerJaasConfig: {name: kafka, key: worker}
             auth:
               tokens: [{secret: {name: tokens, key: acme}, prefix: acme-}]
             config:
               http: {host: 127.0.0.1}
-              topics: {prefix: %s, partitions: 2}
+              topics: {create: false, partitions: 2}
+              limits: {max_record_bytes: 1000000}
               summarizers:
                 default: {base_url: "%s", model: stand-in}
             apiKeys:
@@ -54,30 +61,45 @@ class RenderedPodsIT {
             """;
 
     private static final List<AutoCloseable> started = new ArrayList<>();
+    private static LockedDownBroker broker;
+    private static Map<String, String> secrets;
     private static StandInModel model;
     private static Helm.Manifests chart;
     private static Pod processor;
     private static Pod worker;
 
     @BeforeAll
-    static void start(@TempDir Path directory) throws IOException {
+    static void start(@TempDir Path directory) throws Exception {
         Helm helm = new Helm(directory);
         Archive image = Archive.unpackInto(directory);
+        broker = closedLater(new LockedDownBroker(directory));
+        Configuration creator = broker.as("creator").with("erase_within", "7d");
+        try (Cluster cluster = Cluster.connect(creator.kafka(), creator.topics())) {
+            cluster.create(creator.pipeline().topicSpecs());
+        }
+        secrets = Map.ofEntries(
+                entry("kafka/ca.crt", Files.readString(directory.resolve("ca.crt"))),
+                entry("kafka/processor", broker.as("processor").kafka().config().get("sasl.jaas.config")),
+                entry("kafka/worker", broker.as("worker").kafka().config().get("sasl.jaas.config")),
+                entry("tokens/acme", "acme-token\n"),
+                entry("model/key", "model-key"),
+                entry("logging/level", "info"));
         model = closedLater(new StandInModel());
         // The pods share this machine's ports, so each has a rendering of its own.
         chart = render(helm);
-        processor = closedLater(new Pod(chart, "processor", SECRETS, image, directory.resolve("processor")));
-        worker = closedLater(new Pod(render(helm), "worker", SECRETS, image, directory.resolve("worker")));
+        processor = closedLater(new Pod(chart, "processor", secrets, image, directory.resolve("processor")));
+        worker = closedLater(new Pod(render(helm), "worker", secrets, image, directory.resolve("worker")));
         processor.awaitReady();
         worker.awaitReady();
     }
 
     private static Helm.Manifests render(Helm helm) throws IOException {
-        return helm.render(VALUES.formatted(Ports.free(), TestKafka.bootstrapServers(), PREFIX, model.url()));
+        String servers = broker.as("creator").kafka().bootstrapServers();
+        return helm.render(VALUES.formatted(Ports.free(), servers, model.url()));
     }
 
     private static <T extends AutoCloseable> T closedLater(T part) {
-        started.add(part);
+        started.add(0, part);
         return part;
     }
 
@@ -109,13 +131,15 @@ class RenderedPodsIT {
 
         assertThat(model.awaitCalls(1).get(0).headers().getFirst("Authorization"))
                 .isEqualTo("Bearer model-key");
-        TestKafka.awaitRecords(PREFIX + "compaction-results", record -> true, 1);
+        await().atMost(TestKafka.PATIENCE)
+                .until(() -> !TestKafka.readAll(broker.operator(), "compaction-results")
+                        .isEmpty());
     }
 
     @Test
     void processorIsAStaticMemberUnderItsPodsName() throws Exception {
-        String group = PREFIX + "compactor";
-        try (Admin admin = TestKafka.admin()) {
+        String group = "compactor";
+        try (Admin admin = Admin.create(broker.operator())) {
             assertThat(admin.describeConsumerGroups(List.of(group))
                             .all()
                             .get()
@@ -141,7 +165,7 @@ class RenderedPodsIT {
         JsonNode container = chart.get("Pod", "compactor-test").at("/spec/containers/0");
         List<Object> command =
                 List.of(Needs.program("bash"), "-c", container.at("/command/2").asText());
-        Map<String, String> variables = Pod.variables(container, "compactor-test", SECRETS);
+        Map<String, String> variables = Pod.variables(container, "compactor-test", secrets);
         // In place of the Service.
         variables.put("API_HOST", processor.url().getHost());
         variables.put("API_PORT", Integer.toString(processor.url().getPort()));
@@ -186,7 +210,7 @@ class RenderedPodsIT {
             Program.Result result = pod.terminate();
 
             assertThat(result.exitCode()).as(result.err()).isIn(0, 143);
-            assertThat(result.err()).contains("Ready").doesNotContain("acme-token", "model-key");
+            assertThat(result.err()).contains("Ready").doesNotContain("acme-token", "model-key", "password");
             assertThat(result.err().lines()).allMatch(line -> line.startsWith("{"));
         }
     }
