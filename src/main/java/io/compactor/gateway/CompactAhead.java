@@ -162,7 +162,7 @@ final class CompactAhead implements AutoCloseable {
 
     private int endOfEvent(List<RawJson> items, int from) {
         Limits limits = settings.limits();
-        long bytes = EVENT_FRAME_BYTES + items.get(from).length();
+        long bytes = (long) EVENT_FRAME_BYTES + items.get(from).length();
         int to = from + 1;
         while (to < items.size() && to - from < limits.maxEventItems()) {
             bytes += items.get(to).length() + 1;
