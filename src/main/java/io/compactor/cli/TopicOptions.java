@@ -79,7 +79,7 @@ final class TopicOptions {
         Duration age = Durations.parse(since)
                 .orElseThrow(() -> CommandFailure.badSetting("--since must be a duration, such as 30s, 10m or 2d"));
         Instant now = Instant.now();
-        return age.getSeconds() < now.getEpochSecond() ? now.minus(age) : Instant.EPOCH;
+        return age.toSeconds() < now.getEpochSecond() ? now.minus(age) : Instant.EPOCH;
     }
 
     private String line(TopicTail.Message message, Function<JsonNode, String> describe) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.compactor.testing.Needs;
 import io.compactor.testing.Program;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -64,7 +65,7 @@ class OperatorCommandsTest {
     @Test
     void aServiceThatIsDownIsOneLine() throws IOException {
         try (Socket neverListens = new Socket()) {
-            neverListens.bind(new InetSocketAddress("127.0.0.1", 0));
+            neverListens.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
 
             LogCommand result = run("sessions", "--url", "127.0.0.1:" + neverListens.getLocalPort());
 
