@@ -22,9 +22,11 @@ class DocumentationTest {
         pages.addAll(List.of(Path.of("README.md"), Path.of("examples/README.md")));
         List<String> broken = new ArrayList<>();
         for (Path page : pages) {
-            for (MatchResult link : LINK.matcher(Files.readString(page)).results().toList()) {
+            for (MatchResult link :
+                    LINK.matcher(Files.readString(page)).results().toList()) {
                 Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
-                if (!Files.exists(target) || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
+                if (!Files.exists(target)
+                        || (link.group(2) != null && !anchors(target).contains(link.group(2)))) {
                     broken.add(page + ": " + link.group());
                 }
             }
@@ -35,7 +37,9 @@ class DocumentationTest {
     @Test
     void theReadmeListsEveryPage() throws IOException {
         assertThat(Files.readString(Path.of("README.md")))
-                .contains(docs().stream().map(page -> "(docs/" + page.getFileName() + ")").toList());
+                .contains(docs().stream()
+                        .map(page -> "(docs/" + page.getFileName() + ")")
+                        .toList());
     }
 
     private static List<Path> docs() throws IOException {
@@ -47,7 +51,10 @@ class DocumentationTest {
     private static List<String> anchors(Path page) throws IOException {
         return Files.readAllLines(page).stream()
                 .filter(line -> line.startsWith("#"))
-                .map(line -> line.replaceAll("[^\\w -]", "").strip().toLowerCase(Locale.ROOT).replace(' ', '-'))
+                .map(line -> line.replaceAll("[^\\w -]", "")
+                        .strip()
+                        .toLowerCase(Locale.ROOT)
+                        .replace(' ', '-'))
                 .toList();
     }
 }

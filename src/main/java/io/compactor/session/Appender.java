@@ -123,6 +123,9 @@ final class Appender {
         session.changes.put(Keys.owned(Keys.ITEM, session.log.owner, seq), entry.encode());
 
         header.headSeq = seq;
+        if (asyncCall != 0) {
+            header.floor = Size.ZERO; // The call no longer has to stay, so the floor must be surveyed again.
+        }
         session.floorMoved |= item.facts().role().instructs();
         header.size = header.size.plus(Size.ofMarks(marks));
         if (step.startsResponse()) {
@@ -138,6 +141,7 @@ final class Appender {
 
     private void noteUserMessage(long seq, List<Part> parts) {
         if (header.generation == 0
+                && header.work.requestsMade == 0
                 && header.seed == 0
                 && CheckpointMessage.in(parts).isPresent()) {
             header.seed = seq;

@@ -56,18 +56,20 @@ final class Budgets {
         countsBytes = header.floor.bytes() < byteLimit / 2;
         tokensPerByte = countsBytes ? room / scale / (byteLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
 
-        long wanted = (long) policy.keepRecentTokens()
-                + policy.keepUserTokens()
-                + policy.summaryMaxTokens()
-                + policy.referenceTokens();
+        // No one budget may claim more than all the room, or it would squeeze out the others.
+        long recentWanted = Math.min(room, policy.keepRecentTokens());
+        long userWanted = Math.min(room, policy.keepUserTokens());
+        long summaryWanted = Math.min(room, policy.summaryMaxTokens());
+        long referencesWanted = Math.min(room, policy.referenceTokens());
+        long wanted = recentWanted + userWanted + summaryWanted + referencesWanted;
         double fit = Math.min(1, Math.max(0, room - CheckpointMessage.FRAME_TOKENS * scale) / Math.max(1, wanted));
         double share = fit / scale;
         long mostText = maxTextBytes() / BYTES_PER_TOKEN;
-        recent = (long) (policy.keepRecentTokens() * share);
-        user = (long) (policy.keepUserTokens() * share);
-        long summaryShare = Math.max(LEAST_SUMMARY, Math.min(mostText, (long) (policy.summaryMaxTokens() * share)));
+        recent = (long) (recentWanted * share);
+        user = (long) (userWanted * share);
+        long summaryShare = Math.max(LEAST_SUMMARY, Math.min(mostText, (long) (summaryWanted * share)));
         summary = (int) Math.min(policy.summaryMaxTokens(), summaryShare);
-        references = (int) Math.min(mostText, (long) (policy.referenceTokens() * Math.min(1, share)));
+        references = (int) Math.min(mostText, (long) (referencesWanted * Math.min(1, share)));
     }
 
     /** What something costs against a budget: its tokens, or more if it is heavy in bytes, as an image is. */

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param kept the hidden items that the view shows, in the order in which it shows them
  * @param variants for each item that is shown clipped or cleared, the generation under which that form is stored
  * @param message what the view shows for the hidden items
+ * @param note what it shows beside a provider's item, which takes the message's place and knows of no other branch
  */
 record Checkpoint(
         long generation,
@@ -30,7 +31,8 @@ record Checkpoint(
         History history,
         List<Long> kept,
         SortedMap<Long, Long> variants,
-        @Nullable Item message) {
+        @Nullable Item message,
+        @Nullable Item note) {
 
     /** Generation 0, which is not stored. */
     static final Checkpoint START = new Checkpoint(
@@ -44,6 +46,7 @@ record Checkpoint(
             History.NONE,
             List.of(),
             new TreeMap<>(),
+            null,
             null);
 
     record Cause(Reason reason, Source source, @Nullable String requestId) {
@@ -88,6 +91,7 @@ record Checkpoint(
                         variants.entrySet(),
                         (variant, to) -> to.number(variant.getKey()).number(variant.getValue()))
                 .optional(message, Entry::writeItem)
+                .optional(note, Entry::writeItem)
                 .done();
     }
 
@@ -104,6 +108,7 @@ record Checkpoint(
                 History.read(in),
                 in.list(Decoder::number),
                 readVariants(in),
+                in.optional(Entry::readItem),
                 in.optional(Entry::readItem));
     }
 

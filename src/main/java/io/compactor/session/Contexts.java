@@ -108,6 +108,9 @@ final class Contexts {
             view.add(standInSeq, standIn, false);
         }
         afterItem.forEach(entry -> add(view, entry, bound, foreign));
+        if (bound != null && checkpoint.note() != null) {
+            view.add(null, checkpoint.note(), false);
+        }
         view.endTurn();
         tail.stream().forEach(seq -> add(view, log.shown(checkpoint, seq), bound, foreign));
         return view;

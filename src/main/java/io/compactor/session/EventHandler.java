@@ -111,6 +111,7 @@ final class EventHandler {
             return false;
         }
         header.policy = after;
+        header.meter.addOverhead(after.overheadTokens() - (int) header.meter.overhead(before.overheadTokens()));
         header.replanAt = 0;
         if (!after.summarizer().equals(before.summarizer())) {
             session.settings.checkSummarizer(after);

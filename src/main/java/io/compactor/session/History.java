@@ -31,8 +31,21 @@ record History(
 
     static final History NONE = new History(0, 0, 0, "", "", store(References.NONE), 0, List.of(), null, null);
 
-    /** The summary of a branch that a rewind to {@code after} left. */
-    record LeftBranch(String summary, long after) {}
+    /** The summary of the items {@code of} a branch that a rewind to {@code after} left. */
+    record LeftBranch(String summary, long after, Seqs of) {
+        /** It sits just after that item, and is untrue of a branch that has returned to what it calls left. */
+        boolean holdsOn(Seqs branch) {
+            return branch.leadsOnFrom(after) && !of.meets(branch);
+        }
+
+        void write(Encoder out) {
+            of.write(out.text(summary).number(after));
+        }
+
+        static LeftBranch read(Decoder in) {
+            return new LeftBranch(in.text(), in.number(), Seqs.read(in));
+        }
+    }
 
     /**
      * A provider's compaction item, which stands for the hidden items for one model.
@@ -137,7 +150,7 @@ record History(
                 .bytes(storedReferences)
                 .number(firstRequest)
                 .numbers(openCalls)
-                .optional(leftBranch, (branch, to) -> to.text(branch.summary()).number(branch.after()))
+                .optional(leftBranch, LeftBranch::write)
                 .optional(
                         bound,
                         (item, to) -> to.optionalText(item.model())
@@ -155,7 +168,7 @@ record History(
                 in.bytes(),
                 in.number(),
                 in.list(Decoder::number),
-                in.optional(from -> new LeftBranch(from.text(), from.number())),
+                in.optional(LeftBranch::read),
                 in.optional(from -> new Bound(from.optionalText(), from.number(), from.optional(Entry::readItem))));
     }
 }

@@ -5,7 +5,9 @@ import io.compactor.transcript.Clip;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Chooses which hidden user requests a view keeps: the latest, the first, then others from newest to oldest. */
 final class KeptRequests {
@@ -37,6 +39,15 @@ final class KeptRequests {
         if (!others.isEmpty() && isLatest(others.get(others.size() - 1))) {
             used += add(others.remove(others.size() - 1), Math.max(budget, room - used), chosen);
         }
+        // Text beside a result is often the platform's own, so it displaces no message that is all the user's.
+        others.sort(Comparator.comparing(KeptRequests::standsAlone));
+        boolean noneNewer = Stream.concat(
+                        survey.tailAfter(history.hidden()).stream(),
+                        requests.stream().filter(this::isLatest))
+                .noneMatch(entry -> entry.isRequest() && standsAlone(entry));
+        if (noneNewer && !others.isEmpty() && standsAlone(others.get(others.size() - 1))) {
+            used += add(others.remove(others.size() - 1), Math.max(budget, room - used), chosen);
+        }
         // A long first or latest request leaves the others half the budget, if the target has room for that.
         long left = Math.min(Math.max(budget - used, budget / 2), room - used);
         for (int i = others.size() - 1; i >= 0 && left > 0; i--) {
@@ -56,6 +67,10 @@ final class KeptRequests {
         return chosen;
     }
 
+    private static boolean standsAlone(Entry request) {
+        return request.facts().results().isEmpty();
+    }
+
     private boolean isLatest(Entry request) {
         return request.seq() == survey.header.request;
     }
@@ -73,7 +88,7 @@ final class KeptRequests {
 
     private Item alone(Entry request) {
         Item item = request.item();
-        return item.facts().results().isEmpty()
+        return standsAlone(request)
                 ? item
                 : format.read(format.withoutResults((ObjectNode) item.json().tree()));
     }

@@ -21,9 +21,12 @@ final class Layout {
     /** An output smaller than this would win nothing by being cleared. */
     private static final int WORTH_CLEARING = 60;
 
+    private static final int LEAST_CLIP = 80;
+
     final Survey survey;
     final History history;
     final @Nullable Item message;
+    final @Nullable Item note;
     /** The hidden items that stay, by seq. */
     private final SortedMap<Long, Entry> kept = new TreeMap<>();
 
@@ -41,6 +44,9 @@ final class Layout {
         budgets = survey.budgets;
         format = survey.header.format;
         message = message();
+        note = history.bound() == null || history.leftBranch() == null
+                ? null
+                : asItem(new CheckpointMessage("", "", history.leftBranchSummary(), ""));
         for (Entry entry : survey.tailAfter(history.hidden())) {
             boolean required = survey.pins.require(entry);
             tail.put(entry.seq(), required ? survey.original(entry) : entry);
@@ -83,7 +89,11 @@ final class Layout {
                     shortened(whole.leftBranch(), share),
                     references);
         }
-        return format.read(format.message("user", whole.text()));
+        return asItem(whole);
+    }
+
+    private Item asItem(CheckpointMessage text) {
+        return format.read(format.message("user", text.text()));
     }
 
     private static String shortened(String text, double share) {
@@ -108,27 +118,36 @@ final class Layout {
         return this;
     }
 
-    /** Clips the largest items of the tail, all to one size, until the view is at its goal. */
+    /** Clips as few items of the tail as will bring the view to its goal: the largest, and the latest request last. */
     Layout clipped() {
-        List<Entry> clippable = tail.values().stream()
-                .filter(entry -> !survey.pins.require(entry) && entry.role() != Role.COMPACTION)
-                .sorted(Comparator.comparingLong(survey::weight))
-                .toList();
+        List<Entry> clippable = new ArrayList<>(tail.values());
+        clippable.removeIf(entry -> survey.pins.require(entry) || entry.role() == Role.COMPACTION);
         long others = size().tokens()
                 - clippable.stream()
                         .mapToLong(entry -> survey.size(entry).tokens())
                         .sum();
-        long left = Math.max(budgets.goal - others, Math.min(budgets.recent, budgets.headroom / 4));
+        long room = Math.max(budgets.goal - others, Math.min(budgets.recent, budgets.headroom / 4));
+        long least = Math.max(LEAST_CLIP, budgets.recent / 8);
+        Entry request = tail.get(survey.header.request);
+        long leastOfAll = clippable.stream()
+                .mapToLong(entry -> Math.min(least, survey.weight(entry)))
+                .sum();
+        if (request != null && survey.weight(request) + leastOfAll <= room + least && clippable.remove(request)) {
+            room -= survey.weight(request);
+        }
+
+        // From the smallest up, an item stays whole if the larger ones can still have their least.
+        clippable.sort(Comparator.comparingLong(survey::weight));
         int remaining = clippable.size();
         for (Entry entry : clippable) {
-            long share = Math.max(0, left) / remaining--;
-            if (survey.weight(entry) > share) {
+            long share = Math.max(0, room) / remaining--;
+            if (survey.weight(entry) > Math.max(share, room - remaining * least)) {
                 Item original = survey.original(entry).item();
                 show(
                         entry,
                         Clip.item(format, original, entry.seq(), share, item -> survey.weight(entry.showing(item))));
             }
-            left -= survey.weight(tail.getOrDefault(entry.seq(), entry));
+            room -= survey.weight(tail.getOrDefault(entry.seq(), entry));
         }
         return this;
     }
@@ -167,12 +186,16 @@ final class Layout {
     }
 
     Size messageSize() {
-        return message == null ? Size.ZERO : Size.of(message, false);
+        return sizeOf(message);
+    }
+
+    private static Size sizeOf(@Nullable Item item) {
+        return item == null ? Size.ZERO : Size.of(item, false);
     }
 
     private Size boundSize() {
         History.Bound bound = history.bound();
-        return bound == null || bound.item() == null ? Size.ZERO : Size.of(bound.item(), false);
+        return sizeOf(bound == null ? null : bound.item()).plus(sizeOf(note));
     }
 
     /** Instructions first, then requests and pins in their original order. */

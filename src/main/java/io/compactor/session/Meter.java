@@ -64,6 +64,11 @@ final class Meter {
         anchorTokens = 0;
     }
 
+    /** The last report measured requests without this much more overhead. */
+    void addOverhead(int tokens) {
+        anchorTokens += anchorTokens > 0 ? Math.max(0, tokens) : 0;
+    }
+
     void forgetReports() {
         scale = 0;
         overhead = 0;

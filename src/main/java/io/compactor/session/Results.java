@@ -56,7 +56,7 @@ final class Results {
         work.failure = null;
         work.roundCeiling += work.roundCeiling / 8;
         work.roundCeiling = work.roundCeiling > Integer.MAX_VALUE ? 0 : work.roundCeiling;
-        apply(session.survey(), summary, source);
+        apply(session.survey(), round.span(), summary, source);
         return Verdict.APPLIED;
     }
 
@@ -76,19 +76,21 @@ final class Results {
                 : Optional.empty();
     }
 
-    private void apply(Survey survey, String summary, Source source) {
+    private void apply(Survey survey, Seqs span, String summary, Source source) {
         work.pending = null;
         Work.BranchGoal branch = work.branchGoal;
         if (round.kind() == Kind.BRANCH && branch != null) {
-            Seqs left = branch.left().minus(round.span());
-            work.branchGoal = left.isEmpty() ? null : new Work.BranchGoal(left, summary, branch.after());
+            Seqs left = branch.left().minus(span);
+            History.LeftBranch soFar = new History.LeftBranch(
+                    summary, branch.soFar().after(), branch.soFar().of().plus(span));
+            work.branchGoal = left.isEmpty() ? null : new Work.BranchGoal(left, soFar);
             if (left.isEmpty()) {
-                History history = survey.base.history().withLeftBranch(new History.LeftBranch(summary, branch.after()));
+                History history = survey.base.history().withLeftBranch(soFar);
                 session.begin(new Layout(survey, history), new Checkpoint.Cause(Reason.REWIND, source, round.id()));
             }
             return;
         }
-        long through = round.span().last();
+        long through = span.last();
         History history = new Folding(survey).summarize(through, summary).having(pending.contextThrough);
         begin(new Layout(survey, history), source, through);
     }
@@ -180,7 +182,16 @@ final class Results {
         }
         Survey survey = session.survey();
         String previous = new Rounds(session).previousSummary(round.kind());
-        apply(survey, new Folding(survey).digest(previous, round.span(), round.maxTokens()), Source.LOCAL);
+        Seqs span = round.span();
+        if (failure.type() == Failure.Type.OVERFLOW) {
+            // Even the smallest round overflows, so every further one would too.
+            span = work.branchGoal != null
+                    ? work.branchGoal.left()
+                    : span.plus(survey.branch.between(
+                            span.last(), Objects.requireNonNull(work.goal).through()));
+            work.roundCeiling = 0;
+        }
+        apply(survey, span, new Folding(survey).digest(previous, span, round.maxTokens()), Source.LOCAL);
         return Verdict.GAVE_UP;
     }
 }

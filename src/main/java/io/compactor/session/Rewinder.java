@@ -6,6 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Continues a session from an earlier item, on any branch. Nothing is erased. */
 final class Rewinder {
@@ -35,22 +37,23 @@ final class Rewinder {
         header.request = target == null ? 0 : target.request();
         header.turns = Header.LONG_AGO;
 
-        // The summary of a branch left earlier sits just after the item that that rewind went to.
-        History history = ancestor.history();
-        History.LeftBranch inherited =
-                earlier != null && leadsOn(earlier.after(), branch) ? earlier : history.leftBranch();
-        history = history.withLeftBranch(inherited != null && leadsOn(inherited.after(), branch) ? inherited : null);
+        History history = ancestor.history()
+                .withLeftBranch(Stream.of(earlier, ancestor.history().leftBranch())
+                        .filter(summary -> summary != null && summary.holdsOn(branch))
+                        .findFirst()
+                        .orElse(null));
         History.Bound bound = history.bound();
         if (bound != null && header.model != null && !Objects.equals(bound.model(), header.model)) {
             history = history.boundTo(null);
         }
-        if (unfinished != null && (leadsOn(unfinished.after(), branch) || summarize)) {
-            left = summarize
-                    ? left.plus(unfinished.left()).minus(branch)
-                    : unfinished.left().minus(branch);
-            want(left, unfinished.summarySoFar(), summarize ? to : unfinished.after());
-        } else if (summarize) {
-            want(left, earlier == null ? "" : earlier.summary(), to);
+        if (summarize) {
+            header.work.branchGoal = unfinished == null
+                    ? branchGoal(left, earlier, to, branch)
+                    : branchGoal(left.plus(unfinished.left()).minus(branch), unfinished.soFar(), to, branch);
+        } else if (unfinished != null
+                && unfinished.soFar().holdsOn(branch)
+                && !unfinished.left().meets(branch)) {
+            header.work.branchGoal = unfinished;
         }
 
         Survey survey = new Survey(log, session.settings.limits(), withOriginals(ancestor), branch);
@@ -58,12 +61,14 @@ final class Rewinder {
         session.begin(new Layout(survey, history), Checkpoint.Cause.of(Reason.REWIND, Session.sourceOf(ancestor)));
     }
 
-    private void want(Seqs left, String summarySoFar, long after) {
-        header.work.branchGoal = left.isEmpty() ? null : new Work.BranchGoal(left, summarySoFar, after);
-    }
+    /** A new branch summary builds on the earlier one, unless the session has returned to what that tells of. */
+    private static Work.@Nullable BranchGoal branchGoal(
+            Seqs wanted, History.@Nullable LeftBranch earlier, long to, Seqs branch) {
 
-    private static boolean leadsOn(long seq, Seqs branch) {
-        return (seq == 0 || branch.contains(seq)) && seq < branch.last();
+        History.LeftBranch start = earlier != null && !earlier.of().meets(branch)
+                ? new History.LeftBranch(earlier.summary(), to, earlier.of())
+                : new History.LeftBranch("", to, Seqs.NONE);
+        return wanted.isEmpty() ? null : new Work.BranchGoal(wanted, start);
     }
 
     /**
@@ -79,7 +84,7 @@ final class Rewinder {
             Checkpoint candidate = log.checkpoint(generation);
             History history = candidate.history();
             boolean onBranch =
-                    leadsOn(history.hidden(), branch) && (history.seen() == 0 || branch.contains(history.seen()));
+                    branch.leadsOnFrom(history.hidden()) && (history.seen() == 0 || branch.contains(history.seen()));
             if (onBranch && cutHolds(history.hidden(), branch) && (best == null || isAhead(history, best.history()))) {
                 best = candidate;
             }
@@ -93,8 +98,10 @@ final class Rewinder {
     }
 
     private static boolean isAhead(History one, History other) {
-        return one.summarized() > other.summarized()
-                || (one.summarized() == other.summarized() && one.bound() != null && one.hidden() > other.hidden());
+        if (one.summarized() != other.summarized()) {
+            return one.summarized() > other.summarized();
+        }
+        return one.bound() != null && (one.hidden() > other.hidden() || other.bound() == null);
     }
 
     /** What was clipped or cleared to make room may well fit the shorter branch. */
@@ -110,7 +117,8 @@ final class Rewinder {
                 base.history(),
                 base.kept(),
                 new TreeMap<>(),
-                base.message());
+                base.message(),
+                base.note());
     }
 
     private Pairing.State pairingAtEnd(Survey survey) {

@@ -137,7 +137,7 @@ final class Rounds {
     String previousSummary(Kind kind) {
         Work.BranchGoal branch = header.work.branchGoal;
         return kind == Kind.BRANCH && branch != null
-                ? branch.summarySoFar()
+                ? branch.soFar().summary()
                 : Folding.summarySoFar(log, log.checkpoint().history(), log.branch());
     }
 

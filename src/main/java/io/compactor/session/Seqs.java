@@ -43,6 +43,15 @@ record Seqs(List<Run> runs) {
         return seq > 0 && after(seq - 1) == seq;
     }
 
+    boolean meets(Seqs other) {
+        return !minus(other).equals(this);
+    }
+
+    /** Whether {@code seq} is 0 or a member, and a member follows it. */
+    boolean leadsOnFrom(long seq) {
+        return (seq == 0 || contains(seq)) && seq < last();
+    }
+
     /** The lowest member above {@code seq}. */
     long after(long seq) {
         int index = firstRunEndingAbove(seq);

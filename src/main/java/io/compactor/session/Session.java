@@ -72,7 +72,8 @@ final class Session {
                 layout.history,
                 layout.keptSeqs(),
                 layout.variants(generation),
-                layout.message);
+                layout.message,
+                layout.note);
         layout.newVariants()
                 .forEach((seq, entry) ->
                         changes.put(Keys.owned(Keys.VARIANT, log.owner, generation, seq), entry.encode()));

@@ -1,8 +1,8 @@
 package io.compactor.session;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Limits;
 import io.compactor.transcript.Call;
-import io.compactor.transcript.RawJson;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -52,8 +52,7 @@ final class Survey {
                 .forEach(this::loadGroup);
 
         Size floor = header.standingSize();
-        List<Long> openCalls = new ArrayList<>(history.openCalls());
-        openCalls.addAll(hiding(branch.last()).openCalls());
+        List<Long> openCalls = hiding(branch.last()).openCalls();
         for (Entry entry : required(candidates(Long.MAX_VALUE), openCalls)) {
             floor = floor.plus(size(entry));
         }
@@ -74,13 +73,24 @@ final class Survey {
         return entries.stream().mapToLong(this::weight).sum();
     }
 
-    /** The last seq to hide so that the tail is within its budget, or is the last group. */
+    /** The last seq to hide. The tail gives way to a long latest request that the cut would hide, before that is clipped. */
     long cut() {
+        long cut = cutWithin(budgets.recent);
+        if (header.request == 0 || header.request > cut) {
+            return cut;
+        }
+        Entry request = log.entry(header.request);
+        long excess = request.facts().results().isEmpty() ? weight(request) - budgets.user : 0;
+        return excess <= 0 ? cut : cutWithin(Math.max(budgets.recent / 5, budgets.recent - excess));
+    }
+
+    /** The last seq to hide so that the tail is within {@code budget}, or is the last group. */
+    private long cutWithin(long budget) {
         int start = tail.size();
         long weight = 0;
         for (int i = tail.size() - 1; i >= 0; i--) {
             weight += weight(tail.get(i));
-            if (weight > budgets.recent && start < tail.size()) {
+            if (weight > budget && start < tail.size()) {
                 break;
             }
             if (tail.get(i).startsGroup() || i == 0) {
@@ -127,13 +137,13 @@ final class Survey {
     /** Those that must stay: pins, the groups of open calls, and the newest of each set of identical instructions. */
     List<Entry> required(List<Entry> candidates, List<Long> openCalls) {
         Set<Long> openGroups = new HashSet<>();
-        Map<RawJson, Long> newest = new HashMap<>();
+        Map<JsonNode, Long> newest = new HashMap<>();
         for (Entry entry : candidates) {
             if (openCalls.contains(entry.seq())) {
                 openGroups.add(entry.group());
             }
             if (entry.role().instructs() && pins.require(entry)) {
-                newest.put(entry.item().json(), entry.seq());
+                newest.put(entry.item().json().tree(), entry.seq());
             }
         }
         Set<Long> instructions = new HashSet<>(newest.values());

@@ -29,8 +29,8 @@ final class Work {
     /** Summarize, in as many rounds as it takes, until the summary reaches {@code through}. */
     record Goal(long through, Reason reason, @Nullable String instructions) {}
 
-    /** Summarize the {@code left} items of a branch that a rewind to {@code after} left. */
-    record BranchGoal(Seqs left, String summarySoFar, long after) {}
+    /** Fold the {@code left} items of an abandoned branch into what has been summarized {@code soFar}. */
+    record BranchGoal(Seqs left, History.LeftBranch soFar) {}
 
     /**
      * One round: what every attempt of a request asks for.
@@ -110,7 +110,7 @@ final class Work {
                         to.number(wanted.through()).constant(wanted.reason()).optionalText(wanted.instructions()));
         out.optional(branchGoal, (wanted, to) -> {
             wanted.left().write(to);
-            to.text(wanted.summarySoFar()).number(wanted.after());
+            wanted.soFar().write(to);
         });
         out.optional(pending, Pending::write);
         out.number(requestsMade).number(roundCeiling).optionalText(failure).numbers(recentCalls);
@@ -118,7 +118,7 @@ final class Work {
 
     void read(Decoder in) {
         goal = in.optional(from -> new Goal(from.number(), from.constant(Reason.values()), from.optionalText()));
-        branchGoal = in.optional(from -> new BranchGoal(Seqs.read(from), from.text(), from.number()));
+        branchGoal = in.optional(from -> new BranchGoal(Seqs.read(from), History.LeftBranch.read(from)));
         pending = in.optional(Pending::read);
         requestsMade = in.number();
         roundCeiling = in.number();

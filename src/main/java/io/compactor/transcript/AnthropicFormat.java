@@ -292,8 +292,18 @@ final class AnthropicFormat extends Format {
 
     @Override
     public Optional<ObjectNode> withoutCompaction(ObjectNode item) {
-        without(item, block -> Content.type(block).equals(COMPACTION));
+        for (ObjectNode block : blocks(item, COMPACTION)) {
+            // What the block says is readable, and may be all that is left of a history that began elsewhere.
+            String summary = block.path("content").asText("");
+            block.removeAll().put("type", "text").put("text", summary);
+        }
+        without(item, AnthropicFormat::isBlank);
         return item.path("content").isEmpty() ? Optional.empty() : Optional.of(item);
+    }
+
+    @Override
+    boolean compactionMayLead(JsonNode item) {
+        return compactionMustLead(item);
     }
 
     @Override

@@ -76,6 +76,9 @@ final class Content {
         if (isText(part)) {
             return new Part.Text(part.path("text").textValue());
         }
+        if (type(part).equals("document") && type(part.path("source")).equals("text")) {
+            return new Part.Text(part.path("source").path("data").asText(""));
+        }
         if (type(part).equals("refusal")) {
             return new Part.Text(part.path("refusal").asText(""));
         }

@@ -102,7 +102,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     /** Replaces the output of the results at {@code positions} by {@code text}. */
     public abstract ObjectNode withResultsCleared(ObjectNode item, Set<Integer> positions, String text);
 
-    /** What is left of an item without its provider's compaction, if anything is. */
+    /** What any model can read of an item that holds a provider's compaction, if anything. */
     public Optional<ObjectNode> withoutCompaction(ObjectNode item) {
         return Optional.empty();
     }
@@ -115,6 +115,11 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     @Override
     public final String toString() {
         return name();
+    }
+
+    /** Whether this compaction item needs no user message before it. */
+    boolean compactionMayLead(JsonNode item) {
+        return true;
     }
 
     /** Whether the item has a field or a type that only this format uses. */

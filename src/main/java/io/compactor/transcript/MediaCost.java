@@ -34,10 +34,7 @@ final class MediaCost {
             case "file", "input_file", "input_video_reference" -> Optional.of(file(part.findPath("file_data")));
             case "document" ->
                 switch (Content.type(source)) {
-                    case "text" ->
-                        Optional.of(new Part.Media(
-                                "document", Tokens.of(source.path("data").asText(""))));
-                    case "content" -> Optional.empty();
+                    case "text", "content" -> Optional.empty();
                     default -> Optional.of(file(source.path("data")));
                 };
             default -> Optional.empty();

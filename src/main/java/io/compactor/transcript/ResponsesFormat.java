@@ -73,8 +73,10 @@ final class ResponsesFormat extends Format {
 
     @Override
     boolean bearsOwnMark(JsonNode item) {
+        boolean typedText =
+                Content.type(item).equals("message") && item.path("content").isTextual();
         return item.has("role")
-                ? Content.hasPart(item.path("content"), OWN_PARTS)
+                ? typedText || Content.hasPart(item.path("content"), OWN_PARTS)
                 : item.path("type").isTextual();
     }
 

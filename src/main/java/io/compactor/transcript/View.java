@@ -131,7 +131,11 @@ public final class View {
     private void show(Shown next) {
         Role role = next.role();
         format.bridge(last, role).ifPresent(this::bridge);
-        if (!opened && role != Role.INSTRUCTION && role != Role.USER && role != Role.COMPACTION) {
+        if (!opened
+                && role != Role.INSTRUCTION
+                && role != Role.USER
+                && !(role == Role.COMPACTION
+                        && format.compactionMayLead(next.json().tree()))) {
             bridge("user");
         }
         opened |= role != Role.INSTRUCTION;

@@ -61,7 +61,9 @@ class ReadmeIT {
     void theFirstCommandShowsCompactions() throws IOException {
         List<String> commands = block("sh", "./compactor replay").lines().toList();
         assertThat(commands).hasSize(2).endsWith("mvn verify");
-        assertThat(run(commands.get(0))).containsPattern("coding-session.jsonl( +[\\d,]+){4} +[3-9] ").contains("contexts fit.");
+        assertThat(run(commands.get(0)))
+                .containsPattern("coding-session.jsonl( +[\\d,]+){4} +[3-9] ")
+                .contains("contexts fit.");
     }
 
     @Test
@@ -97,7 +99,10 @@ class ReadmeIT {
     }
 
     private static String block(String language, String start) throws IOException {
-        return blocks(language).stream().filter(block -> block.startsWith(start)).findFirst().orElseThrow();
+        return blocks(language).stream()
+                .filter(block -> block.startsWith(start))
+                .findFirst()
+                .orElseThrow();
     }
 
     private static List<String> blocks(String language) throws IOException {

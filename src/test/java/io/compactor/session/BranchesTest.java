@@ -127,4 +127,37 @@ class BranchesTest {
         assertThat(talk.turnsUntilRequest().context().items())
                 .startsWith(bound.items().toArray(RawJson[]::new));
     }
+
+    @Test
+    void aBranchSummaryGoesWhenTheSessionReturnsToThatBranch() {
+        Talk talk = new Talk("");
+        talk.turns(10);
+        List<JsonNode> all = talk.items();
+        talk.send("{'type': 'rewind', 'to': 6, 'summarize': true}");
+        talk.settle();
+        talk.send("{'type': 'rewind', 'to': 10}");
+        assertThat(talk.items()).isEqualTo(all.subList(0, 10));
+    }
+
+    @Test
+    void aBranchSummaryShowsBesideAProvidersItem() {
+        Talk talk = new Talk("responses", "", Limits.DEFAULT);
+        talk.append(talk.user(5), talk.assistant(300), talk.user(5), SEALED, talk.assistant(5));
+        talk.turns(3);
+        talk.send("{'type': 'rewind', 'to': 7, 'summarize': true}");
+        talk.summarize(talk.request(), "We tried a cache.");
+        assertThat(talk.text()).contains("sealed", "We tried a cache.");
+    }
+
+    @Test
+    void anotherModelReadsWhatClaudesBlockSays() {
+        Talk talk = new Talk("anthropic", "", Limits.DEFAULT);
+        talk.send(
+                "{'model': 'a'}",
+                Talk.json("{'role': 'assistant', 'content': [{'type': 'compaction',"
+                        + " 'content': 'We chose Postgres.', 'encrypted_content': 'sealed'}]}"),
+                talk.user(5));
+        talk.send("{'model': 'b'}");
+        assertThat(talk.text()).contains("We chose Postgres.").doesNotContain("sealed");
+    }
 }

@@ -210,4 +210,73 @@ class CompactionTest {
         assertThat(talk.text()).contains("the whole item is seq 5]");
         assertThat(talk.turnsUntilRequest().items().get(4).tree()).isEqualTo(output);
     }
+
+    @Test
+    void clippingTheLargestItemSparesTheOthers() {
+        Talk talk = new Talk("");
+        ObjectNode request = talk.user(1_000);
+        ObjectNode calls = talk.call("a", "run");
+        calls.withArray("tool_calls")
+                .add(talk.call("b", "run").path("tool_calls").get(0));
+        ObjectNode smaller = talk.result("a", 1_500);
+        assertThat(talk.append(request, calls, smaller, talk.result("b", 50_000))
+                        .tokens())
+                .isLessThanOrEqualTo(3_500);
+        assertThat(talk.items()).startsWith(request, calls, smaller);
+    }
+
+    @Test
+    void theTailGivesWayToALongLatestRequest() {
+        Talk talk = new Talk("");
+        talk.turns(3);
+        ObjectNode request = talk.user(1_500);
+        talk.append(request);
+        for (int i = 0; i < 40; i++) {
+            talk.append(talk.call("c" + i, "run"), talk.result("c" + i, 300));
+            assertThat(talk.items()).contains(request);
+        }
+    }
+
+    @Test
+    void textBesideResultsDoesNotDisplaceTheUsersRequest() {
+        Talk talk = new Talk("anthropic", "", Limits.DEFAULT);
+        talk.turns(3);
+        ObjectNode request = talk.user(20);
+        talk.append(request);
+        for (int i = 0; i < 60; i++) {
+            talk.append(
+                    Talk.json("{'role': 'assistant', 'content': [{'type': 'tool_use', 'id': 't" + i
+                            + "', 'name': 'run', 'input': {}}]}"),
+                    Talk.json("{'role': 'user', 'content': [{'type': 'tool_result', 'tool_use_id': 't" + i
+                            + "', 'content': '" + " word".repeat(300) + "'}, {'type': 'text', 'text': 'Reminder:"
+                            + " word".repeat(40) + "'}]}"));
+            talk.settle();
+        }
+        assertThat(talk.items()).contains(request);
+    }
+
+    @Test
+    void aPlainTextDocumentIsText() {
+        Talk talk = new Talk("anthropic", "", Limits.DEFAULT);
+        talk.append(
+                Talk.json(
+                        "{'role': 'user', 'content': [{'type': 'document', 'source': {'type': 'text', 'data': 'marmalade'}}]}"));
+        assertThat(talk.reader
+                        .search(Talk.ID, "marmalade", 1, null)
+                        .orElseThrow()
+                        .data())
+                .hasSize(1);
+    }
+
+    @Test
+    void aLargeAsyncCallCanBeCompactedOnceItIsAnswered() {
+        Talk talk = new Talk("responses", "", Limits.DEFAULT);
+        talk.append(
+                talk.user(5),
+                Talk.json("{'type': 'function_call', 'call_id': 'a', 'name': 'run', 'async': true, 'arguments': '"
+                        + " word".repeat(11_000) + "'}"));
+        talk.append(Talk.json("{'type': 'function_call_output', 'call_id': 'a', 'output': 'done'}"));
+        talk.turns(1);
+        assertThat(talk.settle().status()).isEqualTo(Status.OK);
+    }
 }

@@ -80,6 +80,17 @@ class RetriesTest {
     }
 
     @Test
+    void aSummarizerThatAlwaysOverflowsIsGivenUpOnAfterAFewCalls() {
+        while (talk.context().compacting() && talk.requests().size() < 50) {
+            talk.fail(Failure.of(Type.OVERFLOW, "too long"));
+            talk.pass(100);
+        }
+        assertThat(talk.requests()).hasSizeLessThan(12);
+        assertThat(talk.context().checkpoint().summarizedThrough())
+                .isEqualTo(first.range().to());
+    }
+
+    @Test
     void anItemTooLargeForARoundIsClippedForTheSummarizerOnly() {
         talk.send("{'policy': {'summarizer': 'small'}}", talk.user(5), talk.assistant(4_000));
         talk.turns(20);

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
+import io.compactor.records.Failure;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Reason;
@@ -234,7 +235,13 @@ final class Simulation {
                 Set<Long> covers = new HashSet<>(shadow.covers.getOrDefault(request.previousSummary(), Set.of()));
                 covers.addAll(request.seqs());
                 if (verdict == Verdict.GAVE_UP) {
+                    long through = reader.state(ID).orElseThrow().checkpoint().summarizedThrough();
+                    boolean wholeGoal =
+                            result.failure() != null && result.failure().type() == Failure.Type.OVERFLOW;
                     shadow.waived.addAll(covers);
+                    shadow.branch().stream()
+                            .filter(seq -> wholeGoal && seq <= through)
+                            .forEach(shadow.waived::add);
                 } else {
                     shadow.covers.put(result.summary(), covers);
                 }

@@ -140,14 +140,15 @@ class FormatTest {
     }
 
     @Test
-    void aProvidersCompactionCanBeTakenOutOfItsMessage() {
+    void aProvidersCompactionBecomesPlainTextForOtherModels() {
         String block = "{'type':'compaction','content':'s','encrypted_content':'x'}";
         ObjectNode alone = (ObjectNode) json("{'role':'assistant','content':[" + block + "]}");
         ObjectNode withText =
                 (ObjectNode) json("{'role':'assistant','content':[" + block + ",{'type':'text','text':'Hi'}]}");
 
-        assertThat(Format.anthropic().withoutCompaction(alone)).isEmpty();
-        assertThat(Format.anthropic().withoutCompaction(withText))
-                .contains((ObjectNode) json("{'role':'assistant','content':[{'type':'text','text':'Hi'}]}"));
+        assertThat(Format.anthropic().withoutCompaction(alone))
+                .contains((ObjectNode) json("{'role':'assistant','content':[{'type':'text','text':'s'}]}"));
+        assertThat(Format.anthropic().withoutCompaction(withText)).contains((ObjectNode)
+                json("{'role':'assistant','content':[{'type':'text','text':'s'},{'type':'text','text':'Hi'}]}"));
     }
 }
