@@ -72,7 +72,7 @@ final class Layout {
 
     /** The message is cut down only when it has become far too large for the policy, as after a change of window. */
     private @Nullable Item message() {
-        String references = history.references().render(budgets.references);
+        String references = survey.rendered(history.references());
         if (history.hidden() == 0 && history.leftBranch() == null && references.isEmpty()) {
             return null;
         }

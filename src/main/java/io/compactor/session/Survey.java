@@ -2,11 +2,13 @@ package io.compactor.session;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Limits;
+import io.compactor.summary.References;
 import io.compactor.transcript.Call;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,6 +36,8 @@ final class Survey {
     /** The originals of the hidden items that a view may keep. */
     private final SortedMap<Long, Entry> hidden = new TreeMap<>();
 
+    private final IdentityHashMap<References, String> rendered = new IdentityHashMap<>();
+
     Survey(Log log, Limits limits, Checkpoint base, Seqs branch) {
         this.log = log;
         this.header = log.header;
@@ -58,6 +62,11 @@ final class Survey {
         }
         header.floor = floor;
         budgets = new Budgets(header, limits);
+    }
+
+    /** The list as a message shows it. The layouts that a plan weighs mostly share one, and it is costly to write. */
+    String rendered(References references) {
+        return rendered.computeIfAbsent(references, list -> list.render(budgets.references));
     }
 
     /** The size of an item in a new generation, in which all thinking is stale. */

@@ -25,6 +25,7 @@ final class Names {
                     + " zip gz jar patch diff")
             .split(" "));
 
+    /** Each starts with a dot, or with a capital and ends in "file", which the quick checks rely on. */
     private static final Set<String> BARE_FILES = Set.of(
             "Makefile",
             "Dockerfile",
@@ -40,6 +41,8 @@ final class Names {
             ".zshrc",
             ".npmrc");
 
+    private static final boolean[] ASCII_IN_RUN = asciiInRun();
+
     private final String text;
     private final BiConsumer<String, Kind> found;
 
@@ -51,13 +54,30 @@ final class Names {
     /** Hands on each name as often as it occurs. A name inside another, as in a path, is handed on too. */
     static void scan(String text, BiConsumer<String, Kind> found) {
         Names names = new Names(text, found);
-        int at = 0;
+        int at = names.skipPlain(0);
         while (at < text.length()) {
-            at = names.next(at);
+            at = names.skipPlain(names.next(at));
         }
     }
 
+    /** Passes over most of any text at little cost: spaces, and words of small ASCII letters that a space ends. */
+    private int skipPlain(int from) {
+        int start = from;
+        for (int at = from; at < text.length(); at++) {
+            char c = text.charAt(at);
+            if (c == ' ' || c == '\n') {
+                start = at + 1;
+            } else if (c < 'a' || c > 'z') {
+                break;
+            }
+        }
+        return start;
+    }
+
     static boolean isFile(String path) {
+        if (path.indexOf('.') < 0 && !path.endsWith("file")) {
+            return false;
+        }
         String name = baseName(path);
         int dot = name.lastIndexOf('.');
         if (dot < 1 || dot == name.length() - 1 || BARE_FILES.contains(name)) {
@@ -97,7 +117,7 @@ final class Names {
             return url(at);
         }
         boolean windows = c >= 'A' && c <= 'Z' && text.startsWith(":\\", at + 1);
-        int end = at + (windows ? 2 : 1);
+        int end = windows ? at + 2 : Math.max(at + 1, endOfAsciiRun(at));
         while (continues(end) || (windows && charAt(end) == '\\')) {
             end++;
         }
@@ -129,7 +149,23 @@ final class Names {
     }
 
     private static boolean inRun(char c) {
-        return Character.isLetterOrDigit(c) || c == '_' || c == '.' || c == '-' || c == '/' || c == '+' || c == '~';
+        return c < ASCII_IN_RUN.length ? ASCII_IN_RUN[c] : Character.isLetterOrDigit(c);
+    }
+
+    private static boolean[] asciiInRun() {
+        boolean[] inRun = new boolean[128];
+        for (char c = 0; c < inRun.length; c++) {
+            inRun[c] = Character.isLetterOrDigit(c) || "_.-/+~".indexOf(c) >= 0;
+        }
+        return inRun;
+    }
+
+    private int endOfAsciiRun(int from) {
+        int at = from;
+        while (at < text.length() && text.charAt(at) < ASCII_IN_RUN.length && ASCII_IN_RUN[text.charAt(at)]) {
+            at++;
+        }
+        return at;
     }
 
     /** Chinese, Japanese, Korean and Thai put no space between a name and the words around it. */
@@ -197,11 +233,17 @@ final class Names {
     /** Most of any text: letters, with no capital after the first. */
     private boolean isPlainWord(int start, int end) {
         for (int at = start + 1; at < end; at++) {
-            if (!Character.isLowerCase(text.charAt(at))) {
+            if (!isSmall(text.charAt(at))) {
                 return false;
             }
         }
-        return Character.isLetter(text.charAt(start)) && !BARE_FILES.contains(text.substring(start, end));
+        char first = text.charAt(start);
+        return (first >= 'a' && first <= 'z')
+                || (Character.isLetter(first) && !BARE_FILES.contains(text.substring(start, end)));
+    }
+
+    private static boolean isSmall(char c) {
+        return c < 128 ? c >= 'a' && c <= 'z' : Character.isLowerCase(c);
     }
 
     /** A line of base64 changes between capitals, small letters and digits far more often than a name does. */
@@ -223,6 +265,7 @@ final class Names {
             return run.chars().allMatch(c -> c == '-' || Character.digit(c, 16) >= 0);
         }
         return dash > 1
+                && run.charAt(0) <= 'Z'
                 && run.length() - dash > 2
                 && run.chars().limit(dash).allMatch(c -> c >= 'A' && c <= 'Z')
                 && run.chars().skip(dash).allMatch(c -> c == '-' || Character.isDigit(c));
@@ -246,13 +289,21 @@ final class Names {
 
     private void words(String run) {
         int start = 0;
+        boolean plain = true;
         for (int at = 0; at <= run.length(); at++) {
-            if (at == run.length() || !(Character.isLetterOrDigit(run.charAt(at)) || run.charAt(at) == '_')) {
-                if (at - start >= SHORTEST_SYMBOL) {
-                    word(run.substring(start, at));
-                }
-                start = at + 1;
+            char c = at < run.length() ? run.charAt(at) : ' ';
+            if (c >= 'a' && c <= 'z') {
+                continue;
             }
+            if (Character.isLetterOrDigit(c) || c == '_') {
+                plain = false;
+                continue;
+            }
+            if (!plain && at - start >= SHORTEST_SYMBOL) {
+                word(run.substring(start, at));
+            }
+            start = at + 1;
+            plain = true;
         }
     }
 
