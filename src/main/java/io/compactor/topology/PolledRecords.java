@@ -10,12 +10,15 @@ import org.apache.kafka.streams.processor.api.ProcessingContext;
 
 /**
  * Commits as soon as a stream thread has processed all that it polled. So a lone event waits for no interval, and under
- * load all that arrived during one commit shares the next. A miscount, as after a rebalance, only moves a commit.
+ * load all that arrived during one commit shares the next. A full poll means that more is waiting, and leaves the
+ * commit to the interval. A miscount, as after a rebalance, only moves a commit.
  *
  * <p>Streams tells a processor nothing of what is queued, so its consumer makes one of these, by reflection, to count.
  */
 public final class PolledRecords implements ConsumerInterceptor<byte[], byte[]> {
     private static final ThreadLocal<AtomicInteger> LEFT = ThreadLocal.withInitial(AtomicInteger::new);
+
+    private int fullPoll = Integer.MAX_VALUE;
 
     /** To be called once for every record, on the thread that polled it. */
     static void taken(ProcessingContext context) {
@@ -27,7 +30,7 @@ public final class PolledRecords implements ConsumerInterceptor<byte[], byte[]> 
     @Override
     public ConsumerRecords<byte[], byte[]> onConsume(ConsumerRecords<byte[], byte[]> records) {
         if (!records.isEmpty()) {
-            LEFT.get().set(records.count());
+            LEFT.get().set(records.count() < fullPoll ? records.count() : 0);
         }
         return records;
     }
@@ -36,7 +39,12 @@ public final class PolledRecords implements ConsumerInterceptor<byte[], byte[]> 
     public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
 
     @Override
-    public void configure(Map<String, ?> properties) {}
+    public void configure(Map<String, ?> properties) {
+        Object most = properties.get("max.poll.records");
+        fullPoll = most == null
+                ? fullPoll
+                : Math.max(2, Integer.parseInt(most.toString().strip()));
+    }
 
     @Override
     public void close() {}
