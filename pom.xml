@@ -223,6 +223,18 @@
         <configuration>
           <parameters>true</parameters>
         </configuration>
+        <executions>
+          <!-- The benchmark is compiled and linted with the tests, and stays out of the jar. -->
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/bench/java</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

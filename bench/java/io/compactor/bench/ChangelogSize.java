@@ -1,0 +1,66 @@
+package io.compactor.bench;
+
+import io.compactor.records.Policy;
+import io.compactor.topology.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+
+/** The changelog's bytes on the broker for each byte of events. Every log plays once, so that no text repeats. */
+record ChangelogSize(Rig rig, Workload workload, Report report) {
+    void run() throws Exception {
+        report.heading("The changelog");
+        if (workload.logs().isEmpty()) {
+            report.skipped(Target.CHANGELOG_RATIO.key(), "it needs real logs (--logs DIR)");
+            return;
+        }
+        List<List<byte[]>> logs = workload.logs().stream()
+                .map(log -> log.recording().steps().stream()
+                        .map(step -> step.eventFor(Policy.DEFAULT.limit()))
+                        .toList())
+                .toList();
+        double input = logs.stream()
+                .flatMap(List::stream)
+                .mapToLong(event -> event.length)
+                .sum();
+        report.figure("changelog_input_bytes", Samples.of(input));
+        report.figure("changelog_ratio_turn_by_turn", Samples.of(turnByTurn(logs) / input));
+        report.figure(Target.CHANGELOG_RATIO, Samples.of(underLoad(logs) / input));
+    }
+
+    /** All logs at once through Kafka, so that a batch holds many events. */
+    private long underLoad(List<List<byte[]>> logs) throws Exception {
+        try (Installation running = rig.install(Host.Part.PRODUCT);
+                Feeder feeder = new Feeder(running)) {
+            int longest = logs.stream().mapToInt(List::size).max().orElseThrow();
+            for (int step = 0; step < longest; step++) {
+                for (int log = 0; log < logs.size(); log++) {
+                    if (step < logs.get(log).size()) {
+                        feeder.add("log-" + log, logs.get(log).get(step));
+                    }
+                }
+            }
+            feeder.release();
+            return running.bytesOf(Topic.CHANGELOG);
+        }
+    }
+
+    /** Over HTTP, where a session's event has a batch nearly to itself, and adds a receipt and a commit marker. */
+    private long turnByTurn(List<List<byte[]>> logs) throws Exception {
+        try (Installation running = rig.install(Host.Part.PRODUCT)) {
+            List<Callable<Integer>> agents = new ArrayList<>();
+            IntStream.range(0, logs.size())
+                    .forEach(log -> agents.add(() -> {
+                        for (byte[] event : logs.get(log)) {
+                            running.api().turn("log-" + log, event, false);
+                        }
+                        return log;
+                    }));
+            Crowd.run(agents, Duration.ZERO);
+            running.api().awaitSummaries();
+            return running.bytesOf(Topic.CHANGELOG);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package io.compactor.bench;
+
+import java.math.BigDecimal;
+import java.util.Locale;
+
+/** The figures that the product is held to. */
+enum Target {
+    VS_STATELESS(true, "0.4"),
+    VS_WHOLE_TRANSCRIPT(true, "20"),
+    LONG_SESSION_COST(false, "1.2"),
+    MANY_SESSIONS_COST(false, "1.5"),
+    TURN_LATENCY_VS_FLOOR(false, "1.3"),
+    STALL_VS_BLOCKING(false, "0.01"),
+    CALLS_IN_FLIGHT(true, "1000"),
+    CHANGELOG_RATIO(false, "0.6");
+
+    private final boolean higherIsBetter;
+    private final BigDecimal bound;
+
+    Target(boolean higherIsBetter, String bound) {
+        this.higherIsBetter = higherIsBetter;
+        this.bound = new BigDecimal(bound);
+    }
+
+    String key() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    String verdict(double value) {
+        boolean met = higherIsBetter ? value >= bound.doubleValue() : value <= bound.doubleValue();
+        return "target " + (higherIsBetter ? ">= " : "<= ") + bound + (met ? ": met" : ": MISSED");
+    }
+}
