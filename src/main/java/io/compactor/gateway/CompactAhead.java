@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
-import io.compactor.session.Fold;
+import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.Json;
@@ -69,8 +69,8 @@ final class CompactAhead implements AutoCloseable {
     void consider(Conversation conversation) {
         background.execute(() -> {
             try {
-                Fold fold = conversation.fold(settings);
-                prefix(conversation, fold).ifPresent(prefix -> start(conversation, prefix, fold.summaryTokens()));
+                DirectCompaction direct = conversation.directCompaction(settings);
+                prefix(conversation, direct).ifPresent(prefix -> start(conversation, prefix, direct.summaryTokens()));
             } catch (Refusal | OpenAiError e) {
                 metrics.ahead("failed");
                 LOG.debug("A summary could not be started ahead: {}", e.getMessage());
@@ -79,19 +79,19 @@ final class CompactAhead implements AutoCloseable {
     }
 
     /** The window from a summary that is ready, if the conversation still starts with what that covers. */
-    Optional<Fold.Result> find(Conversation conversation, Fold fold) {
-        Optional<Fold.Result> found = prefix(conversation, fold)
-                .flatMap(prefix -> summary(conversation, prefix).map(text -> fold.resultWith(prefix.count(), text)))
+    Optional<DirectCompaction.Result> find(Conversation conversation, DirectCompaction direct) {
+        Optional<DirectCompaction.Result> found = prefix(conversation, direct)
+                .flatMap(prefix -> summary(conversation, prefix).map(text -> direct.resultWith(prefix.count(), text)))
                 .filter(result -> result.tokens() < conversation.threshold() * START_PERCENT / 100);
         metrics.ahead(found.isPresent() ? "used" : "missed");
         return found;
     }
 
-    private Optional<Prefix> prefix(Conversation conversation, Fold fold) {
+    private Optional<Prefix> prefix(Conversation conversation, DirectCompaction direct) {
         long threshold = Math.min(Integer.MAX_VALUE, conversation.threshold());
         String summarizer = conversation.summarizer(settings);
         SummarizerProfile profile = settings.summarizers().get(summarizer);
-        int count = fold.firstCutAt(threshold * START_PERCENT / 100);
+        int count = direct.firstCutAt(threshold * START_PERCENT / 100);
         // The built-in summarizers make nobody wait, and the provider-side kinds write no text in the pipeline.
         if (count == 0
                 || profile == null

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.Named;
 import io.compactor.session.CheckpointMessage;
-import io.compactor.session.Fold;
+import io.compactor.session.DirectCompaction;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
@@ -60,18 +60,18 @@ record CompactionItem(Origin origin, String summary, String references, List<Inp
             @Nullable List<RawJson> kept,
             @Nullable List<RawJson> tail) {}
 
-    /** The item for a fold of {@code items}. It carries other issuers' items along, since no summary covers them. */
-    static CompactionItem of(Origin origin, Fold.Result folded, List<InputItem> items) {
-        Stream<InputItem> foreign = items.subList(0, folded.tailStart()).stream()
-                .filter(item -> item.role() == Role.COMPACTION && !folded.kept().contains(item.json()));
+    /** The item for a compaction of {@code items}. It carries other issuers' items along, since no summary covers them. */
+    static CompactionItem of(Origin origin, DirectCompaction.Result result, List<InputItem> items) {
+        Stream<InputItem> foreign = items.subList(0, result.tailStart()).stream()
+                .filter(item -> item.role() == Role.COMPACTION && !result.kept().contains(item.json()));
         // A setting counts only after a provider's compaction item.
-        List<InputItem> kept = Stream.concat(folded.kept().stream().map(InputItem::of), foreign)
+        List<InputItem> kept = Stream.concat(result.kept().stream().map(InputItem::of), foreign)
                 .filter(item -> !item.isCheckpoint())
                 .sorted(Comparator.comparing(item -> item.role() == Role.SETTING))
                 .toList();
-        List<InputItem> tail = items.subList(folded.tailStart(), items.size());
+        List<InputItem> tail = items.subList(result.tailStart(), items.size());
         return new CompactionItem(
-                origin, folded.message().prose(), folded.message().references(), kept, tail);
+                origin, result.message().prose(), result.message().references(), kept, tail);
     }
 
     static boolean isOurs(InputItem item) {

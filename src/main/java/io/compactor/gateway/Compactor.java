@@ -7,7 +7,7 @@ import io.compactor.provider.Summarizers;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Refusal;
-import io.compactor.session.Fold;
+import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.Usage;
@@ -46,10 +46,10 @@ final class Compactor {
     }
 
     /** Readies a conversation for {@link #all}. Throws {@link OpenAiError} if it cannot be compacted. */
-    Fold checked(Conversation conversation) {
-        Fold fold;
+    DirectCompaction checked(Conversation conversation) {
+        DirectCompaction direct;
         try {
-            fold = conversation.fold(settings);
+            direct = conversation.directCompaction(settings);
         } catch (Refusal e) {
             throw badInput(e.reason().replace("items[", "input[").replace("the session's format", "this API's format"));
         }
@@ -59,33 +59,33 @@ final class Compactor {
         if (conversation.items().stream().noneMatch(InputItem::isMeaningful)) {
             throw badInput("The input holds nothing to compact.");
         }
-        return fold;
+        return direct;
     }
 
     /** Compacts the whole conversation, whatever its size. */
-    Compaction all(Origin origin, Conversation conversation, Fold fold, Exchange client) {
-        Optional<Fold.Result> ready = origin == Origin.TRIGGER ? ready(conversation, fold) : Optional.empty();
-        fold.planAll();
-        return compact(origin, conversation, fold, ready, client);
+    Compaction all(Origin origin, Conversation conversation, DirectCompaction direct, Exchange client) {
+        Optional<DirectCompaction.Result> ready = origin == Origin.TRIGGER ? ready(conversation, direct) : Optional.empty();
+        direct.planAll();
+        return compact(origin, conversation, direct, ready, client);
     }
 
     /** Compacts all but a tail, if the conversation is above its threshold and that would help. */
     Optional<Compaction> aboveThreshold(Conversation conversation, Exchange client) {
-        Fold fold;
+        DirectCompaction direct;
         try {
-            fold = conversation.fold(settings);
+            direct = conversation.directCompaction(settings);
         } catch (Refusal | OpenAiError malformed) {
             // The upstream may accept what we cannot read, and otherwise has the better error.
             return Optional.empty();
         }
-        if (fold.tokens() <= conversation.threshold()) {
+        if (direct.tokens() <= conversation.threshold()) {
             passing(conversation);
             return Optional.empty();
         }
-        Optional<Fold.Result> ready = ready(conversation, fold)
+        Optional<DirectCompaction.Result> ready = ready(conversation, direct)
                 .filter(result -> result.tailStart() < conversation.items().size());
-        return ready.isPresent() || fold.planWithTail()
-                ? Optional.of(compact(Origin.THRESHOLD, conversation, fold, ready, client))
+        return ready.isPresent() || direct.planWithTail()
+                ? Optional.of(compact(Origin.THRESHOLD, conversation, direct, ready, client))
                 : Optional.empty();
     }
 
@@ -96,20 +96,20 @@ final class Compactor {
         }
     }
 
-    private Optional<Fold.Result> ready(Conversation conversation, Fold fold) {
-        return ahead == null ? Optional.empty() : ahead.find(conversation, fold);
+    private Optional<DirectCompaction.Result> ready(Conversation conversation, DirectCompaction direct) {
+        return ahead == null ? Optional.empty() : ahead.find(conversation, direct);
     }
 
     private Compaction compact(
-            Origin origin, Conversation conversation, Fold fold, Optional<Fold.Result> ready, Exchange client) {
+            Origin origin, Conversation conversation, DirectCompaction direct, Optional<DirectCompaction.Result> ready, Exchange client) {
         long started = System.nanoTime();
         String outcome = "failed";
         try {
-            Usage usage = ready.isPresent() ? Usage.NONE : summarize(fold, client);
-            CompactionItem item = CompactionItem.of(origin, ready.orElseGet(fold::result), conversation.items());
+            Usage usage = ready.isPresent() ? Usage.NONE : summarize(direct, client);
+            CompactionItem item = CompactionItem.of(origin, ready.orElseGet(direct::result), conversation.items());
             outcome = ready.isPresent() ? "ahead" : "summarized";
             return new Compaction(item, usage);
-        } catch (Fold.Failed e) {
+        } catch (DirectCompaction.Failed e) {
             throw new OpenAiError(502, "upstream_error", null, "The summary failed: " + e.getMessage(), e.isLasting());
         } catch (Exchange.ClientLeft e) {
             outcome = "abandoned";
@@ -119,12 +119,12 @@ final class Compactor {
         }
     }
 
-    private Usage summarize(Fold fold, Exchange client) {
+    private Usage summarize(DirectCompaction direct, Exchange client) {
         Usage usage = Usage.NONE;
-        for (Optional<CompactionRequest> next = fold.nextRequest(); next.isPresent(); next = fold.nextRequest()) {
+        for (Optional<CompactionRequest> next = direct.nextRequest(); next.isPresent(); next = direct.nextRequest()) {
             CompactionResult result = ask(next.get(), client);
             usage = usage.plus(requireNonNullElse(result.usage(), Usage.NONE));
-            fold.answer(result);
+            direct.answer(result);
         }
         return usage;
     }

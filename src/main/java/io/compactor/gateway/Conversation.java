@@ -3,7 +3,7 @@ package io.compactor.gateway;
 import static java.util.Objects.requireNonNullElse;
 
 import io.compactor.records.Refusal;
-import io.compactor.session.Fold;
+import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
 import io.compactor.transcript.Format;
 import java.util.List;
@@ -27,9 +27,9 @@ record Conversation(
     }
 
     /** Throws {@link OpenAiError} if there is no model, and {@link Refusal} for a malformed item. */
-    Fold fold(SessionSettings settings) {
-        Fold.Terms terms = new Fold.Terms(
+    DirectCompaction directCompaction(SessionSettings settings) {
+        DirectCompaction.Terms terms = new DirectCompaction.Terms(
                 Format.responses(), request.model(), summarizer(settings), threshold, request.overheadTokens());
-        return new Fold("gateway", settings, terms, InputItem.raw(items), System.currentTimeMillis());
+        return new DirectCompaction("gateway", settings, terms, InputItem.raw(items), System.currentTimeMillis());
     }
 }

@@ -2,7 +2,7 @@ package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.gateway.CompactionItem.Origin;
-import io.compactor.session.Fold;
+import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
 import io.compactor.transcript.Json;
 import java.time.Duration;
@@ -68,7 +68,7 @@ record CreateRoute(
     }
 
     private void answerTrigger(Call call, Conversation conversation) {
-        Fold fold = compactor.checked(conversation);
+        DirectCompaction direct = compactor.checked(conversation);
         ResponsesRequest request = call.request();
         EventStream events = new EventStream(call);
         ObjectNode response = events.ownResponse();
@@ -79,7 +79,7 @@ record CreateRoute(
             call.client().keepAlive(PROGRESS_INTERVAL, () -> events.send("response.in_progress", response));
         }
         events.reportingFailure(() -> {
-            Compactor.Compaction compaction = compactor.all(Origin.TRIGGER, conversation, fold, call.client());
+            Compactor.Compaction compaction = compactor.all(Origin.TRIGGER, conversation, direct, call.client());
             ObjectNode item = compaction.item().toJson();
             if (request.field("store").asBoolean(true)) {
                 saved.save(call.sessions(), response.path("id").asText(), List.of(InputItem.of(item)));

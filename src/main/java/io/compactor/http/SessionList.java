@@ -47,7 +47,7 @@ final class SessionList {
         if (!share.equals(sessions.share())) {
             throw moving();
         }
-        Part own = new Part(page.data().stream().map(Contexts::row).toList(), page.hasMore(), share.partitions());
+        Part own = new Part(page.data().stream().map(ContextReplies::row).toList(), page.hasMore(), share.partitions());
         if (call.forwarded()) {
             return CompletableFuture.completedFuture(Reply.ok(own));
         }

@@ -81,7 +81,7 @@ final class SessionReads {
     Reply session(Call call) {
         String id = call.sessionId();
         SessionReader.Overview overview = read(id, state -> state.overview(id));
-        return Reply.ok(Contexts.row(overview.state())
+        return Reply.ok(ContextReplies.row(overview.state())
                 .withObject("")
                 .put("incarnation", overview.incarnation())
                 .put("trigger_tokens", overview.triggerTokens())

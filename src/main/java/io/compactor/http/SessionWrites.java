@@ -50,7 +50,7 @@ final class SessionWrites {
                                 throw refusal;
                             }
                             if (receipt.outcome() == Receipt.Outcome.DELETED) {
-                                return CompletableFuture.completedFuture(Contexts.deleted(receipt, id));
+                                return CompletableFuture.completedFuture(ContextReplies.deleted(receipt, id));
                             }
                             return settle
                                     ? settled(id, deadline)
@@ -92,8 +92,8 @@ final class SessionWrites {
     private Reply answer(String id, Receipt receipt, boolean withItems) {
         try {
             return sessions.read(id, state -> withItems ? state.context(id, null) : state.state(id))
-                    .map(context -> Contexts.answer(receipt, context))
-                    .orElseGet(() -> Contexts.deleted(receipt, id));
+                    .map(context -> ContextReplies.answer(receipt, context))
+                    .orElseGet(() -> ContextReplies.deleted(receipt, id));
         } catch (Sessions.Unavailable moved) {
             throw ApiError.outcomeUnknown("the event is stored, but its session moved before it could be read");
         }

@@ -27,13 +27,13 @@ final class ModelSummarizer implements Summarizer {
     private final SummarizerSettings settings;
     private final PromptTemplate template;
     private final Dialect dialect;
-    private final Endpoint endpoint;
+    private final ModelServer server;
 
-    ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dialect dialect, Endpoint endpoint) {
+    ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dialect dialect, ModelServer server) {
         this.settings = settings;
         this.template = template;
         this.dialect = dialect;
-        this.endpoint = endpoint;
+        this.server = server;
     }
 
     @Override
@@ -46,7 +46,7 @@ final class ModelSummarizer implements Summarizer {
         }
         long deadline = System.nanoTime() + settings.timeout().toNanos();
         Prefix context = usableContext(request, model);
-        CompletableFuture<Reply> reply =
+        CompletableFuture<BilledAnswer> reply =
                 context == null ? standalone(request, model, deadline) : withContext(request, context, model, deadline);
         return Futures.map(reply, done -> result(request, model, done));
     }
@@ -62,14 +62,14 @@ final class ModelSummarizer implements Summarizer {
         return usable ? context : null;
     }
 
-    private CompletableFuture<Reply> standalone(CompactionRequest request, String model, long deadline) {
+    private CompletableFuture<BilledAnswer> standalone(CompactionRequest request, String model, long deadline) {
         Prompt prompt = Prompt.standalone(request, template);
         long tokens = (long) Tokens.of(prompt.system()) + Tokens.of(prompt.user());
         Post post = dialect.standalone(model, prompt, outputCap(request, tokens));
-        return Futures.map(endpoint.send(post, false, deadline), reply -> unlessTruncated(reply, tokens));
+        return Futures.map(server.send(post, false, deadline), reply -> unlessTruncated(reply, tokens));
     }
 
-    private CompletableFuture<Reply> withContext(
+    private CompletableFuture<BilledAnswer> withContext(
             CompactionRequest request, Prefix context, String model, long deadline) {
         // A provider's compaction stands for all that it was sent, whatever the range.
         boolean hasTail =
@@ -77,8 +77,8 @@ final class ModelSummarizer implements Summarizer {
         String instruction = Prompt.afterContext(request, hasTail, template);
         long tokens = Tokens.of(instruction) + tokens(request, context);
         Post post = dialect.withContext(model, context, instruction, outputCap(request, tokens));
-        return Futures.then(endpoint.send(post, settings.api().isProviderSide(), deadline), sent -> {
-            Reply first = unlessTruncated(sent, tokens);
+        return Futures.then(server.send(post, settings.api().isProviderSide(), deadline), sent -> {
+            BilledAnswer first = unlessTruncated(sent, tokens);
             if (!(first.answer() instanceof Answer.Failed failed) || !isAboutTheContext(failed.failure())) {
                 return CompletableFuture.completedFuture(first);
             }
@@ -88,7 +88,7 @@ final class ModelSummarizer implements Summarizer {
                     failed.failure().message());
             return Futures.map(
                     standalone(request, model, deadline),
-                    second -> new Reply(second.answer(), first.usage().plus(second.usage())));
+                    second -> new BilledAnswer(second.answer(), first.usage().plus(second.usage())));
         });
     }
 
@@ -114,16 +114,16 @@ final class ModelSummarizer implements Summarizer {
         return (int) Math.max(request.maxTokens(), Math.min(wanted, room));
     }
 
-    private Reply unlessTruncated(Reply reply, long promptTokens) {
+    private BilledAnswer unlessTruncated(BilledAnswer reply, long promptTokens) {
         if (!settings.detectTruncation()) {
             return reply;
         }
         return Overflow.silent(promptTokens, reply.usage().inputTokens())
-                .map(failure -> new Reply(new Answer.Failed(failure), reply.usage()))
+                .map(failure -> new BilledAnswer(new Answer.Failed(failure), reply.usage()))
                 .orElse(reply);
     }
 
-    private static CompactionResult result(CompactionRequest request, String model, Reply reply) {
+    private static CompactionResult result(CompactionRequest request, String model, BilledAnswer reply) {
         CompactionResult result;
         if (reply.answer() instanceof Answer.Text text) {
             result = CompactionResult.summary(request, text.text(), Source.MODEL);

@@ -109,9 +109,9 @@ public final class Summarizers implements Summarizer {
             String name, SummarizerSettings settings, Map<String, String> environment, MeterRegistry meters) {
         Executor threads = threads(name);
         Dialect dialect = Dialect.of(settings);
-        Endpoint endpoint = new Endpoint(
+        ModelServer server = new ModelServer(
                 settings, dialect, ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment), threads);
-        Summarizer model = new ModelSummarizer(settings, template(settings), dialect, endpoint);
+        Summarizer model = new ModelSummarizer(settings, template(settings), dialect, server);
         return new Throttle(new Metered(name, model, meters), settings, threads);
     }
 

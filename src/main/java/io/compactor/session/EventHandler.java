@@ -161,7 +161,7 @@ final class EventHandler {
         if (item != null) {
             header.work.cancel();
             Survey survey = session.survey();
-            History history = new Folding(survey)
+            History history = new HistoryWriter(survey)
                     .hide(survey.branch.before(item.group()))
                     .having(item.seq())
                     .boundTo(new History.Bound(header.model, item.seq(), null));

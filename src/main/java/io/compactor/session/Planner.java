@@ -75,8 +75,8 @@ final class Planner {
         boolean drops = header.policy.summarizer().equals(Policy.DROP);
         History history = survey.base.history();
         if (folds) {
-            Folding folding = new Folding(survey);
-            history = drops ? folding.summarize(cut, history.summary()) : folding.hide(cut);
+            HistoryWriter writer = new HistoryWriter(survey);
+            history = drops ? writer.summarize(cut, history.summary()) : writer.hide(cut);
         }
         Layout layout = new Layout(survey, history);
         if (survey.budgets.atEmergency(layout.size().plus(new Size(layout.otherModelsExtra(), 0, 0)))) {
@@ -139,7 +139,7 @@ final class Planner {
         if (!survey.budgets.atTarget(bare.size()) || !survey.budgets.reclaims(bare.size())) {
             return false;
         }
-        Layout layout = new Layout(survey, new Folding(survey).noteResults(cut)).clearedThrough(cut);
+        Layout layout = new Layout(survey, new HistoryWriter(survey).noteResults(cut)).clearedThrough(cut);
         if (!survey.budgets.atTarget(layout.size())) {
             return false;
         }

@@ -66,7 +66,7 @@ final class Requests {
         if (goal != null) {
             Survey survey = session.survey();
             History dropped =
-                    new Folding(survey).summarize(Math.max(goal.through(), history.hidden()), history.summary());
+                    new HistoryWriter(survey).summarize(Math.max(goal.through(), history.hidden()), history.summary());
             session.begin(new Layout(survey, dropped), Checkpoint.Cause.of(goal.reason(), Source.NONE));
             if (goal.reason() == Reason.MANUAL || header.policy.autoCompact()) {
                 new Planner(session).relieve();

@@ -91,7 +91,7 @@ final class Results {
             return;
         }
         long through = span.last();
-        History history = new Folding(survey).summarize(through, summary).having(pending.contextThrough);
+        History history = new HistoryWriter(survey).summarize(through, summary).having(pending.contextThrough);
         begin(new Layout(survey, history), source, through);
     }
 
@@ -124,7 +124,7 @@ final class Results {
         }
         work.failure = null;
         String model = header.model != null ? header.model : result.model();
-        History history = new Folding(survey).hide(through).boundTo(new History.Bound(model, 0, item.get()));
+        History history = new HistoryWriter(survey).hide(through).boundTo(new History.Bound(model, 0, item.get()));
         begin(new Layout(survey, history), Source.PROVIDER, through);
         return Verdict.APPLIED;
     }
@@ -191,7 +191,7 @@ final class Results {
                             span.last(), Objects.requireNonNull(work.goal).through()));
             work.roundCeiling = 0;
         }
-        apply(survey, span, new Folding(survey).digest(previous, span, round.maxTokens()), Source.LOCAL);
+        apply(survey, span, new HistoryWriter(survey).digest(previous, span, round.maxTokens()), Source.LOCAL);
         return Verdict.GAVE_UP;
     }
 }

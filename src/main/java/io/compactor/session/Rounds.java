@@ -138,7 +138,7 @@ final class Rounds {
         Work.BranchGoal branch = header.work.branchGoal;
         return kind == Kind.BRANCH && branch != null
                 ? branch.soFar().summary()
-                : Folding.summarySoFar(log, log.checkpoint().history(), log.branch());
+                : HistoryWriter.summarySoFar(log, log.checkpoint().history(), log.branch());
     }
 
     private Map<String, String> metadata() {

@@ -29,7 +29,7 @@ public final class Search {
 
     /** A blank query matches nothing. */
     public Search(String query) {
-        String folded = Folded.of(query).strip();
+        String folded = SearchForm.of(query).strip();
         phrase = new Literal(folded);
         words = Arrays.stream(folded.split(" "))
                 .filter(word -> !word.isEmpty())
@@ -45,7 +45,7 @@ public final class Search {
             return Optional.empty();
         }
         String text = readable(passage);
-        String folded = Folded.of(text);
+        String folded = SearchForm.of(text);
         double relevance = 0;
         int shown = -1;
         for (Literal word : words) {
@@ -59,7 +59,7 @@ public final class Search {
             shown = shown < 0 ? found.at() : shown;
         }
         Found exact = phrase.in(folded);
-        Hit hit = new Hit(passage.seq(), excerpt(text, Folded.origin(text, exact.count() > 0 ? exact.at() : shown)));
+        Hit hit = new Hit(passage.seq(), excerpt(text, SearchForm.origin(text, exact.count() > 0 ? exact.at() : shown)));
         return Optional.of(new Match(relevance + (exact.count() > 0 ? 1 : 0), hit));
     }
 

@@ -15,7 +15,7 @@ final class Ledger {
     /** A record's offset, with the transaction markers and aborted records just before it. */
     record Span(long first, long last) {}
 
-    private final Progress progress;
+    private final FinishedOffsets progress;
     private final Map<String, Job> newestOfSession = new HashMap<>();
     private final TreeMap<Long, Job> wanted = new TreeMap<>();
     /** The first offset that has not been seen. */
@@ -24,7 +24,7 @@ final class Ledger {
     private long cursor;
 
     Ledger(@Nullable OffsetAndMetadata committed) {
-        progress = committed == null ? new Progress() : Progress.of(committed);
+        progress = committed == null ? new FinishedOffsets() : FinishedOffsets.of(committed);
         head = progress.firstOpenFrom(0);
         cursor = head;
     }

@@ -34,7 +34,7 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     private final Map<TopicPartition, Ledger> ledgers = new HashMap<>();
     private final Map<TopicPartition, Long> backAtHead = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
-    private int metadataChars = Progress.METADATA_CHARS;
+    private int metadataChars = FinishedOffsets.METADATA_CHARS;
     private boolean committing;
     private long lastCommit = System.nanoTime();
 

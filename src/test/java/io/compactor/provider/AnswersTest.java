@@ -133,7 +133,7 @@ class AnswersTest extends WithStandIn {
     @Test
     void anEndlessResponseIsCutOff() {
         StandInReply flood =
-                StandInReply.raw(200, "x".repeat(Reply.MAX_BYTES + 1)).neverEnding();
+                StandInReply.raw(200, "x".repeat(BilledAnswer.MAX_BYTES + 1)).neverEnding();
 
         assertThat(failure("chat", flood).type()).isEqualTo(Failure.Type.TOO_LONG);
     }

@@ -158,7 +158,7 @@ class WorkerIT {
         model.awaitCalls(50);
 
         // What a crash would leave behind: a commit made while the worker runs.
-        await(() -> Progress.of(bench.committed()).firstOpenFrom(1) == 50);
+        await(() -> FinishedOffsets.of(bench.committed()).firstOpenFrom(1) == 50);
         assertThat(bench.committed().offset()).isZero();
         first.close();
         model.script(call -> StandInReply.good());

@@ -33,7 +33,7 @@ final class LookAhead {
                         .orElse(recording.format())
                         .role(item)
                         .byModel();
-                items.add(new Use(byModel, byModel ? Names.inCalls(item) : Names.in(item)));
+                items.add(new Use(byModel, byModel ? RecallNames.inCalls(item) : RecallNames.in(item)));
             }
             turns.add(new Turn(step.is("rewind") || step.is("delete"), items));
         }

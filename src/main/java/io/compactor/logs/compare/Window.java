@@ -52,7 +52,7 @@ record Window(Format format, List<Piece> pieces) {
         private static Piece item(Format format, RawJson json) {
             JsonNode tree = json.tree();
             Facts facts = format.read(json, tree).facts();
-            return new Piece(json, Math.round(facts.tokens() * format.usualScale()), Names.in(tree), facts);
+            return new Piece(json, Math.round(facts.tokens() * format.usualScale()), RecallNames.in(tree), facts);
         }
     }
 

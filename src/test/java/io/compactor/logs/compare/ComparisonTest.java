@@ -23,7 +23,7 @@ class ComparisonTest {
     void referencesAreFileNamesSymbolsAndIds() {
         String text = "See src/app.test.ts, parse_args and obj.readFile\\nat 3fa9c1d; plain words, 123456, a_b, x.exe";
 
-        assertThat(Names.in(Format.chat().message("tool", text).put("tool_call_id", "call_123456")))
+        assertThat(RecallNames.in(Format.chat().message("tool", text).put("tool_call_id", "call_123456")))
                 .containsOnly("app.test.ts", "parse_args", "readFile", "3fa9c1d");
     }
 

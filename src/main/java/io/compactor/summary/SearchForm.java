@@ -6,11 +6,11 @@ import java.text.Normalizer;
  * Text in the form that a search compares: one letter case, one normalization form (NFKC, which also evens out full and
  * half width), and one space for each run of white space.
  */
-final class Folded {
+final class SearchForm {
     /** Normalizing takes quadratic time in a run of marks, so only this many stay with their letter. */
     private static final int MOST_MARKS = 8;
 
-    private Folded() {}
+    private SearchForm() {}
 
     static String of(String text) {
         StringBuilder folded = new StringBuilder(text.length());

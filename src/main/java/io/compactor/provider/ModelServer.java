@@ -23,7 +23,7 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLException;
 
 /** One summarizer's server. A call in flight holds a connection, and no thread. */
-final class Endpoint {
+final class ModelServer {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(20);
     private static final String ANTHROPIC_VERSION = "2023-06-01";
     private static final String BETA = "anthropic-beta";
@@ -34,7 +34,7 @@ final class Endpoint {
     private final Executor threads;
     private final HttpClient client;
 
-    Endpoint(SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads) {
+    ModelServer(SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads) {
         this.settings = settings;
         this.dialect = dialect;
         this.keys = keys;
@@ -50,22 +50,22 @@ final class Endpoint {
     }
 
     /** Never completes exceptionally. {@code deadline}, by {@link System#nanoTime}, covers reading the body too. */
-    CompletableFuture<Reply> send(Post post, boolean compaction, long deadline) {
+    CompletableFuture<BilledAnswer> send(Post post, boolean compaction, long deadline) {
         String key;
         try {
             key = keys.get();
         } catch (IllegalArgumentException e) {
             return CompletableFuture.completedFuture(
-                    Reply.failed(Failure.Type.AUTH, "api_key_file holds no usable key"));
+                    BilledAnswer.failed(Failure.Type.AUTH, "api_key_file holds no usable key"));
         }
         CompletableFuture<HttpResponse<byte[]>> exchange =
-                client.sendAsync(request(post, key), info -> new BoundedBody(Reply.MAX_BYTES));
-        CompletableFuture<Reply> reply = new CompletableFuture<>();
+                client.sendAsync(request(post, key), info -> new BoundedBody(BilledAnswer.MAX_BYTES));
+        CompletableFuture<BilledAnswer> reply = new CompletableFuture<>();
         CompletableFuture<HttpResponse<byte[]>> timed =
                 exchange.copy().orTimeout(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
         Futures.relay(
                 timed.handleAsync(
-                        (http, error) -> error == null ? Reply.read(http, dialect, compaction, key) : unanswered(error),
+                        (http, error) -> error == null ? BilledAnswer.read(http, dialect, compaction, key) : unanswered(error),
                         threads),
                 reply);
         Futures.cancelWith(reply, exchange);
@@ -124,10 +124,10 @@ final class Endpoint {
     }
 
     /** An exception's own message can quote what the server sent, so only its class is used. */
-    private Reply unanswered(Throwable error) {
+    private BilledAnswer unanswered(Throwable error) {
         Throwable cause = error instanceof CompletionException && error.getCause() != null ? error.getCause() : error;
         if (cause instanceof TimeoutException) {
-            return Reply.failed(
+            return BilledAnswer.failed(
                     Failure.Type.TIMEOUT, "no complete answer within " + Durations.format(settings.timeout()));
         }
         String what = "the connection broke";
@@ -136,7 +136,7 @@ final class Endpoint {
         } else if (cause instanceof SSLException) {
             what = "TLS failed; check base_url and the trust store";
         }
-        return Reply.failed(
+        return BilledAnswer.failed(
                 Failure.Type.UNAVAILABLE, what + " (" + cause.getClass().getSimpleName() + ")");
     }
 }

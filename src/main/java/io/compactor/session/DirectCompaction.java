@@ -24,7 +24,7 @@ import java.util.Optional;
  * session does, but where a session would wait or make do with a digest, it fails. The caller runs the summarizer. One
  * thread at a time.
  */
-public final class Fold {
+public final class DirectCompaction {
     /** Nothing here becomes a record, so bytes bound nothing. */
     private static final Limits UNBOUNDED = new Limits(1 << 30, 1 << 30, Integer.MAX_VALUE, 900);
 
@@ -40,7 +40,7 @@ public final class Fold {
     private int overlongAnswers;
 
     /**
-     * What a fold goes by, beside the configured policy.
+     * What it goes by, beside the configured policy.
      *
      * @param threshold the size that the conversation should stay under; the budgets follow from it
      * @param overheadTokens what each request holds beside its items
@@ -72,7 +72,7 @@ public final class Fold {
     }
 
     /** Throws {@link Refusal} for a malformed item or an unknown summarizer. */
-    public Fold(String id, SessionSettings settings, Terms terms, List<RawJson> items, long nowMillis) {
+    public DirectCompaction(String id, SessionSettings settings, Terms terms, List<RawJson> items, long nowMillis) {
         Policy policy = settings.defaults()
                 .with(Json.object()
                         .put("context_window", WINDOW)
@@ -187,7 +187,7 @@ public final class Fold {
     /** The window with a summary of the first {@code count} items that was written elsewhere. It changes nothing. */
     public Result resultWith(int count, String summary) {
         Survey survey = session.survey();
-        return describe(new Layout(survey, new Folding(survey).summarize(count, summary)));
+        return describe(new Layout(survey, new HistoryWriter(survey).summarize(count, summary)));
     }
 
     private void aimAt(long seq, Reason reason) {

@@ -9,21 +9,21 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ProgressTest {
+class FinishedOffsetsTest {
     @Test
     void theCommittedBytesArePinned() {
-        Progress progress = new Progress();
+        FinishedOffsets progress = new FinishedOffsets();
         progress.finish(12, 312);
         progress.finish(0, 10);
         progress.finish(313, 314);
 
-        assertThat(progress.commit(Progress.METADATA_CHARS)).isEqualTo(new OffsetAndMetadata(10, "v1:AqwCAQE"));
+        assertThat(progress.commit(FinishedOffsets.METADATA_CHARS)).isEqualTo(new OffsetAndMetadata(10, "v1:AqwCAQE"));
     }
 
     @Test
     void theNextOwnerKnowsExactlyWhatIsFinished() {
         Random random = new Random(1);
-        Progress progress = new Progress();
+        FinishedOffsets progress = new FinishedOffsets();
         BitSet finished = new BitSet();
         for (int step = 0; step < 300; step++) {
             int from = random.nextInt(500);
@@ -31,7 +31,7 @@ class ProgressTest {
             progress.finish(from, to);
             finished.set(from, to);
 
-            Progress next = Progress.of(progress.commit(Progress.METADATA_CHARS));
+            FinishedOffsets next = FinishedOffsets.of(progress.commit(FinishedOffsets.METADATA_CHARS));
             for (int offset = 0; offset < 510; offset++) {
                 assertThat(next.firstOpenFrom(offset)).isEqualTo(finished.nextClearBit(offset));
             }
@@ -40,21 +40,21 @@ class ProgressTest {
 
     @Test
     void whatDoesNotFitTheMetadataCountsAsUnfinished() {
-        Progress progress = new Progress();
+        FinishedOffsets progress = new FinishedOffsets();
         for (long offset = 1; offset < 20_000; offset += 2) {
             progress.finish(offset, offset + 1);
         }
 
-        OffsetAndMetadata commit = progress.commit(Progress.METADATA_CHARS);
+        OffsetAndMetadata commit = progress.commit(FinishedOffsets.METADATA_CHARS);
 
-        assertThat(commit.metadata()).hasSizeLessThanOrEqualTo(Progress.METADATA_CHARS);
-        assertThat(Progress.of(commit).firstOpenFrom(2_001)).isEqualTo(2_002);
-        assertThat(Progress.of(commit).firstOpenFrom(19_999)).isEqualTo(19_999);
+        assertThat(commit.metadata()).hasSizeLessThanOrEqualTo(FinishedOffsets.METADATA_CHARS);
+        assertThat(FinishedOffsets.of(commit).firstOpenFrom(2_001)).isEqualTo(2_002);
+        assertThat(FinishedOffsets.of(commit).firstOpenFrom(19_999)).isEqualTo(19_999);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "v2:AQE", "v1:!", "v1:AQEB", "v1:________________"})
     void metadataThatCannotBeReadSkipsNothing(String metadata) {
-        assertThat(Progress.of(new OffsetAndMetadata(5, metadata)).commit(100)).isEqualTo(new OffsetAndMetadata(5));
+        assertThat(FinishedOffsets.of(new OffsetAndMetadata(5, metadata)).commit(100)).isEqualTo(new OffsetAndMetadata(5));
     }
 }

@@ -13,7 +13,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
  *
  * <p>The metadata is {@code v1:} and, in URL-safe base64, pairs of varints: unfinished offsets, then finished ones.
  */
-final class Progress {
+final class FinishedOffsets {
     /** Within the brokers' default {@code offset.metadata.max.bytes} of 4096. */
     static final int METADATA_CHARS = 4_000;
 
@@ -24,8 +24,8 @@ final class Progress {
     private final TreeMap<Long, Long> ranges = new TreeMap<>();
 
     /** Metadata that we cannot read is ignored, which at worst repeats calls. */
-    static Progress of(OffsetAndMetadata commit) {
-        Progress progress = new Progress();
+    static FinishedOffsets of(OffsetAndMetadata commit) {
+        FinishedOffsets progress = new FinishedOffsets();
         progress.finish(0, commit.offset());
         if (!commit.metadata().startsWith(VERSION)) {
             return progress;

@@ -16,16 +16,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What one call gave and what it cost. A call can fail and still be billed. */
-record Reply(Answer answer, Usage usage) {
+record BilledAnswer(Answer answer, Usage usage) {
     /** A streamed answer takes some hundred bytes a token, so this holds far more than any summary. */
     static final int MAX_BYTES = 16 * 1024 * 1024;
 
-    static Reply failed(Failure.Type type, String message) {
-        return new Reply(Answer.failed(type, message), Usage.NONE);
+    static BilledAnswer failed(Failure.Type type, String message) {
+        return new BilledAnswer(Answer.failed(type, message), Usage.NONE);
     }
 
     /** Reads one JSON document or a stream of events, whichever the server chose to send. */
-    static Reply read(HttpResponse<byte[]> http, Dialect dialect, boolean compaction, String key) {
+    static BilledAnswer read(HttpResponse<byte[]> http, Dialect dialect, boolean compaction, String key) {
         boolean successful = http.statusCode() / 100 == 2;
         if (successful && http.body().length > MAX_BYTES) {
             return failed(Failure.Type.TOO_LONG, "the response is larger than " + (MAX_BYTES >> 20) + " MiB");
@@ -44,7 +44,7 @@ record Reply(Answer answer, Usage usage) {
         Answer answer = error.<Answer>map(
                         body -> new Answer.Failed(Errors.classify(http.statusCode(), http.headers(), body, key)))
                 .orElseGet(() -> dialect.read(response, compaction));
-        return new Reply(answer, Usage.billed(response.path("usage")));
+        return new BilledAnswer(answer, Usage.billed(response.path("usage")));
     }
 
     private static List<JsonNode> events(String stream) {

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What reference recall counts as a reference: a file name, a camelCase or snake_case symbol, or an id. */
-final class Names {
+final class RecallNames {
     private static final Pattern WORD = Pattern.compile("\\w[\\w.-]{3,78}\\w");
     private static final Set<String> EXTENSIONS = Set.of(
             "py", "go", "rs", "ts", "tsx", "js", "mjs", "java", "md", "json", "jsonl", "yml", "yaml", "toml", "sh",
@@ -31,7 +31,7 @@ final class Names {
             "encrypted_content",
             "internal_chat_message_metadata_passthrough");
 
-    private Names() {}
+    private RecallNames() {}
 
     /** The references anywhere in an item. */
     static Set<String> in(JsonNode item) {

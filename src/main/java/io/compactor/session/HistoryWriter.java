@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Moves the cursors of a surveyed view, and writes the text that code contributes: the digest and the references. */
-final class Folding {
+final class HistoryWriter {
     /** A digest has room for recent items only, so it reads no more than this much, however far behind it is. */
     private static final int DIGEST_ITEMS = 600;
 
@@ -22,7 +22,7 @@ final class Folding {
     private final Survey survey;
     private final Log log;
 
-    Folding(Survey survey) {
+    HistoryWriter(Survey survey) {
         this.survey = survey;
         this.log = survey.log;
     }

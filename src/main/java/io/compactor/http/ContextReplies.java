@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The forms that a context takes in answers. One that was read without its items has no keys for them. */
-final class Contexts {
+final class ContextReplies {
     private static final ObjectMapper WITHOUT_ITEMS = Json.MAPPER.copy().addMixIn(Context.class, WithoutItems.class);
 
     @JsonIgnoreProperties({"items", "seqs"})
@@ -28,7 +28,7 @@ final class Contexts {
     record Deleted(
             @Nullable String eventId, boolean duplicate, List<Long> appended, String sessionId, boolean deleted) {}
 
-    private Contexts() {}
+    private ContextReplies() {}
 
     static Reply answer(Receipt receipt, Context context) {
         Answer answer = new Answer(receipt.eventId(), isDuplicate(receipt), receipt.appended(), context);
