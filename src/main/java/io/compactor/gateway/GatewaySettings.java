@@ -1,5 +1,7 @@
 package io.compactor.gateway;
 
+import io.compactor.provider.BaseUrl;
+import static io.compactor.records.SettingChecks.require;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -65,7 +67,7 @@ public record GatewaySettings(
             @JsonProperty("retention") @Nullable Duration retention,
             @JsonProperty("max_request_bytes") @Nullable Integer maxRequestBytes) {
         return new GatewaySettings(
-                baseUrl == null ? null : url(baseUrl),
+                baseUrl == null ? null : BaseUrl.parse(baseUrl),
                 apiKeyEnv,
                 apiKeyFile,
                 requireNonNullElse(authHeader, "Authorization"),
@@ -76,25 +78,5 @@ public record GatewaySettings(
                 requireNonNullElse(checkpointAsMessage, false),
                 requireNonNullElse(retention, Duration.ofDays(30)),
                 requireNonNullElse(maxRequestBytes, 32 << 20));
-    }
-
-    private static URI url(String text) {
-        String expected = "base_url must be an http or https URL, such as http://127.0.0.1:8000/v1";
-        try {
-            URI url = new URI(text.strip());
-            require(url.getHost() != null && String.valueOf(url.getScheme()).matches("(?i)https?"), expected);
-            require(url.getPort() <= 0xFFFF, expected);
-            require(url.getUserInfo() == null, "base_url must not hold a password; use api_key_env or api_key_file");
-            return url;
-        } catch (URISyntaxException e) {
-            // The cause quotes the URL, which may hold a secret.
-            throw new IllegalArgumentException(expected);
-        }
-    }
-
-    private static void require(boolean holds, String otherwise) {
-        if (!holds) {
-            throw new IllegalArgumentException(otherwise);
-        }
     }
 }

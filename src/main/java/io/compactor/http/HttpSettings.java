@@ -1,5 +1,6 @@
 package io.compactor.http;
 
+import static io.compactor.records.SettingChecks.require;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.time.Duration;
@@ -81,11 +82,5 @@ public record HttpSettings(
         List<String> names =
                 Stream.concat(allowedHosts.stream(), Stream.of(name)).toList();
         return new HttpSettings(host, port, tokens, names, maxRequests, maxBytesInFlight, shutdownGrace);
-    }
-
-    private static void require(boolean holds, String otherwise) {
-        if (!holds) {
-            throw new IllegalArgumentException(otherwise);
-        }
     }
 }

@@ -1,5 +1,6 @@
 package io.compactor.provider;
 
+import static io.compactor.records.SettingChecks.require;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -102,7 +103,7 @@ public record SummarizerSettings(
             @JsonProperty("prompt_file") @Nullable String promptFile,
             @JsonProperty("fallback") @Nullable String fallback) {
         Api kind = api == null ? Api.CHAT : apiNamed(api);
-        URI url = url(baseUrl);
+        URI url = BaseUrl.parse(baseUrl);
         return new SummarizerSettings(
                 kind,
                 url,
@@ -153,39 +154,12 @@ public record SummarizerSettings(
                         + Arrays.stream(Api.values()).map(Api::wireName).toList()));
     }
 
-    private static URI url(@Nullable String text) {
-        if (text == null) {
-            throw new IllegalArgumentException("base_url is required, such as http://127.0.0.1:8000/v1");
-        }
-        String expected = "base_url must be an http or https URL, such as http://127.0.0.1:8000/v1";
-        try {
-            URI url = new URI(text.strip());
-            require(
-                    url.getHost() != null
-                            && url.getScheme() != null
-                            && url.getScheme().matches("(?i)https?"),
-                    expected);
-            require(url.getPort() <= 0xFFFF, expected);
-            require(url.getUserInfo() == null, "base_url must not hold a password; use api_key_env or api_key_file");
-            return url;
-        } catch (URISyntaxException e) {
-            // The cause quotes the URL, which may hold a secret.
-            throw new IllegalArgumentException(expected);
-        }
-    }
-
     private static void requireHeader(String key, String name, @Nullable String value) {
         require(value != null, key + ": `" + name + "` has no value");
         try {
             HttpRequest.newBuilder().header(name, value);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(key + ": `" + name + "` is not a header that can be sent as given");
-        }
-    }
-
-    private static void require(boolean holds, String message) {
-        if (!holds) {
-            throw new IllegalArgumentException(message);
         }
     }
 }

@@ -117,7 +117,7 @@ public final class DirectCompaction {
         Size size = Size.ZERO;
         for (int i = 0; i < entries.size(); i++) {
             size = size.plus(Size.of(entries.get(i).item(), false));
-            boolean mayCut = i + 1 < entries.size() ? entries.get(i + 1).startsGroup() : !awaitsResults();
+            boolean mayCut = i + 1 < entries.size() ? entries.get(i + 1).startsGroup() : !header.pairing.awaitsResults();
             if (mayCut && i + 1 >= header.seed && header.project(size) >= tokens) {
                 return i + 1;
             }
@@ -209,7 +209,7 @@ public final class DirectCompaction {
 
     /** A last group whose results are still to come stays in the tail, even if the summary covers it too. */
     private Result describe(Layout layout) {
-        long hidden = Math.min(layout.history.hidden(), awaitsResults() ? header.group - 1 : Long.MAX_VALUE);
+        long hidden = Math.min(layout.history.hidden(), header.pairing.awaitsResults() ? header.group - 1 : Long.MAX_VALUE);
         List<RawJson> kept = layout.keptSeqs().stream()
                 .filter(seq -> seq <= hidden)
                 .map(seq -> layout.newVariants().getOrDefault(seq, entries.get((int) (seq - 1))))
@@ -219,9 +219,5 @@ public final class DirectCompaction {
                         Objects.requireNonNull(layout.message).json().tree()))
                 .orElseThrow();
         return new Result(kept, message, (int) hidden, header.project(layout.size()));
-    }
-
-    private boolean awaitsResults() {
-        return header.pairing.open().stream().anyMatch(open -> !open.call().async());
     }
 }

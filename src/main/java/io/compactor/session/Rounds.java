@@ -215,9 +215,7 @@ final class Rounds {
         if (span.last() < goal.through() || !showsOriginals || header.bound) {
             return null;
         }
-        boolean callsOpen =
-                header.pairing.open().stream().anyMatch(open -> !open.call().async());
-        return prefixThrough(callsOpen ? log.branch().before(header.group) : header.headSeq);
+        return prefixThrough(header.pairing.awaitsResults() ? log.branch().before(header.group) : header.headSeq);
     }
 
     private CompactionRequest.Prefix prefixThrough(long seq) {

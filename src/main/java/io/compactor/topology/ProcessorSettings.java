@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import static io.compactor.records.SettingChecks.require;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -67,11 +68,5 @@ public record ProcessorSettings(
                 requireNonNullElse(failoverTimeout, Duration.ofSeconds(30)),
                 requireNonNullElse(rocksdbMemoryBytes, 256 * MIB),
                 requireNonNullElse(maxWaiters, 10_000));
-    }
-
-    private static void require(boolean holds, String otherwise) {
-        if (!holds) {
-            throw new IllegalArgumentException(otherwise);
-        }
     }
 }

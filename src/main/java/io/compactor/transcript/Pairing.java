@@ -19,6 +19,10 @@ public final class Pairing {
     /** All that a pairing remembers. {@code inResponse}: the next model item would continue a response. */
     public record State(List<Open> open, boolean inResponse) {
         public static final State START = new State(List.of(), false);
+
+        public boolean awaitsResults() {
+            return anyAwaited(open);
+        }
     }
 
     /**
@@ -48,6 +52,10 @@ public final class Pairing {
 
     /** Whether a call of the current turn still waits for its result. */
     public boolean awaitsResults() {
+        return anyAwaited(open);
+    }
+
+    private static boolean anyAwaited(List<Open> open) {
         for (Open call : open) {
             if (!call.call().async()) {
                 return true;

@@ -1,5 +1,6 @@
 package io.compactor.worker;
 
+import static io.compactor.records.SettingChecks.require;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -21,13 +22,11 @@ public record WorkerSettings(
     public static final WorkerSettings DEFAULT = of(null, null, null, null, null);
 
     public WorkerSettings {
-        requirePositive("queue_requests", queueRequests);
-        requirePositive("queue_bytes", queueBytes);
-        requirePositive("in_flight_bytes", inFlightBytes);
-        requirePositive("backlog_requests", backlogRequests);
-        if (shutdownGrace.isNegative()) {
-            throw new IllegalArgumentException("shutdown_grace must not be negative");
-        }
+        require(queueRequests >= 1, "queue_requests must be at least 1");
+        require(queueBytes >= 1, "queue_bytes must be at least 1");
+        require(inFlightBytes >= 1, "in_flight_bytes must be at least 1");
+        require(backlogRequests >= 1, "backlog_requests must be at least 1");
+        require(!shutdownGrace.isNegative(), "shutdown_grace must not be negative");
     }
 
     @JsonCreator
@@ -43,11 +42,5 @@ public record WorkerSettings(
                 requireNonNullElse(inFlightBytes, 64L << 20),
                 requireNonNullElse(backlogRequests, 100_000),
                 requireNonNullElse(shutdownGrace, Duration.ofSeconds(20)));
-    }
-
-    private static void requirePositive(String key, long value) {
-        if (value < 1) {
-            throw new IllegalArgumentException(key + " must be at least 1");
-        }
     }
 }
