@@ -107,7 +107,7 @@ final class Rounds {
         // The summary must be smaller than what it replaces, and each bad answer asks for less.
         long previousTokens = Tokens.of(previous);
         long natural = previousTokens * 9 / 10 + (round.inputTokens() - previousTokens) / 2;
-        double target = Math.min(round.maxTokens() * 0.8, natural) * Math.pow(0.6, pending.badAnswers);
+        double target = Math.min(round.maxTokens() * 0.8, (double) natural) * Math.pow(0.6, pending.badAnswers);
         return new CompactionRequest(
                 EventReader.SCHEMA_VERSION,
                 log.sessionId,
@@ -172,7 +172,7 @@ final class Rounds {
 
     /** A summarizer reads text, and only a mark for each image. */
     private static long cost(Item item) {
-        return item.facts().tokens() - item.facts().mediaTokens() + LABEL_TOKENS;
+        return (long) item.facts().tokens() - item.facts().mediaTokens() + LABEL_TOKENS;
     }
 
     /** The item, clipped if it alone overruns the round; as text, if its type cannot be clipped. */

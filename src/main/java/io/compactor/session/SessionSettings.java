@@ -10,7 +10,7 @@ import java.util.Map;
  * What the state machine takes from the configuration.
  *
  * @param defaults the policy that a new session starts with
- * @param summarizers the configured ones; {@code default} is the local summarizer when it is absent
+ * @param summarizers the configured ones; without one named "default", that name means the local summarizer
  */
 public record SessionSettings(Policy defaults, Limits limits, Map<String, SummarizerProfile> summarizers) {
     public static final SessionSettings DEFAULT = new SessionSettings(Policy.DEFAULT, Limits.DEFAULT, Map.of());
