@@ -64,7 +64,8 @@ final class Compactor {
 
     /** Compacts the whole conversation, whatever its size. */
     Compaction all(Origin origin, Conversation conversation, DirectCompaction direct, Exchange client) {
-        Optional<DirectCompaction.Result> ready = origin == Origin.TRIGGER ? ready(conversation, direct) : Optional.empty();
+        Optional<DirectCompaction.Result> ready =
+                origin == Origin.TRIGGER ? ready(conversation, direct) : Optional.empty();
         direct.planAll();
         return compact(origin, conversation, direct, ready, client);
     }
@@ -101,7 +102,11 @@ final class Compactor {
     }
 
     private Compaction compact(
-            Origin origin, Conversation conversation, DirectCompaction direct, Optional<DirectCompaction.Result> ready, Exchange client) {
+            Origin origin,
+            Conversation conversation,
+            DirectCompaction direct,
+            Optional<DirectCompaction.Result> ready,
+            Exchange client) {
         long started = System.nanoTime();
         String outcome = "failed";
         try {

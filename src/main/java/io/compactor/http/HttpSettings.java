@@ -1,6 +1,7 @@
 package io.compactor.http;
 
 import static io.compactor.records.SettingChecks.require;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.time.Duration;

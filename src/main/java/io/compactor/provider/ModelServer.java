@@ -65,7 +65,8 @@ final class ModelServer {
                 exchange.copy().orTimeout(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
         Futures.relay(
                 timed.handleAsync(
-                        (http, error) -> error == null ? BilledAnswer.read(http, dialect, compaction, key) : unanswered(error),
+                        (http, error) ->
+                                error == null ? BilledAnswer.read(http, dialect, compaction, key) : unanswered(error),
                         threads),
                 reply);
         Futures.cancelWith(reply, exchange);

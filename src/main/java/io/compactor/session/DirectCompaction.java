@@ -117,7 +117,8 @@ public final class DirectCompaction {
         Size size = Size.ZERO;
         for (int i = 0; i < entries.size(); i++) {
             size = size.plus(Size.of(entries.get(i).item(), false));
-            boolean mayCut = i + 1 < entries.size() ? entries.get(i + 1).startsGroup() : !header.pairing.awaitsResults();
+            boolean mayCut =
+                    i + 1 < entries.size() ? entries.get(i + 1).startsGroup() : !header.pairing.awaitsResults();
             if (mayCut && i + 1 >= header.seed && header.project(size) >= tokens) {
                 return i + 1;
             }
@@ -209,7 +210,8 @@ public final class DirectCompaction {
 
     /** A last group whose results are still to come stays in the tail, even if the summary covers it too. */
     private Result describe(Layout layout) {
-        long hidden = Math.min(layout.history.hidden(), header.pairing.awaitsResults() ? header.group - 1 : Long.MAX_VALUE);
+        long hidden =
+                Math.min(layout.history.hidden(), header.pairing.awaitsResults() ? header.group - 1 : Long.MAX_VALUE);
         List<RawJson> kept = layout.keptSeqs().stream()
                 .filter(seq -> seq <= hidden)
                 .map(seq -> layout.newVariants().getOrDefault(seq, entries.get((int) (seq - 1))))

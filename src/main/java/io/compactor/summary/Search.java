@@ -59,7 +59,8 @@ public final class Search {
             shown = shown < 0 ? found.at() : shown;
         }
         Found exact = phrase.in(folded);
-        Hit hit = new Hit(passage.seq(), excerpt(text, SearchForm.origin(text, exact.count() > 0 ? exact.at() : shown)));
+        Hit hit =
+                new Hit(passage.seq(), excerpt(text, SearchForm.origin(text, exact.count() > 0 ? exact.at() : shown)));
         return Optional.of(new Match(relevance + (exact.count() > 0 ? 1 : 0), hit));
     }
 
