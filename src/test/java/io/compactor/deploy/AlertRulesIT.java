@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.testing.Needs;
+import io.compactor.testing.Program;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

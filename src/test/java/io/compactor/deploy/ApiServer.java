@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.cli.Ports;
 import io.compactor.testing.Needs;
+import io.compactor.testing.Program;
 import io.compactor.testing.TestKafka;
 import io.compactor.transcript.Json;
 import java.io.IOException;
@@ -45,7 +46,7 @@ final class ApiServer implements AutoCloseable {
         writeCredentials();
         String store = "http://127.0.0.1:" + Ports.free();
         String peer = "http://127.0.0.1:" + Ports.free();
-        etcd = new Program(
+        etcd = Program.isolated(
                 directory,
                 Map.of(),
                 List.of(
@@ -56,7 +57,7 @@ final class ApiServer implements AutoCloseable {
                         "--listen-peer-urls=" + peer,
                         "--initial-advertise-peer-urls=" + peer,
                         "--initial-cluster=default=" + peer));
-        server = new Program(
+        server = Program.isolated(
                 directory,
                 Map.of(),
                 List.of(

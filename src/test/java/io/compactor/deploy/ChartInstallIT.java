@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.testing.Program;
 import io.compactor.testing.TestKafka;
 import java.io.IOException;
 import java.nio.file.Path;

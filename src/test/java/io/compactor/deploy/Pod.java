@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.testing.Program;
 import io.compactor.testing.TestKafka;
 import io.compactor.testing.TestService;
 import java.io.IOException;
@@ -55,7 +56,7 @@ final class Pod implements AutoCloseable {
                     .matcher(argument.asText())
                     .replaceAll(match -> Matcher.quoteReplacement(environment.get(match.group(1)))));
         }
-        program = new Program(directory, environment, command);
+        program = Program.isolated(directory, environment, command);
     }
 
     private void fill(Path path, JsonNode volume) throws IOException {

@@ -8,13 +8,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.cli.Configuration;
 import io.compactor.cli.Ports;
 import io.compactor.testing.Needs;
+import io.compactor.testing.Program;
 import io.compactor.testing.StandInModel;
+import io.compactor.testing.TestHttp;
 import io.compactor.testing.TestKafka;
 import io.compactor.testing.TestService;
 import io.compactor.topology.Cluster;
 import io.compactor.topology.LockedDownBroker;
 import java.io.IOException;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -85,7 +86,7 @@ class RenderedPodsIT {
                 entry("model/key", "model-key"),
                 entry("logging/level", "info"));
         model = closedLater(new StandInModel());
-        // The pods share this machine's ports, so each has a rendering of its own.
+        // The pods share one host's ports, so each has a rendering of its own.
         chart = render(helm);
         processor = closedLater(new Pod(chart, "processor", secrets, image, directory.resolve("processor")));
         worker = closedLater(new Pod(render(helm), "worker", secrets, image, directory.resolve("worker")));
@@ -219,8 +220,7 @@ class RenderedPodsIT {
         HttpRequest request = HttpRequest.newBuilder(processor.url().resolve("/v1/sessions/" + session + "/events"))
                 .header("Authorization", "Bearer acme-token")
                 .POST(HttpRequest.BodyPublishers.ofString(event))
-                .version(HttpClient.Version.HTTP_1_1)
                 .build();
-        return HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+        return TestHttp.CLIENT.send(request, HttpResponse.BodyHandlers.ofString());
     }
 }

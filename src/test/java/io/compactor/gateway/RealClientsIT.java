@@ -1,7 +1,6 @@
 package io.compactor.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,21 +16,18 @@ import com.openai.models.responses.ResponseCreateParams;
 import com.openai.models.responses.ResponseInputItem;
 import com.openai.models.responses.ResponseOutputItem;
 import com.openai.models.responses.ResponseStreamEvent;
+import io.compactor.cli.Ports;
 import io.compactor.testing.Needs;
+import io.compactor.testing.Program;
 import io.compactor.testing.StandInModel;
-import io.compactor.testing.TestService;
 import io.compactor.testing.WireRules;
 import io.compactor.transcript.Json;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -42,7 +38,6 @@ import org.junit.jupiter.api.io.TempDir;
 class RealClientsIT {
     private static final StandInModel MODEL = new StandInModel();
     private static final StandInUpstream UPSTREAM = new StandInUpstream();
-    private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final Path CLIENTS = Path.of(
             System.getenv().getOrDefault("CI_TOOLS", System.getProperty("user.home") + "/.cache/compactor-tools"),
             "openai-clients");
@@ -50,7 +45,7 @@ class RealClientsIT {
     @TempDir
     private static Path home;
 
-    private static Process service;
+    private static Program service;
     private static URI url;
 
     @BeforeAll
@@ -59,31 +54,21 @@ class RealClientsIT {
                 summarizers: {default: {base_url: "%s", model: stand-in}}
                 gateway: {base_url: "%s"}
                 """.formatted(MODEL.url(), UPSTREAM.url()));
-        url = URI.create("http://127.0.0.1:" + freePort());
-        ProcessBuilder dev = new ProcessBuilder(
-                        "./compactor",
-                        "dev",
-                        "--port",
-                        "" + url.getPort(),
-                        "--kafka-port",
-                        "" + freePort(),
-                        "--data-dir",
-                        home.resolve("data").toString(),
-                        "--config",
-                        config.toString())
-                .redirectErrorStream(true)
-                .redirectOutput(Path.of("target", "real-clients.log").toFile());
-        dev.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
-        service = dev.start();
-        await().atMost(PATIENCE)
-                .failFast("the service exited; see target/real-clients.log", () -> !service.isAlive())
-                .ignoreExceptions()
-                .until(() -> TestService.send(url, "GET", "/readyz", null).statusCode() == 200);
+        url = URI.create("http://127.0.0.1:" + Ports.free());
+        service = Program.start(
+                Map.of("JAVA_OPTS", "-XX:TieredStopAtLevel=1"),
+                "./compactor",
+                "dev",
+                "--port=" + url.getPort(),
+                "--kafka-port=" + Ports.free(),
+                "--data-dir=" + home.resolve("data"),
+                "--config=" + config);
+        service.awaitReady(url);
     }
 
     @AfterAll
-    static void stop() throws IOException, InterruptedException {
-        service.destroyForcibly().waitFor();
+    static void stop() throws IOException {
+        service.close();
         MODEL.close();
         UPSTREAM.close();
     }
@@ -163,8 +148,8 @@ class RealClientsIT {
     @Test
     void codexCompactsInTheMiddleOfATaskAndCarriesOn() throws Exception {
         Needs.program("ip");
-        Process probe = new ProcessBuilder(Needs.program("unshare").toString(), "-rn", "true").start();
-        Needs.that(probe.waitFor() == 0, "the right to create a network namespace");
+        List<Object> probe = List.of(Needs.program("unshare"), "-rn", Needs.program("true"));
+        Needs.that(Program.run(home, Map.of(), probe).exitCode() == 0, "the right to create a network namespace");
         UPSTREAM.script = call -> {
             int step = UPSTREAM.requests.size();
             ObjectNode plan = Talks.json("{'plan':[{'step':'step-" + step + "','status':'in_progress'}]}");
@@ -189,34 +174,21 @@ class RealClientsIT {
     }
 
     /** Runs a program beside the installed packages, with no variable of this shell but the PATH. */
-    private static String node(String program) throws IOException, InterruptedException {
+    private static String node(String program) throws IOException {
         Needs.that(Files.isDirectory(CLIENTS.resolve("node_modules")), "the clients of .ci/install/openai-clients");
         Path folder = Files.createTempDirectory(home, "node");
         Files.createSymbolicLink(folder.resolve("node_modules"), CLIENTS.resolve("node_modules"));
         Files.copy(Path.of("src/test/node", program), folder.resolve(program));
         Path bin = CLIENTS.resolve("node/bin");
-        ProcessBuilder builder = new ProcessBuilder(bin.resolve("node").toString(), program, url + "/v1")
-                .directory(folder.toFile())
-                .redirectOutput(folder.resolve("out").toFile())
-                .redirectError(folder.resolve("err").toFile());
-        builder.environment().clear();
-        builder.environment()
-                .putAll(Map.of(
-                        "PATH",
-                        bin + ":" + System.getenv("PATH"),
-                        "HOME",
-                        folder.toString(),
-                        "OPENAI_AGENTS_DISABLE_TRACING",
-                        "1"));
-        Process process = builder.start();
-        try {
-            boolean passed = process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
-            assertThat(passed).as(Files.readString(folder.resolve("err"))).isTrue();
-            return Files.readString(folder.resolve("out"));
-        } finally {
-            process.descendants().forEach(ProcessHandle::destroyForcibly);
-            process.destroyForcibly();
-        }
+        Map<String, String> environment = Map.of(
+                "PATH",
+                bin + ":" + System.getenv("PATH"),
+                "HOME",
+                folder.toString(),
+                "OPENAI_AGENTS_DISABLE_TRACING",
+                "1");
+        return Program.run(folder, environment, List.of(bin.resolve("node"), program, url + "/v1"))
+                .success();
     }
 
     private static ResponseInputItem typed(JsonNode message) {
@@ -228,11 +200,5 @@ class RealClientsIT {
 
     private static String lastSummary() {
         return MODEL.calls().get(MODEL.calls().size() - 1).summary();
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return probe.getLocalPort();
-        }
     }
 }

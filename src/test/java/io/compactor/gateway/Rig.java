@@ -14,6 +14,7 @@ import io.compactor.records.Policy;
 import io.compactor.session.SessionSettings;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.StandInReply;
+import io.compactor.testing.TestHttp;
 import io.compactor.testing.TestKafka;
 import io.compactor.testing.TestService;
 import io.compactor.transcript.Json;
@@ -23,7 +24,6 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -38,9 +38,6 @@ final class Rig {
     static final String COMPACT = "/v1/responses/compact";
     static final String CREATE = "/v1/responses";
     static final int EVENT_BYTES = 140_000;
-
-    private static final HttpClient HTTP =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     static final TestService SERVICE = TestService.start(
             """
@@ -124,7 +121,8 @@ final class Rig {
         }
 
         private static Answer send(HttpRequest.Builder request) {
-            HttpResponse<String> answer = HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+            HttpResponse<String> answer = TestHttp.CLIENT
+                    .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
                     .join();
             return new Answer(answer.statusCode(), answer.headers(), answer.body());
         }

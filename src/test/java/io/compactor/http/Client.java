@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.testing.TestHttp;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -24,11 +24,6 @@ import java.util.concurrent.CompletableFuture;
 /** Calls the API as a platform would. Every answer on a published route is held against openapi.yaml. */
 record Client(URI base, Map<String, String> headers) {
     static final String HELLO = "{\"items\":[{\"role\":\"user\",\"content\":\"Hello\"}]}";
-
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
 
     record Answer(int status, String text, Map<String, String> headers) {
         JsonNode json() {
@@ -97,7 +92,8 @@ record Client(URI base, Map<String, String> headers) {
                 .method(method, body)
                 .timeout(Duration.ofSeconds(90));
         headers.forEach(request::header);
-        return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8))
+        return TestHttp.CLIENT
+                .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString(UTF_8))
                 .thenApply(response -> {
                     Map<String, String> received = new HashMap<>();
                     response.headers().map().forEach((name, values) -> received.put(name, values.get(0)));

@@ -224,7 +224,7 @@ class InspectorIT {
             browser.click("dialog button", "Delete");
             browser.awaitText(".pager", "No sessions yet");
 
-            assertThat(replay.stop()).isEqualTo(143);
+            assertThat(replay.terminate().exitCode()).isEqualTo(143);
             assertThat(replay.output()).doesNotContain("Exception");
             browser.awaitText(".alert", "cannot be reached");
         }

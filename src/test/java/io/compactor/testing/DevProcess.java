@@ -4,14 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.cli.Ports;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -24,8 +22,6 @@ public final class DevProcess {
     /** Reaches only {@code acme/}, and may only read. */
     public static final String ACME_READER = "reader-token-for-the-tests";
 
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static DevProcess shared;
 
     public final String url;
@@ -38,10 +34,7 @@ public final class DevProcess {
         Path config = Files.writeString(
                 directory.resolve("compactor.yaml"),
                 "http: {tokens: [{token_env: ADMIN}, {token_env: READER, prefix: acme/, scope: read}]}");
-        int kafkaPort;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            kafkaPort = free.getLocalPort();
-        }
+        int kafkaPort = Ports.free();
         Program dev = Program.compactor(
                 Map.of("ADMIN", ADMIN, "READER", ACME_READER),
                 "dev",
@@ -86,7 +79,9 @@ public final class DevProcess {
                 .header("Authorization", "Bearer " + ADMIN)
                 .timeout(TestKafka.PATIENCE)
                 .build();
-        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+        return TestHttp.CLIENT
+                .sendAsync(request, HttpResponse.BodyHandlers.ofString())
+                .join();
     }
 
     private static JsonNode ok(HttpResponse<String> response) {

@@ -6,52 +6,89 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
-/** A child process, with both of its output streams in one file. It sees no setting of the developer's own. */
+/** A child process that sees no setting of the developer's own. Its output lies under {@code target}. */
 public final class Program implements AutoCloseable {
-    private final Process process;
-    private final Path output;
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
 
-    private Program(Map<String, String> environment, List<String> command) throws IOException {
-        output = newDirectory().resolve("output");
-        ProcessBuilder builder =
-                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
-        builder.environment().keySet().removeIf(name -> name.matches("(?i)(COMPACTOR|KAFKA|OPENAI)_.*|.*_proxy"));
-        builder.environment().putAll(environment);
-        process = builder.start();
+    private final Process process;
+    private final Path logs = newDirectory();
+
+    /** {@code err} is empty unless the program was {@link #isolated}. */
+    public record Result(int exitCode, String out, String err) {
+        /** The output of a run that must have succeeded. */
+        public String success() {
+            assertThat(exitCode).as(out + err).isZero();
+            return out;
+        }
     }
 
-    public static Program start(Map<String, String> environment, Object... command) {
+    private Program(ProcessBuilder builder, Map<String, String> environment, List<?> command) {
+        builder.environment().putAll(environment);
         try {
-            return new Program(
-                    environment, Arrays.stream(command).map(String::valueOf).toList());
+            process = builder.command(command.stream().map(String::valueOf).toList())
+                    .redirectOutput(Files.createFile(logs.resolve("out")).toFile())
+                    .redirectError(Files.createFile(logs.resolve("err")).toFile())
+                    .start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** A JVM that starts quickly. */
+    /** As from a terminal in the project: {@code environment} adds to the test's, and both streams are one. */
+    public static Program start(Map<String, String> environment, Object... command) {
+        ProcessBuilder builder = new ProcessBuilder().redirectErrorStream(true);
+        builder.environment().keySet().removeIf(name -> name.matches("(?i)(COMPACTOR|KAFKA|OPENAI)_.*|.*_proxy"));
+        return new Program(builder, environment, List.of(command));
+    }
+
+    /** As in a container: with no variable but those given, and with its two streams apart. */
+    public static Program isolated(Path directory, Map<String, String> environment, List<?> command) {
+        ProcessBuilder builder = new ProcessBuilder().directory(directory.toFile());
+        builder.environment().clear();
+        return new Program(builder, environment, command);
+    }
+
+    /** Runs an {@link #isolated} program to its end. */
+    public static Result run(Path directory, Map<String, String> environment, List<?> command) {
+        try (Program program = isolated(directory, environment, command)) {
+            return program.awaitExit();
+        }
+    }
+
     public static Program java(Map<String, String> environment, Object... arguments) {
-        Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-        Stream<Object> jvm = Stream.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx640m");
-        return start(environment, Stream.concat(jvm, Arrays.stream(arguments)).toArray());
+        return start(environment, javaCommand(arguments).toArray());
     }
 
     /** The packaged jar. */
     public static Program compactor(Map<String, String> environment, Object... arguments) {
-        return java(
-                environment,
-                Stream.concat(Stream.of("-jar", "target/compactor.jar"), Arrays.stream(arguments))
-                        .toArray());
+        return start(environment, compactorCommand(arguments).toArray());
+    }
+
+    public static List<Object> compactorCommand(Object... arguments) {
+        List<Object> command =
+                javaCommand("-jar", Path.of("target", "compactor.jar").toAbsolutePath());
+        command.addAll(List.of(arguments));
+        return command;
+    }
+
+    /** A JVM that starts quickly. */
+    private static List<Object> javaCommand(Object... arguments) {
+        Path java = Path.of(System.getProperty("java.home"), "bin", "java");
+        List<Object> command =
+                new ArrayList<>(List.of(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx640m"));
+        command.addAll(List.of(arguments));
+        return command;
     }
 
     static Path newDirectory() {
@@ -64,8 +101,12 @@ public final class Program implements AutoCloseable {
     }
 
     public String output() {
+        return read("out");
+    }
+
+    private String read(String stream) {
         try {
-            return new String(Files.readAllBytes(output), UTF_8);
+            return new String(Files.readAllBytes(logs.resolve(stream)), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -74,7 +115,7 @@ public final class Program implements AutoCloseable {
     /** Waits until the output has a match, and returns its last group. */
     public String awaitOutput(String regex) {
         Pattern wanted = Pattern.compile(regex);
-        await().atMost(TestKafka.PATIENCE)
+        await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .untilAsserted(() -> assertThat(
                                 !process.isAlive() || wanted.matcher(output()).find())
@@ -85,25 +126,37 @@ public final class Program implements AutoCloseable {
         return found.group(found.groupCount());
     }
 
-    public int awaitExit() {
-        return process.onExit()
-                .orTimeout(TestKafka.PATIENCE.toSeconds(), TimeUnit.SECONDS)
-                .join()
-                .exitValue();
+    /** Waits until the service that it runs at {@code url} is ready. */
+    public void awaitReady(URI url) {
+        await().atMost(PATIENCE)
+                .failFast(this::assertAlive)
+                .ignoreExceptions()
+                .until(() -> TestService.send(url, "GET", "/readyz", null).statusCode() == 200);
+    }
+
+    public void assertAlive() {
+        if (!process.isAlive()) {
+            throw new IllegalStateException("it ended: " + awaitExit());
+        }
+    }
+
+    private Result awaitExit() {
+        process.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+        return new Result(process.exitValue(), output(), read("err"));
     }
 
     /** Its output, once it has ended well. */
     public String succeeded() {
-        assertThat(awaitExit()).as(output()).isZero();
-        return output();
+        return awaitExit().success();
     }
 
-    /** Sends SIGTERM, and returns the exit code. */
-    public int stop() {
+    /** Sends SIGTERM, and waits for the end. */
+    public Result terminate() {
         process.destroy();
         return awaitExit();
     }
 
+    /** Sends SIGKILL, also to what it started. */
     @Override
     public void close() {
         List<ProcessHandle> children = process.descendants().toList();

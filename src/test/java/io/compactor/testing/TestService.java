@@ -9,22 +9,15 @@ import io.compactor.cli.Service;
 import io.compactor.session.Sessions;
 import io.compactor.topology.Topic;
 import io.compactor.transcript.Json;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** The whole service in this JVM, ready, on free ports and on topics of its own. Its state lies under {@code target}. */
 public final class TestService implements AutoCloseable {
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static TestService shared;
 
     private final Configuration configuration;
@@ -63,7 +56,7 @@ public final class TestService implements AutoCloseable {
                 .withDefault("kafka.connect_timeout", "1m")
                 .withDefault("topics.prefix", TestKafka.newPrefix())
                 .withDefault("topics.partitions", 2)
-                .withDefault("processor.state_dir", newDirectory())
+                .withDefault("processor.state_dir", Program.newDirectory().toString())
                 .withDefault("http.host", "127.0.0.1")
                 .withDefault("http.port", 0)
                 .withDefault("worker.shutdown_grace", "1s");
@@ -71,16 +64,9 @@ public final class TestService implements AutoCloseable {
 
     /** A second instance on the same topics. It takes its share of the partitions a moment after it is ready. */
     public TestService another() {
-        return start(configuration.with("processor.state_dir", newDirectory()).with("http.port", 0));
-    }
-
-    private static String newDirectory() {
-        try {
-            return Files.createTempDirectory(Files.createDirectories(Path.of("target", "test-state")), "")
-                    .toString();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return start(configuration
+                .with("processor.state_dir", Program.newDirectory().toString())
+                .with("http.port", 0));
     }
 
     public Configuration configuration() {
@@ -117,7 +103,9 @@ public final class TestService implements AutoCloseable {
                 .header("Content-Type", "application/json")
                 .timeout(TestKafka.PATIENCE)
                 .build();
-        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+        return TestHttp.CLIENT
+                .sendAsync(request, HttpResponse.BodyHandlers.ofString())
+                .join();
     }
 
     /** The body of an answer that must be 200. */

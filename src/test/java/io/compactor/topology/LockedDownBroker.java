@@ -1,12 +1,12 @@
 package io.compactor.topology;
 
 import static io.compactor.testing.TestKafka.PATIENCE;
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.compactor.cli.Configuration;
 import io.compactor.cli.EmbeddedBroker;
 import io.compactor.cli.Ports;
+import io.compactor.testing.Program;
 import io.compactor.testing.TestService;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -100,17 +100,17 @@ public final class LockedDownBroker implements AutoCloseable {
         return directory.resolve("broker.p12").toString();
     }
 
-    private void makeCertificate() throws Exception {
+    private void makeCertificate() {
         keytool("-genkeypair", "-keyalg", "EC", "-dname", "CN=test", "-ext", "san=ip:127.0.0.1");
         keytool("-exportcert", "-rfc", "-file", directory.resolve("ca.crt").toString());
     }
 
-    private void keytool(String... arguments) throws Exception {
+    private void keytool(String... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "keytool").toString()));
         command.addAll(List.of(arguments));
         command.addAll(List.of("-alias", "broker", "-keystore", keystore(), "-storepass", PASSWORD));
-        assertThat(new ProcessBuilder(command).start().waitFor()).isZero();
+        Program.start(Map.of(), command.toArray()).succeeded();
     }
 
     private void addUsers() throws Exception {

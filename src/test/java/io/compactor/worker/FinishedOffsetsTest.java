@@ -55,6 +55,7 @@ class FinishedOffsetsTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "v2:AQE", "v1:!", "v1:AQEB", "v1:________________"})
     void metadataThatCannotBeReadSkipsNothing(String metadata) {
-        assertThat(FinishedOffsets.of(new OffsetAndMetadata(5, metadata)).commit(100)).isEqualTo(new OffsetAndMetadata(5));
+        assertThat(FinishedOffsets.of(new OffsetAndMetadata(5, metadata)).commit(100))
+                .isEqualTo(new OffsetAndMetadata(5));
     }
 }
