@@ -20,6 +20,8 @@ import org.junit.jupiter.api.Test;
 
 /** An exception in the machine would stop the topology, and again at every restart, so no input may cause one. */
 class GarbledInputTest {
+    private static final List<Failure.Type> FAILURES = List.of(Failure.Type.values());
+
     private static final List<JsonNode> VALUES = new ArrayList<>();
     private static final List<String> KEYS =
             new ArrayList<>(List.of(("role content type id call_id tool_calls tool_call_id"
@@ -102,7 +104,7 @@ class GarbledInputTest {
     private static void answer(Talk talk, Random random) {
         CompactionRequest request = talk.request();
         Failure failure =
-                new Failure(Failure.Type.values()[random.nextInt(Failure.Type.values().length)], "no", 1L, 1L);
+                new Failure(FAILURES.get(random.nextInt(FAILURES.size())), "no", 1L, 1L);
         CompactionResult result = random.nextBoolean()
                 ? new LocalSummarizer().summarize(request).join()
                 : CompactionResult.failed(request, failure);

@@ -6,7 +6,6 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context.Status;
 import io.compactor.records.Failure;
-import io.compactor.records.Failure.Type;
 import io.compactor.records.Source;
 import io.compactor.session.Output.Verdict;
 import java.util.ArrayList;
@@ -23,7 +22,7 @@ class RetriesTest {
     void errorsBackOffUpToSixtyTimesTheFirstDelay() {
         List<Long> delays = new ArrayList<>();
         for (int i = 0; i < 9; i++) {
-            talk.fail(Failure.of(Type.UNAVAILABLE, "down"));
+            talk.fail(Failure.of(Failure.Type.UNAVAILABLE, "down"));
             delays.add(untilNextAttempt(100));
         }
         assertThat(delays).containsExactly(100L, 200L, 400L, 800L, 1_600L, 3_200L, 6_000L, 6_000L, 6_000L);
@@ -34,9 +33,9 @@ class RetriesTest {
 
     @Test
     void aHintIsHonouredAndABadKeyWaitsLongest() {
-        talk.fail(new Failure(Type.RATE_LIMITED, "slow down", 9_000L, null));
+        talk.fail(new Failure(Failure.Type.RATE_LIMITED, "slow down", 9_000L, null));
         assertThat(untilNextAttempt(100)).isEqualTo(9_000);
-        talk.fail(Failure.of(Type.AUTH, "bad key"));
+        talk.fail(Failure.of(Failure.Type.AUTH, "bad key"));
         assertThat(untilNextAttempt(100)).isEqualTo(6_000);
     }
 
@@ -57,11 +56,11 @@ class RetriesTest {
     void theThirdBadAnswerMovesOnWithADigestUntilTheNextGoodSummary() {
         for (int i = 0; i < 2; i++) {
             int asked = talk.request().targetTokens();
-            talk.fail(Failure.of(Type.TRUNCATED, "cut off"));
+            talk.fail(Failure.of(Failure.Type.TRUNCATED, "cut off"));
             untilNextAttempt(100);
             assertThat(talk.request().targetTokens()).isLessThan(asked);
         }
-        assertThat(talk.fail(Failure.of(Type.REFUSED, "no"))).isEqualTo(Verdict.GAVE_UP);
+        assertThat(talk.fail(Failure.of(Failure.Type.REFUSED, "no"))).isEqualTo(Verdict.GAVE_UP);
         assertThat(talk.context().checkpoint().source()).isEqualTo(Source.LOCAL);
         assertThat(talk.context().checkpoint().summarizedThrough())
                 .isEqualTo(first.range().to());
@@ -72,7 +71,7 @@ class RetriesTest {
 
     @Test
     void anOverflowShrinksTheSpanAndKeepsItsHead() {
-        talk.fail(Failure.of(Type.OVERFLOW, "too long"));
+        talk.fail(Failure.of(Failure.Type.OVERFLOW, "too long"));
         assertThat(talk.request().range().from()).isEqualTo(first.range().from());
         assertThat(talk.request().range().to()).isLessThan(first.range().to());
         assertThat(talk.settle().checkpoint().summarizedThrough())
@@ -82,7 +81,7 @@ class RetriesTest {
     @Test
     void aSummarizerThatAlwaysOverflowsIsGivenUpOnAfterAFewCalls() {
         while (talk.context().compacting() && talk.requests().size() < 50) {
-            talk.fail(Failure.of(Type.OVERFLOW, "too long"));
+            talk.fail(Failure.of(Failure.Type.OVERFLOW, "too long"));
             talk.pass(100);
         }
         assertThat(talk.requests()).hasSizeLessThan(12);

@@ -96,7 +96,7 @@ final class Simulation {
     }
 
     private void operate(int roll) {
-        long seq = 1 + random.nextInt(shadow.items.size());
+        long seq = 1L + random.nextInt(shadow.items.size());
         if (roll < 10) {
             submit(
                     event().put("type", "compact").put("instructions", random.nextBoolean() ? "Mind the tests." : null),

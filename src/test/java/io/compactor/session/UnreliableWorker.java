@@ -21,6 +21,8 @@ import java.util.Random;
 
 /** Holds the requests of a simulation, and answers them late, twice, out of order, badly or never. */
 final class UnreliableWorker {
+    private static final List<Failure.Type> FAILURES = List.of(Failure.Type.values());
+
     static final Map<String, SummarizerProfile> PROFILES = Map.of(
             "default", profile(128_000, Input.SPAN),
             "small", profile(3_000, Input.SPAN),
@@ -79,7 +81,7 @@ final class UnreliableWorker {
             return Optional.empty();
         }
         if (roll < 30) {
-            Failure.Type type = Failure.Type.values()[random.nextInt(Failure.Type.values().length)];
+            Failure.Type type = FAILURES.get(random.nextInt(FAILURES.size()));
             return Optional.of(new Answer(request, CompactionResult.failed(request, Failure.of(type, "no")), false));
         }
         if (roll < 50) {
