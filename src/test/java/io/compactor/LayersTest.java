@@ -18,7 +18,7 @@ class LayersTest {
             List.of("session"),
             List.of("summary"),
             List.of("records"),
-            List.of("transcript"));
+            List.of("transcript", "concurrent"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

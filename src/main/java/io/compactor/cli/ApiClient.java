@@ -3,9 +3,9 @@ package io.compactor.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.http.PercentEncoding;
 import io.compactor.transcript.Json;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -35,10 +35,6 @@ final class ApiClient {
         this.token = token;
     }
 
-    static String encode(String text) {
-        return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace(".", "%2E");
-    }
-
     JsonNode get(String target) {
         return Json.objectIn(text(target)).orElseThrow();
     }
@@ -52,7 +48,7 @@ final class ApiClient {
                 if (!more.test(row)) {
                     return;
                 }
-                after = "&after=" + encode(row.path(cursor).asText());
+                after = "&after=" + PercentEncoding.encode(row.path(cursor).asText());
             }
             hasMore = page.path("has_more").asBoolean();
         }

@@ -1,6 +1,7 @@
 package io.compactor.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.http.PercentEncoding;
 import io.compactor.logs.play.TextTable;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
@@ -40,7 +41,7 @@ final class ContextCommand implements Runnable {
         }
         PrintWriter out = spec.commandLine().getOut();
         ApiClient client = api.client();
-        String path = "/v1/sessions/" + ApiClient.encode(session);
+        String path = "/v1/sessions/" + PercentEncoding.encode(session);
         if (json) {
             out.println(Terminal.json(client.text(path + "/context")));
         } else {

@@ -2,6 +2,7 @@ package io.compactor.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.compactor.concurrent.Daemons;
 import io.compactor.provider.ApiKey;
 import io.compactor.provider.Summarizers;
 import io.compactor.records.Limits;
@@ -18,7 +19,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ public final class Gateway implements AutoCloseable {
     private final CreateRoute create;
 
     /** The server's bound on requests is the bound on these. */
-    private final ExecutorService threads = Executors.newCachedThreadPool(daemons("gateway"));
+    private final ExecutorService threads = Executors.newCachedThreadPool(new Daemons("gateway"));
 
     private @Nullable HttpClient peers;
 
@@ -57,7 +57,9 @@ public final class Gateway implements AutoCloseable {
                 : new Upstream(baseUrl, settings, key(settings, environment), hasTokens, metrics);
         this.sessions = sessions;
         limits = sessionSettings.limits();
-        ahead = settings.compactAhead() ? new CompactAhead(sessionSettings, metrics, daemons("gateway-ahead")) : null;
+        ahead = settings.compactAhead()
+                ? new CompactAhead(sessionSettings, metrics, new Daemons("gateway-ahead"))
+                : null;
         Compactor compactor = new Compactor(sessionSettings, summarizers, ahead, metrics);
         SavedResponses saved = new SavedResponses(settings.retention(), limits);
         long threshold = requireNonNullElse(
@@ -127,14 +129,6 @@ public final class Gateway implements AutoCloseable {
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("gateway." + e.getMessage(), e);
         }
-    }
-
-    private static ThreadFactory daemons(String name) {
-        return task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            return thread;
-        };
     }
 
     /** Ends the requests that are still under way. Call it after the server has stopped. */

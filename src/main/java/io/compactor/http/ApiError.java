@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.Named;
 import io.compactor.records.Refusal;
 import io.compactor.transcript.Json;
-import java.util.concurrent.CompletionException;
 
 /** An answer other than success: its status, a stable code, and a message that holds no transcript text. */
 final class ApiError extends RuntimeException {
@@ -69,12 +68,6 @@ final class ApiError extends RuntimeException {
     /** The only error for a write that may have taken effect: every other one promises that nothing is stored. */
     static ApiError outcomeUnknown(String cause) {
         return new ApiError(Code.OUTCOME_UNKNOWN, cause + "; send it again, with the same `event_id` if it has one");
-    }
-
-    /** What a future failed with. */
-    static Throwable causeOf(Throwable failure) {
-        Throwable cause = failure.getCause();
-        return failure instanceof CompletionException && cause != null ? cause : failure;
     }
 
     static byte[] body(String code, String message) {

@@ -1,5 +1,6 @@
 package io.compactor.http;
 
+import io.compactor.concurrent.Futures;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
 import io.compactor.session.Sessions;
@@ -69,7 +70,7 @@ final class Gate {
 
         void serve(boolean writes, Work work) {
             CompletableFuture<Optional<Reply>> outcome = begin(writes, work)
-                    .exceptionally(failure -> Optional.of(errors.apply(explain(ApiError.causeOf(failure)))));
+                    .exceptionally(failure -> Optional.of(errors.apply(explain(Futures.causeOf(failure)))));
             if (outcome.isDone()) {
                 finish(outcome.join());
                 UnreadBody.discard(http);

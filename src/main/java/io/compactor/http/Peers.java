@@ -1,5 +1,6 @@
 package io.compactor.http;
 
+import io.compactor.concurrent.Futures;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -46,7 +47,7 @@ final class Peers {
                 .orTimeout(timeout.plus(MARGIN).toMillis(), TimeUnit.MILLISECONDS)
                 .handle((response, failure) -> {
                     if (failure != null) {
-                        throw explain(ApiError.causeOf(failure), writes);
+                        throw explain(Futures.causeOf(failure), writes);
                     }
                     metrics.forwarded("answered");
                     return response;

@@ -9,11 +9,11 @@ import java.util.HexFormat;
 import java.util.Optional;
 
 /** Text in a URL. Unlike the JDK's decoder, this one keeps a plus sign and never replaces bytes that it cannot read. */
-final class PercentEncoding {
+public final class PercentEncoding {
     private PercentEncoding() {}
 
     /** Safe as a path segment and in a query. Dots are encoded too, so that {@code ..} is not a step up. */
-    static String encode(String text) {
+    public static String encode(String text) {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace(".", "%2E");
     }
 

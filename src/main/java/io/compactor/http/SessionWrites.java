@@ -1,6 +1,7 @@
 package io.compactor.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.concurrent.Futures;
 import io.compactor.records.Event;
 import io.compactor.records.EventReader;
 import io.compactor.records.Policy;
@@ -74,7 +75,7 @@ final class SessionWrites {
         return admission
                 .untilGraceEnds(sessions.submit(call.sessionId(), event, call.traceparent(), longestWait(call)))
                 .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
-                        ApiError.causeOf(failure) instanceof TimeoutException
+                        Futures.causeOf(failure) instanceof TimeoutException
                                 ? ApiError.outcomeUnknown("the event was sent, but has not been seen applied")
                                 : failure));
     }

@@ -1,6 +1,7 @@
 package io.compactor.provider;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.concurrent.Futures;
 import io.compactor.records.Durations;
 import io.compactor.records.Failure;
 import io.compactor.transcript.Json;
@@ -15,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -126,7 +126,7 @@ final class ModelServer {
 
     /** An exception's own message can quote what the server sent, so only its class is used. */
     private BilledAnswer unanswered(Throwable error) {
-        Throwable cause = error instanceof CompletionException && error.getCause() != null ? error.getCause() : error;
+        Throwable cause = Futures.causeOf(error);
         if (cause instanceof TimeoutException) {
             return BilledAnswer.failed(
                     Failure.Type.TIMEOUT, "no complete answer within " + Durations.format(settings.timeout()));

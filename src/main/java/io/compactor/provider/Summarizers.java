@@ -1,5 +1,6 @@
 package io.compactor.provider;
 
+import io.compactor.concurrent.Daemons;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
@@ -118,12 +119,8 @@ public final class Summarizers implements Summarizer {
     /** Each summarizer has its own, so that a name lookup that hangs holds up no other. */
     private static Executor threads(String name) {
         int count = Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors()));
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(count, count, 30, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-                    Thread thread = new Thread(task, "summarizer-" + name);
-                    thread.setDaemon(true);
-                    return thread;
-                });
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                count, count, 30, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), new Daemons("summarizer-" + name));
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }

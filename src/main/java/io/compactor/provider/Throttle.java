@@ -1,5 +1,6 @@
 package io.compactor.provider;
 
+import io.compactor.concurrent.Futures;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.concurrent.Daemons;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.concurrent.Daemons;
 import io.compactor.session.Sessions;
 import java.time.Duration;
 import java.util.Map;

@@ -2,6 +2,8 @@ package io.compactor.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.concurrent.Daemons;
+import io.compactor.concurrent.Futures;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.EventReader;
@@ -43,12 +45,8 @@ final class Calls implements AutoCloseable {
     private final Consumer<Job> written;
     private final Consumer<Throwable> fatal;
     private final Map<Job, CompletableFuture<?>> inFlight = new ConcurrentHashMap<>();
-    private final ExecutorService threads =
-            Executors.newFixedThreadPool(Math.max(2, Runtime.getRuntime().availableProcessors()), task -> {
-                Thread thread = new Thread(task, "worker-call");
-                thread.setDaemon(true);
-                return thread;
-            });
+    private final ExecutorService threads = Executors.newFixedThreadPool(
+            Math.max(2, Runtime.getRuntime().availableProcessors()), new Daemons("worker-call"));
     private volatile boolean closed;
 
     Calls(
@@ -108,7 +106,7 @@ final class Calls implements AutoCloseable {
 
     /** One request that cannot be rendered must not stop every worker in turn, so it is answered as a failure. */
     private CompactionResult failed(Envelope envelope, Throwable error) {
-        Throwable cause = error instanceof CompletionException && error.getCause() != null ? error.getCause() : error;
+        Throwable cause = Futures.causeOf(error);
         if (closed || cause instanceof Error) {
             throw new CompletionException(cause);
         }

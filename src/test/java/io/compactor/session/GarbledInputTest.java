@@ -103,8 +103,7 @@ class GarbledInputTest {
 
     private static void answer(Talk talk, Random random) {
         CompactionRequest request = talk.request();
-        Failure failure =
-                new Failure(FAILURES.get(random.nextInt(FAILURES.size())), "no", 1L, 1L);
+        Failure failure = new Failure(FAILURES.get(random.nextInt(FAILURES.size())), "no", 1L, 1L);
         CompactionResult result = random.nextBoolean()
                 ? new LocalSummarizer().summarize(request).join()
                 : CompactionResult.failed(request, failure);

@@ -1,5 +1,6 @@
 package io.compactor.logs.play;
 
+import io.compactor.concurrent.Futures;
 import io.compactor.logs.LogException;
 import io.compactor.logs.Recording;
 import io.compactor.logs.Step;
@@ -152,7 +153,7 @@ public final class PipelinePlayer {
             try {
                 return call.get();
             } catch (Sessions.Unavailable | CompletionException e) {
-                Throwable cause = e instanceof CompletionException ? e.getCause() : e;
+                Throwable cause = Futures.causeOf(e);
                 if (!(cause instanceof Sessions.Unavailable) && !(cause instanceof TimeoutException)) {
                     throw e;
                 }

@@ -1,14 +1,15 @@
-package io.compactor.provider;
+package io.compactor.concurrent;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 
 /** Composition that passes cancellation back to the step that is running, which {@code thenCompose} does not. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback hands its outcome to a future that the caller holds.
-final class Futures {
+public final class Futures {
     private Futures() {}
 
-    static <A, B> CompletableFuture<B> then(CompletableFuture<A> first, Function<A, CompletableFuture<B>> next) {
+    public static <A, B> CompletableFuture<B> then(CompletableFuture<A> first, Function<A, CompletableFuture<B>> next) {
         CompletableFuture<B> whole = new CompletableFuture<>();
         cancelWith(whole, first);
         relay(
@@ -21,11 +22,11 @@ final class Futures {
         return whole;
     }
 
-    static <A, B> CompletableFuture<B> map(CompletableFuture<A> first, Function<A, B> change) {
+    public static <A, B> CompletableFuture<B> map(CompletableFuture<A> first, Function<A, B> change) {
         return then(first, value -> CompletableFuture.completedFuture(change.apply(value)));
     }
 
-    static <T> void relay(CompletableFuture<T> from, CompletableFuture<T> to) {
+    public static <T> void relay(CompletableFuture<T> from, CompletableFuture<T> to) {
         from.whenComplete((value, error) -> {
             if (error == null) {
                 to.complete(value);
@@ -36,7 +37,13 @@ final class Futures {
     }
 
     /** Ends {@code step}, if it still runs, as soon as {@code whole} is over for any reason. */
-    static void cancelWith(CompletableFuture<?> whole, CompletableFuture<?> step) {
+    public static void cancelWith(CompletableFuture<?> whole, CompletableFuture<?> step) {
         whole.whenComplete((value, error) -> step.cancel(true));
+    }
+
+    /** What a future failed with, without the wrapper that its dependents add. */
+    public static Throwable causeOf(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return failure instanceof CompletionException && cause != null ? cause : failure;
     }
 }

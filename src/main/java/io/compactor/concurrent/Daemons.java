@@ -1,9 +1,9 @@
-package io.compactor.topology;
+package io.compactor.concurrent;
 
 import java.util.concurrent.ThreadFactory;
 
 /** Makes named threads that do not keep the JVM alive. */
-record Daemons(String name) implements ThreadFactory {
+public record Daemons(String name) implements ThreadFactory {
     @Override
     public Thread newThread(Runnable task) {
         Thread thread = new Thread(task, name);
