@@ -38,9 +38,9 @@ public final class Needs {
 
     /** The real agent logs, which lie one folder below {@code AGENT_LOGS}. */
     public static List<Path> corpus() throws IOException {
-        Path root = Path.of(System.getenv().getOrDefault("AGENT_LOGS", "../shared/corpus"));
-        that(Files.isDirectory(root), "a folder of real agent logs, named by AGENT_LOGS");
-        try (Stream<Path> files = Files.walk(root.toRealPath(), 2)) {
+        String named = System.getenv("AGENT_LOGS");
+        that(named != null && Files.isDirectory(Path.of(named)), "a folder of real agent logs, named by AGENT_LOGS");
+        try (Stream<Path> files = Files.walk(Path.of(named).toRealPath(), 2)) {
             return files.filter(file -> file.toString().matches(".*\\.jsonl?"))
                     .sorted()
                     .toList();
