@@ -25,10 +25,10 @@ final class FinishedOffsets {
 
     /** Metadata that we cannot read is ignored, which at worst repeats calls. */
     static FinishedOffsets of(OffsetAndMetadata commit) {
-        FinishedOffsets progress = new FinishedOffsets();
-        progress.finish(0, commit.offset());
+        FinishedOffsets offsets = new FinishedOffsets();
+        offsets.finish(0, commit.offset());
         if (!commit.metadata().startsWith(VERSION)) {
-            return progress;
+            return offsets;
         }
         try {
             ByteBuffer in = ByteBuffer.wrap(
@@ -37,9 +37,9 @@ final class FinishedOffsets {
             while (in.hasRemaining()) {
                 long from = end + Varint.read(in);
                 end = from + Varint.read(in);
-                progress.finish(from, end);
+                offsets.finish(from, end);
             }
-            return progress;
+            return offsets;
         } catch (IllegalArgumentException e) {
             return of(new OffsetAndMetadata(commit.offset()));
         }

@@ -15,7 +15,7 @@ final class Ledger {
     /** A record's offset, with the transaction markers and aborted records just before it. */
     record Span(long first, long last) {}
 
-    private final FinishedOffsets progress;
+    private final FinishedOffsets offsets;
     private final Map<String, Job> newestOfSession = new HashMap<>();
     private final TreeMap<Long, Job> wanted = new TreeMap<>();
     /** The first offset that has not been seen. */
@@ -24,8 +24,8 @@ final class Ledger {
     private long cursor;
 
     Ledger(@Nullable OffsetAndMetadata committed) {
-        progress = committed == null ? new FinishedOffsets() : FinishedOffsets.of(committed);
-        head = progress.firstOpenFrom(0);
+        offsets = committed == null ? new FinishedOffsets() : FinishedOffsets.of(committed);
+        head = offsets.firstOpenFrom(0);
         cursor = head;
     }
 
@@ -40,11 +40,11 @@ final class Ledger {
     /** Takes note of a new record. Empty if an earlier owner of the partition finished it. */
     Optional<Span> claim(long offset) {
         Span span = new Span(head, offset);
-        boolean finished = progress.firstOpenFrom(offset) > offset;
+        boolean finished = offsets.firstOpenFrom(offset) > offset;
         if (finished) {
             finish(span);
         }
-        head = progress.firstOpenFrom(offset + 1);
+        head = offsets.firstOpenFrom(offset + 1);
         return finished ? Optional.empty() : Optional.of(span);
     }
 
@@ -55,8 +55,8 @@ final class Ledger {
         passed.clear();
         cursor = position;
         if (position > head) {
-            progress.finish(head, position);
-            head = progress.firstOpenFrom(position);
+            offsets.finish(head, position);
+            head = offsets.firstOpenFrom(position);
         }
         return gone;
     }
@@ -95,10 +95,10 @@ final class Ledger {
     }
 
     void finish(Span span) {
-        progress.finish(span.first(), span.last() + 1);
+        offsets.finish(span.first(), span.last() + 1);
     }
 
     OffsetAndMetadata commit(int metadataChars) {
-        return progress.commit(metadataChars);
+        return offsets.commit(metadataChars);
     }
 }

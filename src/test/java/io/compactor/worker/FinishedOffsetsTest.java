@@ -12,26 +12,26 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FinishedOffsetsTest {
     @Test
     void theCommittedBytesArePinned() {
-        FinishedOffsets progress = new FinishedOffsets();
-        progress.finish(12, 312);
-        progress.finish(0, 10);
-        progress.finish(313, 314);
+        FinishedOffsets offsets = new FinishedOffsets();
+        offsets.finish(12, 312);
+        offsets.finish(0, 10);
+        offsets.finish(313, 314);
 
-        assertThat(progress.commit(FinishedOffsets.METADATA_CHARS)).isEqualTo(new OffsetAndMetadata(10, "v1:AqwCAQE"));
+        assertThat(offsets.commit(FinishedOffsets.METADATA_CHARS)).isEqualTo(new OffsetAndMetadata(10, "v1:AqwCAQE"));
     }
 
     @Test
     void theNextOwnerKnowsExactlyWhatIsFinished() {
         Random random = new Random(1);
-        FinishedOffsets progress = new FinishedOffsets();
+        FinishedOffsets offsets = new FinishedOffsets();
         BitSet finished = new BitSet();
         for (int step = 0; step < 300; step++) {
             int from = random.nextInt(500);
             int to = from + random.nextInt(6);
-            progress.finish(from, to);
+            offsets.finish(from, to);
             finished.set(from, to);
 
-            FinishedOffsets next = FinishedOffsets.of(progress.commit(FinishedOffsets.METADATA_CHARS));
+            FinishedOffsets next = FinishedOffsets.of(offsets.commit(FinishedOffsets.METADATA_CHARS));
             for (int offset = 0; offset < 510; offset++) {
                 assertThat(next.firstOpenFrom(offset)).isEqualTo(finished.nextClearBit(offset));
             }
@@ -40,12 +40,12 @@ class FinishedOffsetsTest {
 
     @Test
     void whatDoesNotFitTheMetadataCountsAsUnfinished() {
-        FinishedOffsets progress = new FinishedOffsets();
+        FinishedOffsets offsets = new FinishedOffsets();
         for (long offset = 1; offset < 20_000; offset += 2) {
-            progress.finish(offset, offset + 1);
+            offsets.finish(offset, offset + 1);
         }
 
-        OffsetAndMetadata commit = progress.commit(FinishedOffsets.METADATA_CHARS);
+        OffsetAndMetadata commit = offsets.commit(FinishedOffsets.METADATA_CHARS);
 
         assertThat(commit.metadata()).hasSizeLessThanOrEqualTo(FinishedOffsets.METADATA_CHARS);
         assertThat(FinishedOffsets.of(commit).firstOpenFrom(2_001)).isEqualTo(2_002);
