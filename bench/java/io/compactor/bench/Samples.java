@@ -10,6 +10,10 @@ record Samples(List<Double> values) {
         return new Samples(List.of(value));
     }
 
+    static Samples of(long count) {
+        return of((double) count);
+    }
+
     static <T> Samples of(List<T> repeats, ToDoubleFunction<T> figure) {
         return new Samples(repeats.stream().mapToDouble(figure).boxed().toList());
     }
