@@ -77,6 +77,7 @@ final class Compactor {
             direct = conversation.directCompaction(settings);
         } catch (Refusal | OpenAiError malformed) {
             // The upstream may accept what we cannot read, and otherwise has the better error.
+            metrics.unreadable();
             return Optional.empty();
         }
         if (direct.tokens() <= conversation.threshold()) {

@@ -32,15 +32,29 @@ final class Expansion {
     static List<InputItem> rebuilt(List<InputItem> before, CompactionItem item) {
         List<InputItem> retained = retained(before, item);
         Set<Object> present = identities(retained);
-        boolean hasRequests = retained.stream().anyMatch(InputItem::isRequest);
+        Set<String> openings =
+                retained.stream().flatMap(earlier -> earlier.opening().stream()).collect(Collectors.toSet());
         List<InputItem> missing = item.kept().stream()
-                .filter(kept -> !(hasRequests && kept.isRequest()) && !present.contains(kept.identity()))
+                .filter(kept -> !present.contains(kept.identity()))
+                .filter(kept -> kept.opening().filter(openings::contains).isEmpty())
                 .toList();
 
         List<InputItem> window = new ArrayList<>();
         missing.stream().filter(kept -> kept.role() == Role.INSTRUCTION).forEach(window::add);
-        window.addAll(retained);
-        missing.stream().filter(kept -> kept.role() != Role.INSTRUCTION).forEach(window::add);
+        // A client keeps its newest requests, so those that it lacks belong before the first that it shares with us.
+        Set<Object> ours = identities(item.kept());
+        int shared = 0;
+        while (shared < retained.size()
+                && !(retained.get(shared).isRequest()
+                        && ours.contains(retained.get(shared).identity()))) {
+            shared++;
+        }
+        window.addAll(retained.subList(0, shared));
+        missing.stream().filter(InputItem::isRequest).forEach(window::add);
+        window.addAll(retained.subList(shared, retained.size()));
+        missing.stream()
+                .filter(kept -> kept.role() != Role.INSTRUCTION && !kept.isRequest())
+                .forEach(window::add);
         window.add(item.checkpoint());
         window.addAll(item.tail());
         return window;

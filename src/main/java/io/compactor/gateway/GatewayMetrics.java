@@ -24,6 +24,10 @@ record GatewayMetrics(MeterRegistry registry) {
         count("compactor.gateway.ahead", "Summaries started ahead, and look-ups of them", outcome);
     }
 
+    void unreadable() {
+        count("compactor.gateway.skipped", "Requests whose threshold was not applied", "unreadable");
+    }
+
     void upstream(String outcome) {
         count("compactor.gateway.upstream.calls", "Calls to gateway.base_url", outcome);
     }

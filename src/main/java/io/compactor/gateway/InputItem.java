@@ -10,9 +10,14 @@ import io.compactor.transcript.Part;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** An item as the bytes that arrived, and parsed. It need not be well-formed: the upstream is the judge of that. */
 record InputItem(RawJson json, JsonNode tree) {
+    /** Clipping always keeps this many characters of a text's head. */
+    private static final int OPENING = 56;
+
     static InputItem of(RawJson json) {
         return new InputItem(json, json.tree());
     }
@@ -66,6 +71,15 @@ record InputItem(RawJson json, JsonNode tree) {
     /** Equal for two items that say the same, though a client has stripped their ids or rewritten their content. */
     Object identity() {
         return tree.has("role") && role() != Role.OTHER ? List.of(tree.path("role"), parts()) : withoutBookkeeping();
+    }
+
+    /** How a long request starts, which stays the same when we or the client clip it. */
+    Optional<String> opening() {
+        return parts().stream()
+                .flatMap(part -> part instanceof Part.Text said ? Stream.of(said.text()) : Stream.empty())
+                .findFirst()
+                .filter(text -> text.length() > OPENING && role() == Role.USER)
+                .map(text -> text.substring(0, OPENING));
     }
 
     /** Without the fields that clients keep or strip as they please. */

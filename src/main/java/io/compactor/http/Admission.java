@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
@@ -11,6 +12,10 @@ import java.util.function.Supplier;
 final class Admission {
     private static final Duration LAST_WORDS = Duration.ofSeconds(1);
 
+    /** Reading a body holds a thread, so slow senders must leave some for probes and for all else. */
+    private static final int MOST_UPLOADS = 96;
+
+    private final Semaphore uploads = new Semaphore(MOST_UPLOADS);
     private final int maxRequests;
     private final long maxBytes;
     private final Phase stopping = new Phase();
@@ -92,6 +97,17 @@ final class Admission {
                 }
                 charge(more);
             }
+        }
+
+        /** Throws {@link ApiError} if too many bodies are arriving. */
+        void beginUpload() {
+            if (!uploads.tryAcquire()) {
+                throw new ApiError(ApiError.Code.OVERLOADED, MOST_UPLOADS + " bodies are arriving already");
+            }
+        }
+
+        void endUpload() {
+            uploads.release();
         }
 
         /** Counts bytes that exist already, such as a response, against the requests that come next. */

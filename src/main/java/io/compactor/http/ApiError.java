@@ -56,6 +56,7 @@ final class ApiError extends RuntimeException {
             case SESSION_NOT_FOUND -> 404;
             case VERSION_CONFLICT, EVENT_ID_CONFLICT -> 409;
             case TOO_LARGE, TOO_MANY_ITEMS -> 413;
+            case INTERNAL_ERROR -> 500;
             default -> 400;
         };
         return new ApiError(status, refusal.code(), refusal.reason());

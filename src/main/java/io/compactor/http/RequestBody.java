@@ -28,10 +28,13 @@ record RequestBody(int maxBytes, String limitName) {
         }
         int capacity = declared >= 0 ? (int) declared : Math.min(FIRST_BUFFER, maxBytes);
         ticket.reserve(capacity);
+        ticket.beginUpload();
         try {
             return read(request.getInputStream(), new byte[capacity], ticket);
         } catch (IOException e) {
             throw new ApiError(ApiError.Code.BAD_REQUEST, "the body broke off");
+        } finally {
+            ticket.endUpload();
         }
     }
 

@@ -34,7 +34,20 @@ final class ServerErrors implements Request.Handler {
         return true;
     }
 
+    /** Never throws: Javalin would hand that exception back to this method, for ever. */
     void handle(Exception failure, Context http) {
+        try {
+            if (!http.res().isCommitted()) {
+                answer(failure, http);
+            } else {
+                LOG.debug("A request failed after its answer had begun", failure);
+            }
+        } catch (IOException | RuntimeException gone) {
+            LOG.debug("A client left before its answer");
+        }
+    }
+
+    private void answer(Exception failure, Context http) throws IOException {
         int status = HttpStatus.INTERNAL_SERVER_ERROR_500;
         if (failure instanceof HttpResponseException refused) {
             status = refused.getStatus();
@@ -45,12 +58,8 @@ final class ServerErrors implements Request.Handler {
             LOG.error("A request failed", failure);
         }
         metrics.unrouted(status);
-        try {
-            of(status).reply().writeTo(http.res());
-            UnreadBody.discard(http);
-        } catch (IOException e) {
-            LOG.debug("A client left before its answer");
-        }
+        of(status).reply().writeTo(http.res());
+        UnreadBody.discard(http);
     }
 
     private static ApiError of(int status) {

@@ -12,12 +12,15 @@ import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.javalin.http.Context;
 import java.net.URI;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /** Holds a call to its caller's tenant, then serves it here or at the instance that owns its session. */
 final class SessionApi {
+    private static final Duration PLAIN_READ_WAIT = Duration.ofSeconds(5);
+
     private final Sessions sessions;
     private final Peers peers;
     private final RequestBody events;
@@ -56,7 +59,8 @@ final class SessionApi {
         if (call.forwarded()) {
             throw new ApiError(ApiError.Code.UNAVAILABLE, "the session is moving between instances");
         }
-        return peers.ask(owner.get(), call, body, SessionWrites.longestWait(call))
+        boolean mayWait = endpoint.writes() || call.target().contains("?");
+        return peers.ask(owner.get(), call, body, mayWait ? SessionWrites.longestWait(call) : PLAIN_READ_WAIT)
                 .thenApply(answer -> new Reply(answer.statusCode(), answer.body()));
     }
 

@@ -101,7 +101,7 @@ final class Throttle implements Summarizer {
         long millis = hintMillis == null ? nextPauseMillis : hintMillis;
         if (isNews) {
             pauses++;
-            bound = Math.max(1, Math.min(bound, running + 1) / 2);
+            bound = Math.max(1, bound / 2);
             nextPauseMillis =
                     Math.min(2 * nextPauseMillis, settings.longestDelay().toMillis());
         }

@@ -22,7 +22,8 @@ public final class Refusal extends RuntimeException {
         SESSION_NOT_FOUND,
         VERSION_CONFLICT,
         EVENT_ID_CONFLICT,
-        INVALID_RESULT
+        INVALID_RESULT,
+        INTERNAL_ERROR
     }
 
     private final Code code;

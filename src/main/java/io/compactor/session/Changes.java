@@ -14,6 +14,8 @@ final class Changes {
     private final int maxValueBytes;
     private final Map<ByteBuffer, byte[]> writes = new LinkedHashMap<>();
 
+    private boolean storeFailed;
+
     Changes(Store store, int maxValueBytes) {
         this.store = store;
         this.maxValueBytes = maxValueBytes;
@@ -22,7 +24,10 @@ final class Changes {
     byte @Nullable [] get(byte[] key) {
         byte[] written = writes.get(ByteBuffer.wrap(key));
         if (written == null) {
-            return store.get(key);
+            storeFailed = true;
+            byte[] stored = store.get(key);
+            storeFailed = false;
+            return stored;
         }
         return written.length == 0 ? null : written;
     }
@@ -42,6 +47,7 @@ final class Changes {
 
     @SuppressWarnings("ByteBufferBackingArray") // Each buffer wraps a whole key.
     void commit() {
+        storeFailed = true;
         writes.forEach((key, value) -> {
             if (value.length == 0) {
                 store.delete(key.array());
@@ -49,5 +55,11 @@ final class Changes {
                 store.put(key.array(), value);
             }
         });
+        storeFailed = false;
+    }
+
+    /** Whether the last use of the store ended with an exception, which is then the runtime's to deal with. */
+    boolean storeFailed() {
+        return storeFailed;
     }
 }

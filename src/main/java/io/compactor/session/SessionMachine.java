@@ -10,10 +10,12 @@ import io.compactor.session.Receipt.Outcome;
 import io.compactor.transcript.Format;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SessionMachine {
     private static final long EXPIRY_RECHECK = Duration.ofSeconds(2).toMillis();
+    private static final long FAILED_TIMER_DELAY = Duration.ofMinutes(10).toMillis();
     private static final long GREATEST_CLOCK_SKEW = Duration.ofHours(1).toMillis();
 
     private final Store store;
@@ -56,7 +59,8 @@ public final class SessionMachine {
                 step.outputs.add(new Output.Judged(verdict));
             }
             return step.outputs;
-        } catch (Refusal refusal) {
+        } catch (RuntimeException failure) {
+            Refusal refusal = step.refusalFor(failure);
             String eventId = command instanceof Command.Submit submit
                     ? events.eventIdOf(submit.value()).orElse(null)
                     : null;
@@ -183,16 +187,21 @@ public final class SessionMachine {
                 new Requests(session).onTimer();
                 settlement.settle(now + (inputLags ? EXPIRY_RECHECK : 1));
             }
-        } catch (Refusal tooLarge) {
-            // Nothing is changed. The session's next event sets its timer again, or is refused with the cause.
-            Header unchanged =
-                    Header.decode(Objects.requireNonNull(store.get(Keys.named(Keys.HEADER, step.sessionId))));
-            unchanged.timer = 0;
-            store.put(Keys.named(Keys.HEADER, step.sessionId), unchanged.encode());
-            return List.of();
+        } catch (RuntimeException failure) {
+            return postpone(step.sessionId, step.refusalFor(failure), now);
         }
         step.commit();
         return step.outputs;
+    }
+
+    /** Leaves a session whose timer failed as it was, to try again later. The outcome is only for counting. */
+    private List<Output> postpone(String sessionId, Refusal cause, long now) {
+        Step step = new Step(sessionId, now, null);
+        Session session = step.load().orElseThrow();
+        new Settlement(session).setTimer(now + FAILED_TIMER_DELAY);
+        step.changes.put(Keys.named(Keys.HEADER, sessionId), session.header.encode());
+        step.commit();
+        return List.of(new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, cause)));
     }
 
     /** Stores the receipt for whoever waits for it, unless they have long given up. */
@@ -228,7 +237,7 @@ public final class SessionMachine {
         }
 
         Optional<Session> load() {
-            return Optional.ofNullable(store.get(Keys.named(Keys.HEADER, sessionId)))
+            return Optional.ofNullable(changes.get(Keys.named(Keys.HEADER, sessionId)))
                     .map(Header::decode)
                     .map(this::open);
         }
@@ -236,6 +245,25 @@ public final class SessionMachine {
         Session open(Header opened) {
             header = opened;
             return new Session(sessionId, opened, changes, settings, outputs, now, traceparent);
+        }
+
+        /**
+         * A bug that one record meets would stop every session, and again at each restart, so it refuses that record.
+         * An exception's message may quote an item, so the reason has only its class and its place.
+         */
+        Refusal refusalFor(RuntimeException failure) {
+            if (failure instanceof Refusal refusal) {
+                return refusal;
+            }
+            if (failure instanceof NewerFormatException || changes.storeFailed()) {
+                throw failure;
+            }
+            String place = Arrays.stream(failure.getStackTrace())
+                    .filter(frame -> frame.getClassName().startsWith("io.compactor."))
+                    .limit(4)
+                    .map(frame -> frame.getFileName() + ":" + frame.getLineNumber())
+                    .collect(Collectors.joining(" < "));
+            return new Refusal(Refusal.Code.INTERNAL_ERROR, failure.getClass().getSimpleName() + " at " + place);
         }
 
         void commit() {

@@ -28,6 +28,8 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /** Writes through {@code conversation-events} like any other producer, and reads this instance's committed stores. */
@@ -101,8 +103,15 @@ final class KafkaSessions implements Sessions {
             receipt.cancel(false);
             return CompletableFuture.failedFuture(e);
         }
-        return receipt.exceptionallyCompose(failure -> CompletableFuture.failedFuture(
-                failure instanceof Unavailable ? new TimeoutException(failure.getMessage()) : failure));
+        return receipt.exceptionallyCompose(failure -> CompletableFuture.failedFuture(onceSent(failure)));
+    }
+
+    /** Only the brokers' refusal proves that a record which was sent is not stored. */
+    private static Throwable onceSent(Throwable failure) {
+        if (failure instanceof AuthorizationException) {
+            return new Unavailable("the Kafka user lacks an ACL: " + failure.getMessage());
+        }
+        return failure instanceof Unavailable ? new TimeoutException(failure.getMessage()) : failure;
     }
 
     private ProducerRecord<byte[], byte[]> record(
@@ -125,6 +134,11 @@ final class KafkaSessions implements Sessions {
             producer.send(record, (written, failure) -> {
                 if (failure != null && Thread.currentThread().equals(caller)) {
                     notQueued.complete(failure);
+                } else if (failure instanceof RecordTooLargeException) {
+                    Refusal refusal = new Refusal(Refusal.Code.TOO_LARGE, "the event is larger than the brokers allow");
+                    receipt.complete(new Receipt(Receipt.Outcome.REJECTED, null, 0, 0, refusal));
+                } else if (failure instanceof AuthorizationException) {
+                    receipt.completeExceptionally(failure);
                 } else if (failure != null) {
                     receipt.completeExceptionally(
                             new TimeoutException("Kafka did not confirm: " + failure.getMessage()));

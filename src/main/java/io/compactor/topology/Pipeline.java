@@ -38,6 +38,7 @@ public final class Pipeline implements AutoCloseable {
     private final Sessions sessions;
     private final Runnable startChores;
     private volatile boolean closed;
+    private int slowStartReports;
 
     /**
      * @param address where other instances reach this one's HTTP API, or null if it runs alone without one
@@ -109,9 +110,10 @@ public final class Pipeline implements AutoCloseable {
         if (toRestore > 0) {
             LOG.info("Restoring: {} changelog records to go", toRestore);
         } else {
-            LOG.info(
-                    "Waiting for partitions. If this lasts, `log.library_level: warn` shows why; a cluster of fewer than "
-                            + "three brokers needs lower replication factors for its offsets and transaction logs");
+            LOG.atLevel(++slowStartReports * SLOW_START.toSeconds() > 90 ? Level.WARN : Level.INFO)
+                    .log(
+                            "Waiting for partitions. If this lasts, `log.library_level: warn` shows why; a cluster of fewer than "
+                                    + "three brokers needs lower replication factors for its offsets and transaction logs");
         }
     }
 

@@ -80,6 +80,15 @@ class CompactionItemTest {
     }
 
     @Test
+    void aMessageOfTheClientsOwnDoesNotCostTheKeptRequests() {
+        InputItem environment = InputItem.userMessage("The working directory is /srv.");
+
+        assertThat(Expansion.of(List.of(
+                        environment, InputItem.of(item(Origin.TRIGGER, "s").toJson()))))
+                .containsSubsequence(RULE, environment, FIRST, LATEST);
+    }
+
+    @Test
     void anInstructionThatIsNewerThanAnInlineItemSurvivesIt() {
         InputItem changed = InputItem.of(say("developer", "Be thorough."));
         CompactionItem inline = item(Origin.THRESHOLD, "s");

@@ -164,7 +164,7 @@ class SummarizersTest extends WithStandIn {
 
         summarizers.summarize(request("")).join();
         summarizers.summarize(request("")).join();
-        assertThat(summarizers.capacity("default")).isEqualTo(2);
+        assertThat(summarizers.capacity("default")).isEqualTo(5);
 
         calls(summarizers, 12).forEach(CompletableFuture::join);
         assertThat(summarizers.capacity("default")).isEqualTo(8);

@@ -2,12 +2,14 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context;
 import io.compactor.records.Refusal.Code;
 import io.compactor.session.Receipt.Outcome;
 import io.compactor.transcript.Json;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -80,6 +82,25 @@ class EventsTest {
             assertThat(((Output.Handled) outputs.get(0)).receipt().refusal().code())
                     .isEqualTo(Code.INVALID_RESULT);
         }
+    }
+
+    @Test
+    void aDamagedSessionStopsNoOtherAndAFailingStoreStopsAll() {
+        talk.turnsUntilRequest();
+        talk.store.delete(Keys.owned(Keys.ITEM, Keys.owner(Talk.ID, 0), 1));
+        assertThat(talk.send("{'publish': true}").refusal().code()).isEqualTo(Code.INTERNAL_ERROR);
+        talk.pass(3_600_000);
+        assertThat(talk.last(Output.Handled.class).receipt().refusal())
+                .hasMessageContaining("MissingEntry at Log.java");
+        assertThat(talk.send("{'type': 'delete'}").outcome()).isEqualTo(Outcome.DELETED);
+
+        Store failing = (Store) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Store.class}, (store, method, arguments) -> {
+                    throw new IllegalStateException("disk");
+                });
+        SessionMachine machine = new SessionMachine(failing, SessionSettings.DEFAULT);
+        assertThatThrownBy(() -> machine.apply(new Command.Submit(Talk.ID, null, 1, null, null), 1))
+                .hasMessage("disk");
     }
 
     @Test

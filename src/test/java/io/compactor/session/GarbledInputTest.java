@@ -10,6 +10,7 @@ import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
+import io.compactor.records.Refusal;
 import io.compactor.summary.LocalSummarizer;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
@@ -18,7 +19,7 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** An exception in the machine would stop the topology, and again at every restart, so no input may cause one. */
+/** Whatever a record holds, it is applied or refused for its own fault, and never meets a bug. */
 class GarbledInputTest {
     private static final List<Failure.Type> FAILURES = List.of(Failure.Type.values());
 
@@ -98,6 +99,9 @@ class GarbledInputTest {
             talk.outputs.addAll(talk.machine.tick(talk.now += 1_000, true, () -> true));
             assertThat(talk.reader.search(Talk.ID, "retry", 1, 20L)).isPresent();
         }
+        assertThat(talk.all(Output.Handled.class))
+                .extracting(handled -> handled.receipt().refusal())
+                .noneMatch(refusal -> refusal != null && refusal.code() == Refusal.Code.INTERNAL_ERROR);
         return talk;
     }
 

@@ -200,7 +200,12 @@ final class Simulation {
         List<Output> outputs =
                 apply(roll == 0 ? Json.bytes(earlier) : roll == 1 ? Json.bytes(halfGood) : "{\"it".getBytes(UTF_8));
         Receipt.Outcome expected = roll == 0 ? Receipt.Outcome.DUPLICATE : Receipt.Outcome.REJECTED;
-        require("Accounted", outputs.size() == 1 && receipt(outputs).outcome() == expected, outputs::toString);
+        require(
+                "Accounted",
+                !outputs.toString().contains(".java:")
+                        && outputs.size() == 1
+                        && receipt(outputs).outcome() == expected,
+                outputs::toString);
         Map<String, String> after = snapshot();
         List.of(before, after).forEach(state -> state.keySet().removeIf(key -> key.startsWith("R")));
         require("Accounted", after.equals(before), () -> "a " + expected + " event changed the store");
@@ -297,6 +302,8 @@ final class Simulation {
     private void checked(List<Output> outputs) {
         Context before = context;
         context = reader.context(ID, null).orElse(null);
+        only(Output.Handled.class, outputs)
+                .forEach(handled -> require("Accounted", handled.receipt().refusal() == null, handled::toString));
         List<Output.Request> requests = only(Output.Request.class, outputs);
         require("One winner", requests.size() <= 1, () -> "two requests at once");
         requests.forEach(request -> checkRequest(request, before));
