@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 /**
  * A platform that uses Kafka alone: it publishes each turn, waits for the window that has it, and calls its model.
  *
- * <pre>java -cp 'target/lib/*' examples/KafkaPlatform.java 127.0.0.1:9092 [SESSION]</pre>
+ * <pre>java -cp 'target/lib/*:lib/*' examples/KafkaPlatform.java 127.0.0.1:9092 [SESSION]</pre>
  */
 public class KafkaPlatform {
     private static final ObjectMapper JSON = new ObjectMapper();

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * A downstream consumer that prints each session's newest summary, as an indexer would store it. It runs until Ctrl-C,
  * and its group resumes where it stopped.
  *
- * <pre>java -cp 'target/lib/*' examples/WindowConsumer.java 127.0.0.1:9092</pre>
+ * <pre>java -cp 'target/lib/*:lib/*' examples/WindowConsumer.java 127.0.0.1:9092</pre>
  */
 public class WindowConsumer {
     public static void main(String[] arguments) throws IOException {

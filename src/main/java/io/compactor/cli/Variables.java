@@ -15,6 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
 
 /**
  * Lays {@code COMPACTOR_*} and {@code KAFKA_*} variables over a file's settings. The configuration's schema tells which
@@ -26,6 +28,10 @@ final class Variables {
 
     private static final String OURS = "COMPACTOR_";
     private static final String KAFKA = "KAFKA_";
+
+    /** Others use our prefix too: Kubernetes sets {@code COMPACTOR_PORT} for a Service of that name. */
+    private static final Pattern NOT_A_SETTING =
+            Pattern.compile("COMPACTOR_(CONFIG|URL|TOKEN)|.*_(PORT(_\\d+_(TCP|UDP).*)?|SERVICE_HOST|SERVICE_PORT_.*)");
 
     private record Setting(List<String> path, JsonNode schema) {
         Setting under(String key) {
@@ -55,12 +61,15 @@ final class Variables {
         });
         Set<String> secrets = new HashSet<>();
         collectSecretNames(settings.root(), secrets);
-        unknown.stream()
-                .filter(variable -> !secrets.contains(variable) && namesASection(keyOf(variable, OURS)))
-                .findFirst()
-                .ifPresent(variable -> {
-                    throw CommandFailure.badSetting("the variable " + variable + " names no setting");
-                });
+        unknown.removeIf(variable ->
+                secrets.contains(variable) || NOT_A_SETTING.matcher(variable).matches());
+        for (String variable : unknown) {
+            if (namesASection(keyOf(variable, OURS))) {
+                throw CommandFailure.badSetting("the variable " + variable + " names no setting");
+            }
+            // It may be a secret that only another role's configuration names.
+            LoggerFactory.getLogger(Variables.class).warn("The variable {} names no setting, and is ignored", variable);
+        }
     }
 
     private static String keyOf(String variable, String prefix) {
@@ -74,12 +83,8 @@ final class Variables {
         settings.put(path, TextNode.valueOf(value));
     }
 
-    /** Others use our prefix too: Kubernetes sets {@code COMPACTOR_PORT} for a Service of that name. */
     private static boolean namesASection(String key) {
-        return !key.matches(".*_(port(_\\d+_(tcp|udp).*)?|service_host|service_port_.*)")
-                && SCHEMA.path("properties")
-                        .propertyStream()
-                        .anyMatch(section -> key.startsWith(section.getKey() + "_"));
+        return SCHEMA.path("properties").propertyStream().anyMatch(section -> key.startsWith(section.getKey() + "_"));
     }
 
     private static void collectSecretNames(JsonNode node, Set<String> names) {

@@ -10,14 +10,18 @@ import io.compactor.records.Policy;
 import io.compactor.records.Reason;
 import io.compactor.records.Refusal;
 import io.compactor.records.Source;
+import io.compactor.transcript.Call;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * One compaction of a list of items, for a caller that waits for it. It plans, divides into rounds and judges as a
@@ -210,16 +214,50 @@ public final class DirectCompaction {
 
     /** A last group whose results are still to come stays in the tail, even if the summary covers it too. */
     private Result describe(Layout layout) {
-        long hidden =
+        long cut =
                 Math.min(layout.history.hidden(), header.pairing.awaitsResults() ? header.group - 1 : Long.MAX_VALUE);
+        long hidden = beforeCallsOfLateResults(cut, layout.keptSeqs());
+        Map<Long, Entry> variants = new HashMap<>(layout.newVariants());
+        Size size = layout.size();
+        Entry clipped = variants.get(header.request);
+        if (clipped != null) {
+            // No log keeps the original here, so the latest request stays whole for as long as the threshold allows.
+            Size whole = size.minus(Size.of(clipped.item(), false))
+                    .plus(Size.of(entry(header.request).item(), false));
+            if (header.project(whole) < header.policy.triggerTokens() * 0.9) {
+                variants.remove(header.request);
+                size = whole;
+            }
+        }
         List<RawJson> kept = layout.keptSeqs().stream()
                 .filter(seq -> seq <= hidden)
-                .map(seq -> layout.newVariants().getOrDefault(seq, entries.get((int) (seq - 1))))
+                .map(seq -> variants.getOrDefault(seq, entry(seq)))
                 .map(entry -> entry.item().json())
                 .toList();
         CheckpointMessage message = CheckpointMessage.in(header.format.parts(
                         Objects.requireNonNull(layout.message).json().tree()))
                 .orElseThrow();
-        return new Result(kept, message, (int) hidden, header.project(layout.size()));
+        return new Result(kept, message, (int) hidden, header.project(size));
+    }
+
+    /** The caller sends its tail as it is, with no view to repair it, so a result that came late needs its call. */
+    private long beforeCallsOfLateResults(long hidden, List<Long> kept) {
+        Set<String> unmatched = new HashSet<>();
+        for (long seq = header.headSeq; seq > 0 && (seq > hidden || !unmatched.isEmpty()); seq--) {
+            Entry entry = entry(seq);
+            for (Call call : entry.facts().calls()) {
+                if (unmatched.remove(call.id()) && seq <= hidden && !kept.contains(seq)) {
+                    return beforeCallsOfLateResults(entry.group() - 1, kept);
+                }
+            }
+            if (seq > hidden) {
+                unmatched.addAll(entry.facts().results());
+            }
+        }
+        return hidden;
+    }
+
+    private Entry entry(long seq) {
+        return entries.get((int) (seq - 1));
     }
 }
