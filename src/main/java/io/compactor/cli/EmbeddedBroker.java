@@ -47,7 +47,7 @@ public final class EmbeddedBroker implements AutoCloseable {
             Properties settings = settings(logs, port);
             settings.putAll(overrides);
             KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings, false), Time.SYSTEM);
-            server.startup();
+            BrokerStartup.run(server, NODE_ID);
             return new EmbeddedBroker(server, directory, port);
         } catch (CommandFailure e) {
             directory.close();
