@@ -58,8 +58,12 @@ public final class StandInModel implements AutoCloseable {
     private volatile Function<Call, StandInReply> script = call -> StandInReply.good();
 
     public StandInModel() {
+        this(0);
+    }
+
+    public StandInModel(int port) {
         try {
-            server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 4096);
+            server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 4096);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,0 +1,27 @@
+package io.compactor.resilience;
+
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
+import org.awaitility.core.ConditionFactory;
+
+/** Waits that are long enough for a machine that is busy with other things. */
+final class Patience {
+    static final Duration LIMIT = Duration.ofMinutes(4);
+
+    private Patience() {}
+
+    /** {@code check} ends the wait by throwing. Any other exception only means "not yet". */
+    static ConditionFactory waitFor(String what, Runnable check) {
+        return await(what)
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(200))
+                .atMost(LIMIT)
+                .ignoreExceptionsMatching(failure -> !(failure instanceof IllegalStateException))
+                .failFast(() -> {
+                    check.run();
+                    return false;
+                });
+    }
+}

@@ -1,0 +1,29 @@
+package io.compactor.resilience;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.stream.Stream;
+
+/** Passages of this project's documents and code, which compress as a coding agent's transcript does. */
+final class Prose {
+    private final String text;
+
+    Prose() throws IOException {
+        StringBuilder all = new StringBuilder();
+        try (Stream<Path> files = Stream.concat(Files.walk(Path.of("docs")), Files.walk(Path.of("src")))) {
+            for (Path file : files.filter(path -> path.toString().matches(".*\\.(md|java|js)"))
+                    .sorted()
+                    .toList()) {
+                all.append(Files.readString(file).replaceAll("[^\\n -~]", "?"));
+            }
+        }
+        text = all.toString();
+    }
+
+    String passage(Random random, int length) {
+        int start = random.nextInt(text.length() - length);
+        return text.substring(start, start + length);
+    }
+}

@@ -1,0 +1,130 @@
+package io.compactor.resilience;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.resilience.Verifier.Breach;
+import io.compactor.resilience.Verifier.Finding;
+import io.compactor.transcript.Json;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A session of 14 events, whose first four are summarized after the seventh. */
+class VerifierTest {
+    private final Conversation conversation = new Conversation("s", "chat", Conversation.Channel.HTTP, 1);
+    private final List<JsonNode> answers = new ArrayList<>();
+    private final List<JsonNode> items = new ArrayList<>();
+    private final ObjectNode request = Json.object().put("request_id", "r").put("attempt", 1);
+    private final ObjectNode result = request.deepCopy().put("summary", "Recap.");
+    private final ObjectNode checkpoint = result.deepCopy()
+            .put("generation", 1)
+            .put("source", "model")
+            .put("summarized_through", 4)
+            .put("hidden_through", 4);
+    private final ObjectNode window = context(1, 14);
+    private final ObjectNode context = context(1, 14);
+    private final Evidence evidence = new Evidence(
+            new Evidence.Sent(conversation, 14, answers),
+            context,
+            items,
+            listOf(checkpoint),
+            listOf(request),
+            listOf(result),
+            listOf(context(0, 7), context(1, 7), window),
+            listOf());
+
+    VerifierTest() {
+        request.putObject("range").put("from", 1).put("to", 4);
+        for (int n = 1; n <= 14; n++) {
+            items.add(Json.object().put("seq", n).set("item", conversation.item(n)));
+            answers.add(Json.object().set("appended", Json.array().add(n)));
+        }
+    }
+
+    @Test
+    void soundRecordsPassEvenWithARepeatedResult() {
+        evidence.results().add(result.deepCopy().put("summary", "Another recap."));
+
+        assertThat(breaches()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void everyCheckFindsItsDefect(Breach breach) {
+        Runnable doctor = switch (breach) {
+            case EVENT_LOST -> () -> items.remove(2);
+            case EVENT_DOUBLED -> () -> items.add(Json.object().put("seq", 15).set("item", conversation.item(3)));
+            case EVENT_MISPLACED -> () -> ((ObjectNode) items.get(2)).put("seq", 4);
+            case EVENT_REJECTED -> () -> evidence.rejections().add(Json.object());
+            case REQUEST_DOUBLED -> () -> evidence.requests().add(request);
+            case SUMMARY_DOUBLED ->
+                () -> evidence.checkpoints().add(checkpoint.deepCopy().put("generation", 2));
+            case SUMMARY_UNFOUNDED -> () -> result.put("summary", "Another recap.");
+            case SUMMARY_LEAVES_GAP -> () -> request.withObjectProperty("range").put("from", 2);
+            case WINDOW_LOST -> () -> evidence.windows().remove(window);
+            case WINDOW_DOUBLED -> () -> evidence.windows().add(window);
+            case WINDOW_GOES_BACK -> () -> evidence.windows().add(context(1, 13));
+            case WINDOW_INVALID -> () -> window.withArrayProperty("items").remove(2);
+            case WINDOW_WRONG_TAIL -> () -> window.withArrayProperty("items").set(1, conversation.item(1));
+            case WINDOW_OVER_LIMIT -> () -> window.put("tokens", Conversation.LIMIT + 1);
+            case HISTORY_FORKED -> () -> window.withObjectProperty("checkpoint").put("summary", "Rolled back.");
+            case NOT_CAUGHT_UP -> () -> context.put("compacting", true);
+        };
+        doctor.run();
+
+        assertThat(breaches()).contains(breach);
+    }
+
+    @Test
+    void aWindowThatUnderstatesItsSizeIsOverItsLimit() {
+        window.withArrayProperty("items").set(0, new Turns("chat").user("word ".repeat(Conversation.LIMIT)));
+
+        assertThat(breaches()).containsExactly(Breach.WINDOW_OVER_LIMIT);
+    }
+
+    @Test
+    void anAnswerOverHttpIsHeldToTheSameRules() {
+        answers.set(
+                13,
+                context(1, 14)
+                        .put("tokens", Conversation.LIMIT + 1)
+                        .set("appended", Json.array().add(15)));
+
+        assertThat(breaches()).containsExactly(Breach.EVENT_MISPLACED, Breach.WINDOW_OVER_LIMIT);
+    }
+
+    private List<Breach> breaches() {
+        return Verifier.findings(evidence).stream().map(Finding::breach).toList();
+    }
+
+    private ObjectNode context(int generation, int lastSeq) {
+        ObjectNode made = Json.object()
+                .put("version", lastSeq)
+                .put("generation", generation)
+                .put("last_seq", lastSeq)
+                .put("tokens", 2_000)
+                .put("status", "ok")
+                .put("compacting", false);
+        ArrayNode shown = made.putArray("items");
+        ArrayNode seqs = made.putArray("seqs");
+        if (generation > 0) {
+            made.set("checkpoint", checkpoint.deepCopy());
+            shown.add(new Turns("chat").user("Recap."));
+            seqs.addNull();
+        }
+        for (int seq = generation > 0 ? 5 : 1; seq <= lastSeq; seq++) {
+            shown.add(conversation.item(seq));
+            seqs.add(seq);
+        }
+        return made;
+    }
+
+    private static List<JsonNode> listOf(JsonNode... nodes) {
+        return new ArrayList<>(List.of(nodes));
+    }
+}
