@@ -62,7 +62,7 @@ record Api(String url) {
             if (Instant.now().isAfter(deadline)) {
                 throw new IOException("summaries are still owed after two minutes");
             }
-            Thread.sleep(25);
+            Thread.sleep(50);
         }
     }
 

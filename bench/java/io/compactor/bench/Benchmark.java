@@ -29,7 +29,7 @@ public final class Benchmark implements Callable<Integer> {
         PI
     }
 
-    @Option(names = "--quick", description = "Less input and fewer repeats.")
+    @Option(names = "--quick", description = "Less input, fewer repeats, and no pi.")
     private boolean quick;
 
     @Option(names = "--logs", paramLabel = "DIR", description = "Play the agent logs under DIR, not generated text.")
@@ -101,7 +101,13 @@ public final class Benchmark implements Callable<Integer> {
             case TURN_LATENCY_VS_FLOOR -> new TurnLatency(rig, workload, scale, report).run();
             case STALL_VS_BLOCKING -> new Stall(rig, workload, scale, report).run();
             case CALLS_IN_FLIGHT -> new CallsInFlight(rig, workload, scale, report).run();
-            case PI -> new PiPeer(rig, workload, Path.of(System.getProperty("bench.home")), report).run();
+            case PI -> {
+                if (quick && only == null) {
+                    report.skipped("pi", "--quick leaves it out");
+                } else {
+                    new PiPeer(rig, workload, Path.of(System.getProperty("bench.home")), report).run();
+                }
+            }
         }
     }
 }

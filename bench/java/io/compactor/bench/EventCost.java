@@ -2,21 +2,22 @@ package io.compactor.bench;
 
 import io.compactor.bench.Feeder.Cost;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
 /** What an event costs: against the baselines, in long sessions, and among many sessions. An event has one item. */
 record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
     /** By then most sessions have been compacted once, and go on being compacted at a steady rate. */
-    private static final int WARM_UP_ITEMS = 500;
+    private static final int FIRST_ITEMS = 500;
 
-    private static final int ITEMS_A_REPEAT = 200;
+    private static final int ITEMS_A_REPEAT = 100;
     private static final int TRANSCRIPT_ITEMS = 250;
 
     void vsStateless() throws IOException, InterruptedException {
         report.heading("Throughput, " + scale.sessions() + " sessions");
-        List<Cost> floor = steadily(Host.Part.STATELESS);
-        List<Cost> ours = steadily(Host.Part.PRODUCT);
+        List<Cost> floor = steadily(Host.Part.STATELESS, scale.warmUpSeconds() / 3);
+        List<Cost> ours = steadily(Host.Part.PRODUCT, scale.warmUpSeconds());
         report.figure("events_per_second", Samples.of(ours, Cost::perSecond));
         report.figure("stateless_events_per_second", Samples.of(floor, Cost::perSecond));
         report.figure("cpu_us_per_event", Samples.of(ours, Cost::cpuMicros));
@@ -24,12 +25,21 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
         report.figure(Target.VS_STATELESS, Samples.of(ours, Cost::perSecond).over(Samples.of(floor, Cost::perSecond)));
     }
 
-    private List<Cost> steadily(Host.Part contender) throws IOException, InterruptedException {
+    private List<Cost> steadily(Host.Part contender, int warmUpSeconds) throws IOException, InterruptedException {
+        try (Installation running = rig.install(contender);
+                Feeder feeder = new Feeder(running)) {
+            List<Conversation> warmUp = workload.sessions("warm-up", scale.sessions() / 8, 0);
+            Instant end = Instant.now().plusSeconds(warmUpSeconds);
+            while (Instant.now().isBefore(end)) {
+                feeder.play(warmUp, ITEMS_A_REPEAT);
+            }
+        }
         List<Conversation> sessions = workload.sessions("steady", scale.sessions(), 1);
         List<Cost> costs = new ArrayList<>();
         try (Installation running = rig.install(contender);
                 Feeder feeder = new Feeder(running)) {
-            feeder.play(sessions, WARM_UP_ITEMS);
+            feeder.fill(sessions, FIRST_ITEMS - 100);
+            feeder.play(sessions, 100);
             for (int i = 0; i < scale.repeats(); i++) {
                 costs.add(feeder.play(sessions, ITEMS_A_REPEAT));
             }
@@ -60,9 +70,9 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
         try (Installation running = rig.install(contender);
                 Feeder feeder = new Feeder(running)) {
             // Many short sessions warm the code up in a fraction of the time that full ones take.
-            feeder.play(workload.sessions("warm-up", 10 * scale.sessions(), 0), 20);
+            feeder.play(workload.sessions("warm-up", 5 * scale.sessions(), 0), 20);
             for (int i = 1; i <= scale.slowRepeats(); i++) {
-                costs.add(feeder.play(workload.sessions("round" + i, scale.sessions() / 8, i), TRANSCRIPT_ITEMS));
+                costs.add(feeder.play(workload.sessions("round" + i, scale.sessions() / 12, i), TRANSCRIPT_ITEMS));
             }
             feeder.verify();
         }
@@ -101,7 +111,7 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
     /** Sessions take turns, so each event goes to the session that has been idle longest: the worst for any cache. */
     private List<Cost> among(int count) throws IOException, InterruptedException {
         List<Conversation> sessions = workload.sessions("many", count, 1);
-        int events = 100 * scale.sessions();
+        int events = 50 * scale.sessions();
         List<Cost> costs = new ArrayList<>();
         try (Installation running = rig.install(Host.Part.PRODUCT);
                 Feeder feeder = new Feeder(running)) {

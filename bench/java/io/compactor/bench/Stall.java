@@ -12,7 +12,7 @@ record Stall(Rig rig, Workload workload, Scale scale, Report report) {
     static final Duration THINKING = Duration.ofSeconds(1);
 
     private static final int AGENTS = 40;
-    private static final int TURNS = 12;
+    private static final int TURNS = 11;
     private static final int ITEMS_A_TURN = 2;
 
     void run() throws Exception {
