@@ -43,7 +43,7 @@ class MemoryIT {
         assumeTrue(SESSIONS > 0, "takes minutes and 10 GB of disk: run it with -Dmemory.sessions=100000");
         assertThat(Files.getFileStore(data).getUsableSpace())
                 .as("free bytes in %s", data)
-                .isGreaterThan(3 * SESSIONS * SESSION_BYTES);
+                .isGreaterThan(3L * SESSIONS * SESSION_BYTES);
         Path logs = Files.createDirectories(Path.of("target/memory"));
         try (Child broker = BrokerProcess.child(data, logs).start();
                 Child service = serve(broker, data, logs).start()) {
