@@ -12,8 +12,10 @@ final class Prose {
 
     Prose() throws IOException {
         StringBuilder all = new StringBuilder();
-        try (Stream<Path> files = Stream.concat(Files.walk(Path.of("docs")), Files.walk(Path.of("src")))) {
-            for (Path file : files.filter(path -> path.toString().matches(".*\\.(md|java|js)"))
+        try (Stream<Path> docs = Files.walk(Path.of("docs"));
+                Stream<Path> code = Files.walk(Path.of("src"))) {
+            for (Path file : Stream.concat(docs, code)
+                    .filter(path -> path.toString().matches(".*\\.(md|java|js)"))
                     .sorted()
                     .toList()) {
                 all.append(Files.readString(file).replaceAll("[^\\n -~]", "?"));
