@@ -88,8 +88,9 @@ final class Saboteur {
         processor.pause();
         boolean caught = false;
         try {
+            boolean atFirstLook = fleet.hasUncommittedOutput(processor);
             // A commit that was on its way has time to arrive before the second look.
-            caught = fleet.hasUncommittedOutput(processor) && fleet.hasUncommittedOutput(processor);
+            caught = atFirstLook && fleet.hasUncommittedOutput(processor);
         } finally {
             if (!caught) {
                 processor.resume();
