@@ -34,7 +34,10 @@ final class Expansion {
         Set<Object> present = identities(retained);
         Set<String> openings =
                 retained.stream().flatMap(earlier -> earlier.opening().stream()).collect(Collectors.toSet());
+        // The output of a compacted response is a whole window, whose requests are chosen already.
+        boolean chosen = item.origin() == Origin.COMPACT && retained.stream().anyMatch(InputItem::isRequest);
         List<InputItem> missing = item.kept().stream()
+                .filter(kept -> !(chosen && kept.isRequest()))
                 .filter(kept -> !present.contains(kept.identity()))
                 .filter(kept -> kept.opening().filter(openings::contains).isEmpty())
                 .toList();
