@@ -40,7 +40,7 @@ class MemoryIT {
 
     @Test
     void sessionsFarLargerThanMemoryRunInAProcessOfBoundedSize(@TempDir Path data) throws Exception {
-        assumeTrue(SESSIONS > 0, "takes minutes and 10 GB of disk: run it with -Dmemory.sessions=100000");
+        assumeTrue(SESSIONS > 0, "takes minutes and 15 GB of disk: run it with -Dmemory.sessions=100000");
         assertThat(Files.getFileStore(data).getUsableSpace())
                 .as("free bytes in %s", data)
                 .isGreaterThan(3L * SESSIONS * SESSION_BYTES);
