@@ -7,15 +7,12 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
@@ -123,8 +120,8 @@ public final class Pipeline implements AutoCloseable {
     /** Returns at once. The future completes when this instance has first restored all its partitions. */
     public CompletableFuture<Void> start() {
         streams.setUncaughtExceptionHandler(failure -> {
-            if (lostItsTransaction(failure)) {
-                LOG.warn("The brokers ended a transaction that was being committed, so its thread starts again");
+            if (CommitFailures.isPassing(failure)) {
+                LOG.warn("The brokers did not confirm a commit, so its thread starts again");
                 return StreamThreadExceptionResponse.REPLACE_THREAD;
             }
             fail(failure);
@@ -166,15 +163,6 @@ public final class Pipeline implements AutoCloseable {
         if (!closed) {
             onFatal.accept(explain(failure));
         }
-    }
-
-    /**
-     * A commit that arrives after its transaction has timed out, as after a long outage, can be refused in a way that
-     * Streams takes for fatal. Nothing of it was committed, so a new thread goes on from the last commit.
-     */
-    private static boolean lostItsTransaction(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .anyMatch(InvalidTxnStateException.class::isInstance);
     }
 
     private static PipelineException explain(Throwable failure) {
