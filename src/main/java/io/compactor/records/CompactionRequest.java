@@ -1,6 +1,7 @@
 package io.compactor.records;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.RawJson;
 import java.util.List;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * @param context only for summarizers that send native items, and only while that prefix exists and fits
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
+// What a worker needs to queue a request comes before the bulk of it.
+@JsonPropertyOrder({"schemaVersion", "sessionId", "incarnation", "requestId", "attempt", "summarizer", "targetTokens"})
 public record CompactionRequest(
         int schemaVersion,
         String sessionId,

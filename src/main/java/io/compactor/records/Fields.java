@@ -18,7 +18,8 @@ record Fields(JsonNode object, Refusal.Code code) {
     }
 
     Optional<JsonNode> value(String name) {
-        return object.hasNonNull(name) ? Optional.of(object.path(name)) : Optional.empty();
+        JsonNode value = object.get(name);
+        return value == null || value.isNull() ? Optional.empty() : Optional.of(value);
     }
 
     Optional<Long> whole(String name, long least, long most) {

@@ -43,7 +43,9 @@ final class Appender {
             entries.add(add(items.get(i), event.trees().get(i), pairing));
         }
         header.pairing = pairing.state();
-        if (current && entries.stream().noneMatch(entry -> entry.role() == Role.COMPACTION)) {
+        if (current
+                && !event.usage().isEmpty()
+                && entries.stream().noneMatch(entry -> entry.role() == Role.COMPACTION)) {
             report(event.usage());
         }
         return entries;

@@ -1,9 +1,9 @@
 package io.compactor.session;
 
+import io.compactor.summary.OwnTags;
 import io.compactor.transcript.Part;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -20,8 +20,8 @@ public record CheckpointMessage(String summary, String digest, String leftBranch
     private static final String DIGEST = "digest";
     private static final String LEFT_BRANCH = "abandoned_branch";
     private static final String REFERENCES = "references";
-    private static final Pattern OWN_TAG = Pattern.compile(
-            "<(?=/?(?:compacted_history|summary|digest|abandoned_branch|references)\\b)", Pattern.CASE_INSENSITIVE);
+    private static final OwnTags OWN_TAGS =
+            new OwnTags("/?(?:compacted_history|summary|digest|abandoned_branch|references)\\b");
 
     /** The message that these parts are, if they are one of ours. */
     public static Optional<CheckpointMessage> in(List<Part> parts) {
@@ -54,9 +54,7 @@ public record CheckpointMessage(String summary, String digest, String leftBranch
 
     /** Text inside a section cannot close it or open another. */
     private static String tagged(String tag, String text) {
-        return text.isEmpty()
-                ? ""
-                : "<" + tag + ">\n" + OWN_TAG.matcher(text).replaceAll("&lt;") + "\n</" + tag + ">\n";
+        return text.isEmpty() ? "" : "<" + tag + ">\n" + OWN_TAGS.escapeIn(text) + "\n</" + tag + ">\n";
     }
 
     private static String section(String text, String tag) {

@@ -46,7 +46,7 @@ final class Layout {
         message = message();
         note = history.bound() == null || history.leftBranch() == null
                 ? null
-                : asItem(new CheckpointMessage("", "", history.leftBranchSummary(), ""));
+                : survey.asItem(new CheckpointMessage("", "", history.leftBranchSummary(), ""));
         for (Entry entry : survey.tailAfter(history.hidden())) {
             boolean required = survey.pins.require(entry);
             tail.put(entry.seq(), required ? survey.original(entry) : entry);
@@ -89,11 +89,7 @@ final class Layout {
                     shortened(whole.leftBranch(), share),
                     references);
         }
-        return asItem(whole);
-    }
-
-    private Item asItem(CheckpointMessage text) {
-        return format.read(format.message("user", text.text()));
+        return survey.asItem(whole);
     }
 
     private static String shortened(String text, double share) {

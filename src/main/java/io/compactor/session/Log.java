@@ -2,7 +2,10 @@ package io.compactor.session;
 
 import io.compactor.summary.Passage;
 import io.compactor.transcript.RawJson;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Typed reads of what one session's header names. Lives for one command or query. */
@@ -14,6 +17,8 @@ final class Log {
     final Header header;
     final byte[] owner;
     private final Values values;
+    private final Map<Long, Entry> held = new HashMap<>();
+    private final IdentityHashMap<Entry, Passage> passages = new IdentityHashMap<>(0);
     private Checkpoint checkpoint = Checkpoint.START;
 
     /** Where the values come from. */
@@ -38,7 +43,17 @@ final class Log {
     }
 
     Entry entry(long seq) {
-        return Entry.decode(seq, required(Keys.owned(Keys.ITEM, owner, seq)));
+        Entry known = held.get(seq);
+        return known != null ? known : Entry.decode(seq, required(Keys.owned(Keys.ITEM, owner, seq)));
+    }
+
+    /** As {@link #shown}, for an item of the tail that the rest of the command will ask for again. */
+    Entry hold(Checkpoint in, long seq) {
+        Entry entry = shown(in, seq);
+        if (!in.variants().containsKey(seq)) {
+            held.put(seq, entry);
+        }
+        return entry;
     }
 
     List<Entry> entries(Seqs seqs) {
@@ -54,7 +69,14 @@ final class Log {
     }
 
     Passage passage(Entry entry) {
-        return Passage.of(header.format, entry.seq(), entry.item().json());
+        Passage passage = passages.get(entry);
+        if (passage == null) {
+            passage = Passage.of(header.format, entry.seq(), entry.item().json());
+            if (held.containsKey(entry.seq())) {
+                passages.put(entry, passage);
+            }
+        }
+        return passage;
     }
 
     Checkpoint checkpoint() {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Limits;
 import io.compactor.summary.References;
 import io.compactor.transcript.Call;
+import io.compactor.transcript.Item;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -37,6 +38,7 @@ final class Survey {
     private final SortedMap<Long, Entry> hidden = new TreeMap<>();
 
     private final IdentityHashMap<References, String> rendered = new IdentityHashMap<>();
+    private final Map<CheckpointMessage, Item> messages = new HashMap<>();
 
     Survey(Log log, Limits limits, Checkpoint base, Seqs branch) {
         this.log = log;
@@ -46,7 +48,7 @@ final class Survey {
         pins = log.pins();
         History history = base.history();
         tail = branch.between(history.hidden(), Long.MAX_VALUE).stream()
-                .mapToObj(seq -> log.shown(base, seq))
+                .mapToObj(seq -> log.hold(base, seq))
                 .toList();
         base.kept().forEach(this::load);
         load(history.firstRequest());
@@ -67,6 +69,12 @@ final class Survey {
     /** The list as a message shows it. The layouts that a plan weighs mostly share one, and it is costly to write. */
     String rendered(References references) {
         return rendered.computeIfAbsent(references, list -> list.render(budgets.references));
+    }
+
+    /** They mostly share their message too. */
+    Item asItem(CheckpointMessage message) {
+        return messages.computeIfAbsent(
+                message, same -> header.format.read(header.format.message("user", message.text())));
     }
 
     /** The size of an item in a new generation, in which all thinking is stale. */

@@ -29,7 +29,7 @@ final class Work {
     /** Summarize, in as many rounds as it takes, until the summary reaches {@code through}. */
     record Goal(long through, Reason reason, @Nullable String instructions) {}
 
-    /** DirectCompaction the {@code left} items of an abandoned branch into what has been summarized {@code soFar}. */
+    /** Summarize the {@code left} items of an abandoned branch into what has been summarized {@code soFar}. */
     record BranchGoal(Seqs left, History.LeftBranch soFar) {}
 
     /**

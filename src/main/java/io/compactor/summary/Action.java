@@ -9,12 +9,8 @@ import java.util.Map;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** A call, with how it ended if its result is among the same passages. */
-record Action(
-        long seq,
-        String tool,
-        Arguments arguments,
-        @Nullable Outcome outcome) {
+/** A call, with its result if that is among the same passages. */
+record Action(long seq, String tool, Arguments arguments, Part.@Nullable ToolResult result) {
     /** The calls in order. Ids get reused, so a result answers a call of the latest item that used its id. */
     static List<Action> in(List<Passage> passages) {
         List<Action> actions = new ArrayList<>();
@@ -33,7 +29,7 @@ record Action(
                     if (waiting != null && !waiting.isEmpty()) {
                         int index = waiting.remove();
                         Action call = actions.get(index);
-                        actions.set(index, new Action(call.seq, call.tool, call.arguments, Outcome.of(result)));
+                        actions.set(index, new Action(call.seq, call.tool, call.arguments, result));
                     }
                 }
             }
@@ -42,6 +38,6 @@ record Action(
     }
 
     boolean failed() {
-        return outcome != null && outcome.failed();
+        return result != null && Outcome.of(result).failed();
     }
 }

@@ -51,13 +51,18 @@ record FileAccess(String path, Kind kind) {
                 if (patches || text.contains("apply_patch")) {
                     addMatches(PATCH_HEADER, text, found);
                 }
-                if (patches || APPLIES_DIFF.matcher(text).find()) {
+                if (patches || appliesDiff(text)) {
                     addMatches(DIFF_HEADER, text, found);
                 }
             }
         }
         commands.forEach(command -> found.addAll(ShellFiles.in(command)));
         return found;
+    }
+
+    private static boolean appliesDiff(String text) {
+        return (text.contains("git apply") || text.contains("patch -p"))
+                && APPLIES_DIFF.matcher(text).find();
     }
 
     private static boolean isWord(String command) {

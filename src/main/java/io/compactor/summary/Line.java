@@ -9,13 +9,15 @@ final class Line {
     /** The start and end of {@code text}, in about {@code chars}, with one space for each run of blanks or controls. */
     static String of(String text, int chars) {
         StringBuilder line = new StringBuilder();
-        ends(text, 8 * chars).codePoints().forEach(c -> {
+        String read = ends(text, 8 * chars);
+        for (int at = 0; at < read.length(); at += Character.charCount(read.codePointAt(at))) {
+            int c = read.codePointAt(at);
             if (!isBlank(c)) {
                 line.appendCodePoint(c);
             } else if (!line.isEmpty() && line.charAt(line.length() - 1) != ' ') {
                 line.append(' ');
             }
-        });
+        }
         return ends(line.toString().strip(), chars);
     }
 
@@ -24,6 +26,9 @@ final class Line {
     }
 
     static boolean isBlank(int c) {
+        if (c < 0x7F) {
+            return c <= ' ';
+        }
         return Character.isSpaceChar(c) || Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE;
     }
 }

@@ -1,6 +1,9 @@
 package io.compactor.summary;
 
 import io.compactor.summary.References.Kind;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -18,12 +21,16 @@ final class Names {
     private static final int FIRST_UNSPACED_SCRIPT = 0x0E00;
 
     /** These mark a file even without a directory. Any other short extension needs one. */
-    private static final Set<String> EXTENSIONS = Set.of(("py pyi ipynb go mod rs ts tsx js jsx mjs cjs vue svelte java"
-                    + " kt kts scala gradle c h cc cpp hpp cs swift rb php lua dart ex exs hs ml zig sh bash zsh bats ps1"
-                    + " sql proto graphql tf nix pkl md mdx rst txt tex json jsonl jsonc yaml yml toml ini cfg conf xml"
-                    + " properties lock log csv tsv parquet html css scss svg png jpg jpeg gif webp pdf docx xlsx pptx"
-                    + " zip gz jar patch diff")
-            .split(" "));
+    private static final Set<String> EXTENSIONS =
+            new HashSet<>(List.of(("py pyi ipynb go mod rs ts tsx js jsx mjs cjs vue svelte java"
+                            + " kt kts scala gradle c h cc cpp hpp cs swift rb php lua dart ex exs hs ml zig sh bash zsh bats ps1"
+                            + " sql proto graphql tf nix pkl md mdx rst txt tex json jsonl jsonc yaml yml toml ini cfg conf xml"
+                            + " properties lock log csv tsv parquet html css scss svg png jpg jpeg gif webp pdf docx xlsx pptx"
+                            + " zip gz jar patch diff")
+                    .split(" ")));
+
+    private static final int LONGEST_EXTENSION =
+            EXTENSIONS.stream().mapToInt(String::length).max().orElseThrow();
 
     /** Each starts with a dot, or with a capital and ends in "file", which the quick checks rely on. */
     private static final Set<String> BARE_FILES = Set.of(
@@ -41,7 +48,18 @@ final class Names {
             ".zshrc",
             ".npmrc");
 
-    private static final boolean[] ASCII_IN_RUN = asciiInRun();
+    private static final int SMALL = 1;
+    private static final int CAPITAL = 2;
+    private static final int DIGIT = 4;
+    private static final int UNDERSCORE = 8;
+    private static final int DOT = 16;
+    private static final int OTHER_JOINER = 32;
+    private static final int BEYOND_ASCII = 64;
+    private static final int ANY = -1;
+    private static final int UUID_LENGTH = 36;
+
+    /** One of the bits above for each ASCII character that a run may hold. Together they tell what a run cannot be. */
+    private static final byte[] TRAITS = traits();
 
     private final String text;
     private final BiConsumer<String, Kind> found;
@@ -54,44 +72,47 @@ final class Names {
     /** Hands on each name as often as it occurs. A name inside another, as in a path, is handed on too. */
     static void scan(String text, BiConsumer<String, Kind> found) {
         Names names = new Names(text, found);
-        int at = names.skipPlain(0);
+        int at = 0;
         while (at < text.length()) {
-            at = names.skipPlain(names.next(at));
-        }
-    }
-
-    /** Passes over most of any text at little cost: spaces, and words of small ASCII letters that a space ends. */
-    private int skipPlain(int from) {
-        int start = from;
-        for (int at = from; at < text.length(); at++) {
             char c = text.charAt(at);
-            if (c == ' ' || c == '\n') {
-                start = at + 1;
-            } else if (c < 'a' || c > 'z') {
-                break;
+            if (c < TRAITS.length && TRAITS[c] != 0) {
+                at = names.runFrom(at);
+            } else if (c == '\\' || c == '#' || c == 0x1B || c >= TRAITS.length) {
+                at = names.next(at);
+            } else {
+                at++;
             }
         }
-        return start;
     }
 
     static boolean isFile(String path) {
-        if (path.indexOf('.') < 0 && !path.endsWith("file")) {
+        int start = startOfName(path);
+        int dot = path.length() - 1;
+        while (dot >= start && path.charAt(dot) != '.') {
+            dot--;
+        }
+        if (dot <= start) {
+            return (dot == start || path.endsWith("file")) && BARE_FILES.contains(path.substring(start));
+        }
+        int length = path.length() - 1 - dot;
+        if (length == 0 || length > LONGEST_EXTENSION) {
             return false;
         }
-        String name = baseName(path);
-        int dot = name.lastIndexOf('.');
-        if (dot < 1 || dot == name.length() - 1 || BARE_FILES.contains(name)) {
-            return BARE_FILES.contains(name);
-        }
-        String extension = name.substring(dot + 1);
+        String extension = path.substring(dot + 1);
         return EXTENSIONS.contains(extension.toLowerCase(Locale.ROOT))
-                || (name.length() < path.length()
-                        && extension.length() <= 4
-                        && extension.chars().allMatch(c -> c >= 'a' && c <= 'z'));
+                || (start > 0 && length <= 4 && extension.chars().allMatch(c -> c >= 'a' && c <= 'z'));
     }
 
     static String baseName(String path) {
-        return path.substring(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
+        return path.substring(startOfName(path));
+    }
+
+    private static int startOfName(String path) {
+        int start = path.length();
+        while (start > 0 && path.charAt(start - 1) != '/' && path.charAt(start - 1) != '\\') {
+            start--;
+        }
+        return start;
     }
 
     private int next(int at) {
@@ -110,9 +131,34 @@ final class Names {
             }
             return at + 1;
         }
-        if (!inRun(c)) {
-            return at + 1;
+        return inRun(c) ? anyRunFrom(at) : at + 1;
+    }
+
+    /** Most runs are ASCII, and the characters in them rule out any name. */
+    private int runFrom(int start) {
+        int traits = 0;
+        int end = start;
+        char after = ' ';
+        for (; end < text.length(); end++) {
+            char c = text.charAt(end);
+            if (c >= TRAITS.length || TRAITS[c] == 0) {
+                after = c;
+                break;
+            }
+            traits |= TRAITS[c];
         }
+        if (after == ':' || after >= TRAITS.length) {
+            return anyRunFrom(start);
+        }
+        boolean shaped = (traits & (SMALL | CAPITAL)) != 0 && (traits & (CAPITAL | DIGIT | UNDERSCORE | DOT)) != 0;
+        if (shaped || after == '`' || end - start >= UUID_LENGTH) {
+            run(start, end, traits);
+        }
+        return end;
+    }
+
+    private int anyRunFrom(int at) {
+        char c = text.charAt(at);
         if (c == 'h' && (text.startsWith("https://", at) || text.startsWith("http://", at))) {
             return url(at);
         }
@@ -121,9 +167,7 @@ final class Names {
         while (continues(end) || (windows && charAt(end) == '\\')) {
             end++;
         }
-        if (end - at >= 3 && end - at <= LONGEST) {
-            run(at, end);
-        }
+        run(at, end, ANY);
         return end;
     }
 
@@ -149,20 +193,27 @@ final class Names {
     }
 
     private static boolean inRun(char c) {
-        return c < ASCII_IN_RUN.length ? ASCII_IN_RUN[c] : Character.isLetterOrDigit(c);
+        return traitOf(c) != 0;
     }
 
-    private static boolean[] asciiInRun() {
-        boolean[] inRun = new boolean[128];
-        for (char c = 0; c < inRun.length; c++) {
-            inRun[c] = Character.isLetterOrDigit(c) || "_.-/+~".indexOf(c) >= 0;
-        }
-        return inRun;
+    private static int traitOf(char c) {
+        return c < TRAITS.length ? TRAITS[c] : Character.isLetterOrDigit(c) ? BEYOND_ASCII : 0;
+    }
+
+    private static byte[] traits() {
+        byte[] traits = new byte[128];
+        Arrays.fill(traits, 'a', 'z' + 1, (byte) SMALL);
+        Arrays.fill(traits, 'A', 'Z' + 1, (byte) CAPITAL);
+        Arrays.fill(traits, '0', '9' + 1, (byte) DIGIT);
+        "-/+~".chars().forEach(c -> traits[c] = OTHER_JOINER);
+        traits['_'] = UNDERSCORE;
+        traits['.'] = DOT;
+        return traits;
     }
 
     private int endOfAsciiRun(int from) {
         int at = from;
-        while (at < text.length() && text.charAt(at) < ASCII_IN_RUN.length && ASCII_IN_RUN[text.charAt(at)]) {
+        while (at < text.length() && text.charAt(at) < TRAITS.length && TRAITS[text.charAt(at)] != 0) {
             at++;
         }
         return at;
@@ -207,9 +258,15 @@ final class Names {
         return text.substring(start, end);
     }
 
-    private void run(int start, int end) {
+    private void run(int start, int end, int traits) {
         boolean quoted = charAt(start - 1) == '`' && charAt(end) == '`';
-        if (!quoted && isPlainWord(start, end)) {
+        if (end - start < 3 || end - start > LONGEST || (!quoted && isPlainWord(start, end))) {
+            return;
+        }
+        if (!quoted && (traits & (DOT | OTHER_JOINER)) == 0 && end - start <= LONGEST_ID && !mayBeBareFile(end)) {
+            if (end - start >= SHORTEST_SYMBOL) {
+                word(text.substring(start, end));
+            }
             return;
         }
         String run = trimmed(start, end, "-+", ".-+/~");
@@ -230,6 +287,10 @@ final class Names {
         directories(run);
     }
 
+    private boolean mayBeBareFile(int end) {
+        return text.startsWith("file", end - 4);
+    }
+
     /** Most of any text: letters, with no capital after the first. */
     private boolean isPlainWord(int start, int end) {
         for (int at = start + 1; at < end; at++) {
@@ -239,7 +300,8 @@ final class Names {
         }
         char first = text.charAt(start);
         return (first >= 'a' && first <= 'z')
-                || (Character.isLetter(first) && !BARE_FILES.contains(text.substring(start, end)));
+                || (Character.isLetter(first)
+                        && !(mayBeBareFile(end) && BARE_FILES.contains(text.substring(start, end))));
     }
 
     private static boolean isSmall(char c) {
@@ -261,7 +323,7 @@ final class Names {
     /** A UUID, or a ticket or order number such as {@code OPS-1234}. */
     private static boolean isCompoundId(String run) {
         int dash = run.indexOf('-');
-        if (dash == 8 && run.length() == 36) {
+        if (dash == 8 && run.length() == UUID_LENGTH) {
             return run.chars().allMatch(c -> c == '-' || Character.digit(c, 16) >= 0);
         }
         return dash > 1
@@ -273,6 +335,10 @@ final class Names {
 
     /** Prose also joins names with slashes, as in {@code a.py/b.py}. */
     private void directories(String path) {
+        if (path.indexOf('/') < 0) {
+            words(path);
+            return;
+        }
         int start = 0;
         while (start < path.length()) {
             int slash = path.indexOf('/', start);
@@ -289,21 +355,18 @@ final class Names {
 
     private void words(String run) {
         int start = 0;
-        boolean plain = true;
+        int traits = 0;
         for (int at = 0; at <= run.length(); at++) {
-            char c = at < run.length() ? run.charAt(at) : ' ';
-            if (c >= 'a' && c <= 'z') {
+            int trait = at < run.length() ? traitOf(run.charAt(at)) : 0;
+            if ((trait & ~(DOT | OTHER_JOINER)) != 0) {
+                traits |= trait;
                 continue;
             }
-            if (Character.isLetterOrDigit(c) || c == '_') {
-                plain = false;
-                continue;
-            }
-            if (!plain && at - start >= SHORTEST_SYMBOL) {
+            if (traits != SMALL && at - start >= SHORTEST_SYMBOL) {
                 word(run.substring(start, at));
             }
             start = at + 1;
-            plain = true;
+            traits = 0;
         }
     }
 
@@ -315,10 +378,14 @@ final class Names {
         for (int i = 0; i < word.length(); i++) {
             char c = word.charAt(i);
             char before = i > 0 ? word.charAt(i - 1) : '_';
-            humped |= Character.isUpperCase(c) && Character.isLowerCase(before);
             joined |= c != '_' && before == '_' && letters + digits > 0;
-            digits += Character.isDigit(c) ? 1 : 0;
-            letters += c < FIRST_UNSPACED_SCRIPT && Character.isLetter(c) ? 1 : 0;
+            if (c >= 'a' && c <= 'z') {
+                letters++;
+            } else {
+                humped |= Character.isUpperCase(c) && isSmall(before);
+                digits += Character.isDigit(c) ? 1 : 0;
+                letters += c < FIRST_UNSPACED_SCRIPT && Character.isLetter(c) ? 1 : 0;
+            }
         }
         if (letters > 0 && (humped || joined)) {
             found.accept(word, digits > 3 ? Kind.ID : Kind.SYMBOL);

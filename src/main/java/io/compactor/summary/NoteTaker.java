@@ -149,12 +149,13 @@ final class NoteTaker {
         List<FileAccess> files = FileAccess.by(action);
         String call = Line.of(action.tool(), TOOL_CHARS) + ": " + Line.of(target(action, files), CALL_CHARS);
         String key = call.replace('→', '>').strip() + ARROW;
-        Outcome outcome = action.outcome();
+        Part.ToolResult result = action.result();
         stepSeqs.add(action.seq());
-        if (outcome == null) {
+        if (result == null) {
             add(Section.STEPS, action.seq(), key + "no result yet");
             return;
         }
+        Outcome outcome = Outcome.of(result);
         errors.removeIf(error -> error.text().startsWith(key));
         String gist = !outcome.failed() && onlyTouchesFiles(action, files) ? "" : outcome.gist(OUTPUT_CHARS);
         String ending = outcome.failed() ? FAILED + gist : gist;

@@ -13,10 +13,9 @@ import java.util.regex.Pattern;
  * reach the model as they were written, and cost no more than the planner counted.
  */
 final class PromptData {
-    private static final Pattern OWN_TAG = Pattern.compile(
-            "<(?=[\\s\\p{Cf}/]*+(?:transcript|previous_summary|task|focus|last_item|instruction|setting|user|assistant"
-                    + "|tool|other|thinking|call|result)(?![\\w-]))",
-            Pattern.CASE_INSENSITIVE);
+    private static final OwnTags OWN_TAGS = new OwnTags(
+            "[\\s\\p{Cf}/]*+(?:transcript|previous_summary|task|focus|last_item|instruction|setting|user|assistant"
+                    + "|tool|other|thinking|call|result)(?![\\w-])");
     private static final Pattern NOT_IN_A_NAME = Pattern.compile("[^\\p{L}\\p{N}_.:/-]");
 
     private final StringBuilder out = new StringBuilder();
@@ -88,6 +87,6 @@ final class PromptData {
     }
 
     private static String escaped(String text) {
-        return OWN_TAG.matcher(text).replaceAll("&lt;");
+        return OWN_TAGS.escapeIn(text);
     }
 }

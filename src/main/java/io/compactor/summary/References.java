@@ -4,8 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 
@@ -40,7 +41,19 @@ public record References(List<Reference> ranked) {
     /** One name, with the last item that had it and a weight for how much it has been used. All of it is stored. */
     public record Reference(String name, Kind kind, long lastSeq, int weight) {}
 
-    private record Scored(Reference reference, double score) {}
+    private record Scored(Reference reference, int tokens, double score) implements Comparable<Scored> {
+        static Scored of(Reference reference, Tally inSight, long now) {
+            int tokens = Tokens.of(reference.name());
+            double worth = Tally.weightAt(now, reference) / Math.max(2, tokens);
+            return new Scored(reference, tokens, inSight.has(reference.name()) ? worth / 50 : worth);
+        }
+
+        /** Best first. */
+        @Override
+        public int compareTo(Scored other) {
+            return Double.compare(other.score, score);
+        }
+    }
 
     public References {
         ranked = List.copyOf(ranked);
@@ -74,42 +87,40 @@ public record References(List<Reference> ranked) {
 
     /** Changed files come first and read files next, each within a share; then what has most weight for its tokens. */
     private static References best(List<Reference> all, Tally inSight, long now, int maxTokens) {
-        List<Reference> byScore = all.stream()
-                .map(reference -> new Scored(reference, score(reference, inSight, now)))
-                .sorted(Comparator.comparingDouble(Scored::score).reversed())
-                .map(Scored::reference)
-                .toList();
-        List<Reference> byRecency = byScore.stream()
-                .sorted(Comparator.comparingLong(Reference::lastSeq).reversed())
-                .toList();
-        Set<Reference> ranked = new LinkedHashSet<>(within(maxTokens / 3, ofKind(Kind.FILE_CHANGED, byRecency)));
-        ranked.addAll(within(maxTokens / 8, ofKind(Kind.FILE_READ, byRecency)));
+        List<Scored> byScore = new ArrayList<>(all.size());
+        all.forEach(reference -> byScore.add(Scored.of(reference, inSight, now)));
+        Collections.sort(byScore);
+        List<Scored> ranked = new ArrayList<>(within(maxTokens / 3, newest(Kind.FILE_CHANGED, byScore)));
+        ranked.addAll(within(maxTokens / 8, newest(Kind.FILE_READ, byScore)));
+        Set<Scored> first = Collections.newSetFromMap(new IdentityHashMap<>());
+        first.addAll(ranked);
+        byScore.removeIf(scored -> scored.reference.kind().isAccess() && first.contains(scored));
         ranked.addAll(byScore);
-        return new References(within((long) LISTS_KEPT * maxTokens, List.copyOf(ranked)));
+        return new References(within((long) LISTS_KEPT * maxTokens, ranked).stream()
+                .map(Scored::reference)
+                .toList());
     }
 
-    private static double score(Reference reference, Tally inSight, long now) {
-        double worth = Tally.weightAt(now, reference) / Math.max(2, Tokens.of(reference.name()));
-        return inSight.has(reference.name()) ? worth / 50 : worth;
-    }
-
-    private static List<Reference> ofKind(Kind kind, List<Reference> references) {
-        return references.stream().filter(reference -> reference.kind() == kind).toList();
+    private static List<Scored> newest(Kind kind, List<Scored> references) {
+        return references.stream()
+                .filter(scored -> scored.reference.kind() == kind)
+                .sorted(Comparator.comparingLong(scored -> -scored.reference.lastSeq()))
+                .toList();
     }
 
     /** The first references, up to the one that uses up {@code maxTokens}, and within the bytes that may be stored. */
-    private static List<Reference> within(long maxTokens, List<Reference> references) {
-        List<Reference> kept = new ArrayList<>();
+    private static List<Scored> within(long maxTokens, List<Scored> references) {
+        int count = 0;
         long tokens = 0;
         int bytes = 0;
-        for (Reference reference : references) {
-            bytes += reference.name().getBytes(UTF_8).length + FIELD_BYTES;
+        for (Scored scored : references) {
+            bytes += scored.reference.name().getBytes(UTF_8).length + FIELD_BYTES;
             if (tokens > maxTokens || bytes > MOST_BYTES) {
                 break;
             }
-            tokens += Tokens.of(reference.name());
-            kept.add(reference);
+            tokens += scored.tokens;
+            count++;
         }
-        return kept;
+        return references.subList(0, count);
     }
 }

@@ -31,14 +31,47 @@ final class Tally {
     private static final int MOST_IN_A_TEXT = 2_000;
     private static final int MOST_NAMES = 20_000;
 
-    private final Map<String, Reference> byName = new LinkedHashMap<>();
+    private final Map<String, Use> byName = new LinkedHashMap<>();
+
+    /** What a name has gathered so far, and how often the text at hand has it. */
+    private static final class Use {
+        final String name;
+        Kind kind;
+        long lastSeq;
+        int weight;
+        int mentions;
+
+        Use(String name, Kind kind) {
+            this.name = name;
+            this.kind = kind;
+        }
+
+        void add(long seq, int more) {
+            long last = Math.max(lastSeq, seq);
+            weight = (int) Math.min(HEAVIEST, faded(weight, last - lastSeq) + faded(more, last - seq));
+            lastSeq = last;
+        }
+
+        /** Keeps the kind that says most. */
+        void seenAs(Kind other) {
+            kind = kind.compareTo(other) <= 0 ? kind : other;
+        }
+
+        Reference reference() {
+            return new Reference(name, kind, lastSeq, weight);
+        }
+    }
 
     Tally(List<Reference> earlier) {
         earlier.forEach(this::add);
     }
 
     static double weightAt(long seq, Reference reference) {
-        return reference.weight() / (1 + Math.max(0, seq - reference.lastSeq()) / HALF_AFTER);
+        return faded(reference.weight(), seq - reference.lastSeq());
+    }
+
+    private static double faded(int weight, long itemsSince) {
+        return weight / (1 + Math.max(0, itemsSince) / HALF_AFTER);
     }
 
     Tally with(List<Passage> passages) {
@@ -67,44 +100,45 @@ final class Tally {
         return byName.containsKey(name);
     }
 
-    /** Every name, with a file's shorter spellings folded into the one path that they can mean. */
+    /** Every name, after a file's shorter spellings have been folded into the one path that they can mean. */
     List<Reference> references() {
-        Map<String, List<Reference>> byBaseName = new HashMap<>();
-        for (Reference reference : byName.values()) {
-            if (reference.kind().isFile()) {
+        Map<String, List<Use>> byBaseName = new HashMap<>();
+        for (Use use : byName.values()) {
+            if (use.kind.isFile()) {
                 byBaseName
-                        .computeIfAbsent(Names.baseName(reference.name()), name -> new ArrayList<>())
-                        .add(reference);
+                        .computeIfAbsent(Names.baseName(use.name), name -> new ArrayList<>())
+                        .add(use);
             }
         }
-        Map<String, Reference> merged = new LinkedHashMap<>(byName);
         byBaseName.values().stream()
                 .filter(spellings -> spellings.size() > 1 && spellings.size() < 20)
-                .forEach(spellings -> fold(spellings, merged));
-        return List.copyOf(merged.values());
+                .forEach(this::fold);
+        return byName.values().stream().map(Use::reference).toList();
     }
 
-    private static void fold(List<Reference> spellings, Map<String, Reference> merged) {
-        spellings.sort(Comparator.comparingInt(reference -> -reference.name().length()));
-        for (Reference shorter : spellings) {
-            List<String> longer = spellings.stream()
-                    .map(Reference::name)
-                    .filter(name -> name.endsWith("/" + shorter.name()) && merged.containsKey(name))
+    private void fold(List<Use> spellings) {
+        spellings.sort(Comparator.comparingInt(use -> -use.name.length()));
+        for (Use shorter : spellings) {
+            String ending = "/" + shorter.name;
+            List<Use> longer = spellings.stream()
+                    .filter(use -> use.name.endsWith(ending) && has(use.name))
                     .toList();
             // A bare name that was read or changed is in the working directory, which the longer path may not be.
-            if (longer.size() == 1
-                    && (shorter.kind() == Kind.FILE || shorter.name().indexOf('/') > 0)) {
-                merged.remove(shorter.name());
-                merged.merge(longer.get(0), shorter, Tally::sum);
+            if (longer.size() == 1 && (shorter.kind == Kind.FILE || shorter.name.indexOf('/') > 0)) {
+                byName.remove(shorter.name);
+                longer.get(0).seenAs(shorter.kind);
+                longer.get(0).add(shorter.lastSeq, shorter.weight);
             }
         }
     }
 
     private void add(Action action) {
+        List<FileAccess> accesses = FileAccess.by(action);
         // A tool that fails has done nothing, but a shell script may have got far.
-        boolean undone =
-                action.failed() && action.arguments().commands().stream().noneMatch(Tally::isScript);
-        for (FileAccess access : FileAccess.by(action)) {
+        boolean undone = !accesses.isEmpty()
+                && action.failed()
+                && action.arguments().commands().stream().noneMatch(Tally::isScript);
+        for (FileAccess access : accesses) {
             String path = access.path().startsWith("./") ? access.path().substring(2) : access.path();
             if (ReferenceList.canShow(path) && path.length() > 1) {
                 add(new Reference(path, undone ? Kind.FILE : access.kind(), action.seq(), ACTED_ON));
@@ -119,40 +153,46 @@ final class Tally {
     }
 
     private void add(String text, long seq, int weight) {
-        Map<String, Mention> mentions = new LinkedHashMap<>();
+        List<Use> mentioned = new ArrayList<>();
         Names.scan(text, (name, kind) -> {
-            if (mentions.size() < MOST_IN_A_TEXT || mentions.containsKey(name)) {
-                mentions.merge(name, new Mention(kind, 1), (old, again) -> new Mention(old.kind(), old.times() + 1));
+            boolean room = mentioned.size() < MOST_IN_A_TEXT;
+            Use use = room ? useOf(name, kind) : byName.get(name);
+            if (use != null && (room || use.mentions > 0) && use.mentions++ == 0) {
+                use.seenAs(kind);
+                mentioned.add(use);
             }
         });
-        double each = weight / (1 + mentions.size() / CROWD);
-        mentions.forEach((name, mention) -> {
-            int repeated = (int) Math.ceil(each * Math.sqrt(Math.min(9, mention.times())));
-            add(new Reference(name, mention.kind(), seq, repeated));
-        });
-    }
-
-    private void add(Reference reference) {
-        byName.merge(reference.name(), reference, Tally::sum);
+        double each = weight / (1 + mentioned.size() / CROWD);
+        for (Use use : mentioned) {
+            use.add(seq, (int) Math.ceil(each * Math.sqrt(Math.min(9, use.mentions))));
+            use.mentions = 0;
+        }
         if (byName.size() > MOST_NAMES) {
-            Comparator<Reference> lightestFirst = Comparator.<Reference, Boolean>comparing(
-                            any -> any.kind().isAccess())
-                    .thenComparingDouble(any -> weightAt(reference.lastSeq(), any));
-            byName.values().stream()
-                    .sorted(lightestFirst)
-                    .limit(MOST_NAMES / 2)
-                    .toList()
-                    .forEach(light -> byName.remove(light.name()));
+            forgetLightest(seq);
         }
     }
 
-    /** Keeps the first's name, and the kind that says most. */
-    private static Reference sum(Reference first, Reference second) {
-        long seq = Math.max(first.lastSeq(), second.lastSeq());
-        Kind kind = first.kind().compareTo(second.kind()) <= 0 ? first.kind() : second.kind();
-        int weight = (int) Math.min(HEAVIEST, weightAt(seq, first) + weightAt(seq, second));
-        return new Reference(first.name(), kind, seq, weight);
+    private void add(Reference reference) {
+        Use use = useOf(reference.name(), reference.kind());
+        use.seenAs(reference.kind());
+        use.add(reference.lastSeq(), reference.weight());
     }
 
-    private record Mention(Kind kind, int times) {}
+    private Use useOf(String name, Kind kind) {
+        Use use = byName.get(name);
+        if (use == null) {
+            use = new Use(name, kind);
+            byName.put(name, use);
+        }
+        return use;
+    }
+
+    private void forgetLightest(long seq) {
+        byName.values().stream()
+                .sorted(Comparator.<Use, Boolean>comparing(use -> use.kind.isAccess())
+                        .thenComparingDouble(use -> faded(use.weight, seq - use.lastSeq)))
+                .limit(byName.size() - MOST_NAMES / 2L)
+                .toList()
+                .forEach(light -> byName.remove(light.name));
+    }
 }

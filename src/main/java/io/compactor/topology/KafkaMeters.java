@@ -3,8 +3,13 @@ package io.compactor.topology;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
+import org.apache.kafka.common.Metric;
 import org.apache.kafka.streams.KafkaStreams;
 
 /**
@@ -14,9 +19,12 @@ import org.apache.kafka.streams.KafkaStreams;
 final class KafkaMeters {
     private static final String THREADS = "stream-thread-metrics";
     private static final String STORES = "stream-state-metrics";
+    private static final Duration LISTING_LASTS = Duration.ofSeconds(1);
 
     private final MeterRegistry registry;
     private final KafkaStreams streams;
+    private Map<String, List<Metric>> byName = Map.of();
+    private long listedAt;
 
     KafkaMeters(MeterRegistry registry, KafkaStreams streams) {
         this.registry = registry;
@@ -60,10 +68,19 @@ final class KafkaMeters {
         Gauge.builder("compactor.kafka." + name, value).description(description).register(registry);
     }
 
+    /** Listing copies every metric, so the meters of one scrape share a list. Their values are always current. */
+    private synchronized List<Metric> named(String name) {
+        if (byName.isEmpty() || System.nanoTime() - listedAt > LISTING_LASTS.toNanos()) {
+            byName = streams.metrics().values().stream()
+                    .collect(Collectors.groupingBy(metric -> metric.metricName().name()));
+            listedAt = System.nanoTime();
+        }
+        return byName.getOrDefault(name, List.of());
+    }
+
     private DoubleStream values(String group, String name) {
-        return streams.metrics().values().stream()
-                .filter(metric -> metric.metricName().name().equals(name)
-                        && metric.metricName().group().equals(group))
+        return named(name).stream()
+                .filter(metric -> metric.metricName().group().equals(group))
                 .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue())
                 .filter(Double::isFinite);
     }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Format permits ChatFormat, ResponsesFormat, AnthropicFormat {
     /** The format called {@code name}: {@code chat}, {@code responses} or {@code anthropic}. */
     public static Optional<Format> named(String name) {
-        return all().stream().filter(format -> format.name().equals(name)).findFirst();
+        return first(format -> format.name().equals(name));
     }
 
     @JsonCreator
@@ -43,7 +44,16 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
 
     /** The one format that could have written {@code item}. Empty for a plain message, which fits several. */
     public static Optional<Format> onlyAuthorOf(JsonNode item) {
-        return all().stream().filter(format -> format.bearsOwnMark(item)).findFirst();
+        return first(format -> format.bearsOwnMark(item));
+    }
+
+    private static Optional<Format> first(Predicate<Format> wanted) {
+        for (Format format : all()) {
+            if (wanted.test(format)) {
+                return Optional.of(format);
+            }
+        }
+        return Optional.empty();
     }
 
     @JsonValue

@@ -66,9 +66,15 @@ public final class Pairing {
 
     public Step next(long seq, Facts facts) {
         boolean awaited = awaitsResults();
-        List<Optional<Open>> answers = facts.results().stream().map(this::close).toList();
-        boolean answersAny = answers.stream().anyMatch(Optional::isPresent);
-        boolean stray = answers.stream().anyMatch(Optional::isEmpty);
+        List<Optional<Open>> answers = new ArrayList<>(facts.results().size());
+        boolean answersAny = false;
+        boolean stray = false;
+        for (String id : facts.results()) {
+            Optional<Open> answer = close(id);
+            answers.add(answer);
+            answersAny |= answer.isPresent();
+            stray |= answer.isEmpty();
+        }
         Role role = facts.role();
         // A provider's compaction starts its own group, unless that would part calls from their results.
         boolean continues = inResponse && (role == Role.MODEL || (role == Role.COMPACTION && awaited));

@@ -50,27 +50,33 @@ public final class View {
     public void add(@Nullable Long seq, Item item, boolean dropThinking) {
         Facts facts = item.facts();
         Pairing.Step step = pairing.next(++added, facts);
-        List<Optional<String>> resultIds =
-                step.answers().stream().map(answer -> answer.map(this::takeId)).toList();
+        boolean changed = facts.needsTidying() || (dropThinking && facts.hasThinking());
+        boolean stray = false;
+        boolean carriesResults = false;
+        List<Optional<String>> resultIds = new ArrayList<>(facts.results().size());
+        for (String id : facts.results()) {
+            Optional<String> shownId = step.answers().get(resultIds.size()).map(this::takeId);
+            resultIds.add(shownId);
+            stray |= shownId.isEmpty();
+            carriesResults |= shownId.isPresent();
+            changed |= !shownId.equals(Optional.of(id));
+        }
         List<String> ids = giveIds(facts.calls());
-        boolean stray = resultIds.contains(Optional.<String>empty());
-        boolean changed = facts.needsTidying()
-                || (dropThinking && facts.hasThinking())
-                || stray
-                || !resultIds.stream().map(Optional::orElseThrow).toList().equals(facts.results())
-                || !ids.equals(facts.calls().stream().map(Call::id).toList());
+        for (int i = 0; i < ids.size(); i++) {
+            changed |= !ids.get(i).equals(facts.calls().get(i).id());
+        }
+        Role role = stray ? Role.USER : facts.role();
         Optional<RawJson> json = changed
                 ? format.repaired((ObjectNode) item.json().tree(), new Format.Repair(dropThinking, ids, resultIds))
                         .map(RawJson::of)
                 : Optional.of(item.json());
-        Optional<Shown> shown = json.map(bytes -> new Shown(seq, stray ? Role.USER : facts.role(), bytes));
+        Optional<Shown> shown = json.map(bytes -> new Shown(seq, role, bytes));
 
         if (step.waits()) {
             shown.ifPresent(waiting::add);
             return;
         }
         answerWithPlaceholders(step.passed());
-        boolean carriesResults = step.answers().stream().anyMatch(Optional::isPresent);
         if (!carriesResults && !step.passed().isEmpty()) {
             showWaiting();
         }
