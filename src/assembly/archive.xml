@@ -27,6 +27,7 @@
         <include>docs/**</include>
         <include>examples/**</include>
         <include>helm/**</include>
+        <include>jvm.options</include>
         <include>schemas/**</include>
         <include>topology/**</include>
       </includes>

@@ -24,7 +24,7 @@ final class Child implements AutoCloseable {
     Child(Host.Part part, List<String> jvmOptions) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-Dfile.encoding=UTF-8", "-XX:+ExitOnOutOfMemoryError"));
+        command.add("@" + Path.of(System.getProperty("bench.home"), "jvm.options"));
         command.addAll(jvmOptions);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), Host.class.getName(), part.name()));
         this.part = part;

@@ -47,12 +47,10 @@ final class Log {
         return known != null ? known : Entry.decode(seq, required(Keys.owned(Keys.ITEM, owner, seq)));
     }
 
-    /** As {@link #shown}, for an item of the tail that the rest of the command will ask for again. */
-    Entry hold(Checkpoint in, long seq) {
-        Entry entry = shown(in, seq);
-        if (!in.variants().containsKey(seq)) {
-            held.put(seq, entry);
-        }
+    /** Reads an item of the view, which the rest of the command will ask for again. */
+    Entry hold(long seq) {
+        Entry entry = entry(seq);
+        held.put(seq, entry);
         return entry;
     }
 

@@ -109,7 +109,7 @@ final class Planner {
 
     /** The view after a summary as long as it may be. */
     private Size expectedSize(Survey survey, long cut) {
-        Layout layout = new Layout(survey, survey.hiding(cut));
+        Layout layout = survey.sketch(cut);
         Budgets budgets = survey.budgets;
         long text = header.policy.summarizer().equals(Policy.DROP) ? 0 : budgets.summary;
         long longest = CheckpointMessage.FRAME_TOKENS + text + budgets.references;
@@ -123,7 +123,7 @@ final class Planner {
         if (hidden.isEmpty()) {
             return false;
         }
-        Layout layout = new Layout(survey, survey.hiding(cut));
+        Layout layout = survey.sketch(cut);
         Layout uncut = new Layout(survey, survey.base.history());
         Size after = layout.size().minus(survey.base.history().bound() == null ? Size.ZERO : layout.messageSize());
         return after.tokens() < uncut.size().tokens()

@@ -39,6 +39,7 @@ final class Survey {
 
     private final IdentityHashMap<References, String> rendered = new IdentityHashMap<>();
     private final Map<CheckpointMessage, Item> messages = new HashMap<>();
+    private final Map<Long, Layout> sketches = new HashMap<>();
 
     Survey(Log log, Limits limits, Checkpoint base, Seqs branch) {
         this.log = log;
@@ -48,7 +49,7 @@ final class Survey {
         pins = log.pins();
         History history = base.history();
         tail = branch.between(history.hidden(), Long.MAX_VALUE).stream()
-                .mapToObj(seq -> log.hold(base, seq))
+                .mapToObj(seq -> base.variants().containsKey(seq) ? log.shown(base, seq) : log.hold(seq))
                 .toList();
         base.kept().forEach(this::load);
         load(history.firstRequest());
@@ -75,6 +76,11 @@ final class Survey {
     Item asItem(CheckpointMessage message) {
         return messages.computeIfAbsent(
                 message, same -> header.format.read(header.format.message("user", message.text())));
+    }
+
+    /** The view that hides up to {@code cut} with no text changed, for weighing only. */
+    Layout sketch(long cut) {
+        return sketches.computeIfAbsent(cut, same -> new Layout(this, hiding(cut)));
     }
 
     /** The size of an item in a new generation, in which all thinking is stale. */
@@ -190,7 +196,7 @@ final class Survey {
 
     private void load(long seq) {
         if (seq != 0) {
-            hidden.computeIfAbsent(seq, log::entry);
+            hidden.computeIfAbsent(seq, log::hold);
         }
     }
 

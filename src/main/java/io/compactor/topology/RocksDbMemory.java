@@ -75,6 +75,8 @@ public final class RocksDbMemory implements AutoCloseable {
             options.setCompressionType(CompressionType.LZ4_COMPRESSION);
             // Every new event id is looked up and not found.
             options.setOptimizeFiltersForHits(false);
+            options.setMemtableWholeKeyFiltering(true);
+            options.setMemtablePrefixBloomSizeRatio(0.01);
             options.setKeepLogFileNum(2);
         }
 
