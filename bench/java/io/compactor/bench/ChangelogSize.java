@@ -7,27 +7,43 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The changelog's bytes on the broker for each byte of events. Every log plays once, so that no text repeats. */
 record ChangelogSize(Rig rig, Workload workload, Report report) {
+    private static final int GENERATED_LOGS = 24;
+
     void run() throws Exception {
-        report.heading("The changelog");
-        if (workload.logs().isEmpty()) {
-            report.skipped(Target.CHANGELOG_RATIO.key(), "it needs real logs (--logs DIR)");
-            return;
-        }
-        List<List<byte[]>> logs = workload.logs().stream()
-                .map(log -> log.recording().steps().stream()
-                        .map(step -> step.eventFor(Policy.DEFAULT.limit()))
-                        .toList())
-                .toList();
+        boolean real = !workload.logs().isEmpty();
+        report.heading(real ? "The changelog" : "The changelog, of generated text; the target is meant for --logs");
+        List<List<byte[]>> logs = real ? recorded() : generated();
         double input = logs.stream()
                 .flatMap(List::stream)
                 .mapToLong(event -> event.length)
                 .sum();
         report.figure("changelog_input_bytes", Samples.of(input));
-        report.figure("changelog_ratio_turn_by_turn", Samples.of(turnByTurn(logs) / input));
+        if (real) {
+            report.figure("changelog_ratio_turn_by_turn", Samples.of(turnByTurn(logs) / input));
+        }
         report.figure(Target.CHANGELOG_RATIO, Samples.of(underLoad(logs) / input));
+    }
+
+    private List<List<byte[]>> recorded() {
+        return workload.logs().stream()
+                .map(log -> log.recording().steps().stream()
+                        .map(step -> step.eventFor(Policy.DEFAULT.limit()))
+                        .toList())
+                .toList();
+    }
+
+    /** Each log takes its own stretch of the script, in turns of two items. */
+    private List<List<byte[]>> generated() {
+        Workload.Script script = workload.scripts().get(0);
+        int items = script.items().size() / GENERATED_LOGS;
+        return IntStream.range(0, GENERATED_LOGS)
+                .mapToObj(log -> new Conversation("log-" + log, script, log * items))
+                .map(log -> Stream.generate(() -> log.next(2)).limit(items / 2).toList())
+                .toList();
     }
 
     /** All logs at once through Kafka, so that a batch holds many events. */

@@ -16,8 +16,8 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
 
     void vsStateless() throws IOException, InterruptedException {
         report.heading("Throughput, " + scale.sessions() + " sessions");
-        List<Cost> floor = steadily(Host.Part.STATELESS, scale.warmUpSeconds() / 3);
         List<Cost> ours = steadily(Host.Part.PRODUCT, scale.warmUpSeconds());
+        List<Cost> floor = steadily(Host.Part.STATELESS, scale.warmUpSeconds() / 3);
         report.figure("events_per_second", Samples.of(ours, Cost::perSecond));
         report.figure("stateless_events_per_second", Samples.of(floor, Cost::perSecond));
         report.figure("cpu_us_per_event", Samples.of(ours, Cost::cpuMicros));

@@ -32,13 +32,6 @@ record TurnLatency(Rig rig, Workload workload, Scale scale, Report report) {
 
     void run() throws Exception {
         report.heading("Turns at 50 a second over " + SESSIONS + " sessions");
-        List<Samples> floor;
-        try (Installation running = rig.install(Host.Part.STATELESS);
-                Echo echo = new Echo(running)) {
-            List<Conversation> sessions = workload.sessions("turns", SESSIONS, 1);
-            sessions.forEach(session -> session.take(session.itemsFor(CONTEXT_TOKENS)));
-            floor = repeats(sessions, echo);
-        }
         List<Samples> ours;
         Queue<Double> tokens = new ConcurrentLinkedQueue<>();
         try (Installation running = rig.install(Host.Part.PRODUCT);
@@ -51,6 +44,13 @@ record TurnLatency(Rig rig, Workload workload, Scale scale, Report report) {
                 tokens.add((double) turn.tokens());
                 return turn.millis();
             });
+        }
+        List<Samples> floor;
+        try (Installation running = rig.install(Host.Part.STATELESS);
+                Echo echo = new Echo(running)) {
+            List<Conversation> sessions = workload.sessions("turns", SESSIONS, 1);
+            sessions.forEach(session -> session.take(session.itemsFor(CONTEXT_TOKENS)));
+            floor = repeats(sessions, echo);
         }
         report.figure("turn_context_tokens", Samples.of(new Samples(List.copyOf(tokens)).median()));
         report.figure("turn_p50_ms", Samples.of(ours, Samples::median));

@@ -112,7 +112,7 @@ final class Contexts {
             view.add(null, checkpoint.note(), false);
         }
         view.endTurn();
-        tail.stream().forEach(seq -> add(view, log.shown(checkpoint, seq), bound, foreign));
+        log.tail(checkpoint, tail).forEach(entry -> add(view, entry, bound, foreign));
         return view;
     }
 

@@ -60,6 +60,10 @@ final class Keys {
         return key.array();
     }
 
+    static long lastNumberOf(byte[] ownedKey) {
+        return ByteBuffer.wrap(ownedKey).getLong(ownedKey.length - Long.BYTES);
+    }
+
     static byte[] event(byte[] owner, String eventId) {
         byte[] id = eventId.getBytes(UTF_8);
         return ByteBuffer.allocate(1 + owner.length + id.length)

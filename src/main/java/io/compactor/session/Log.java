@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import io.compactor.summary.Passage;
 import io.compactor.transcript.RawJson;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -13,18 +14,16 @@ final class Log {
     static final int SYSTEM = 0;
     static final int TOOLS = 1;
 
+    /** For fewer items, opening a scan costs more than it saves. */
+    private static final int SHORTEST_SCAN = 32;
+
     final String sessionId;
     final Header header;
     final byte[] owner;
-    private final Values values;
+    private final StoreReader values;
     private final Map<Long, Entry> held = new HashMap<>();
     private final IdentityHashMap<Entry, Passage> passages = new IdentityHashMap<>(0);
     private Checkpoint checkpoint = Checkpoint.START;
-
-    /** Where the values come from. */
-    interface Values {
-        byte @Nullable [] get(byte[] key);
-    }
 
     /** An entry that the header names is gone: under a query, the session has moved on; under a command, a bug. */
     static final class MissingEntry extends RuntimeException {
@@ -35,7 +34,7 @@ final class Log {
         }
     }
 
-    Log(String sessionId, Header header, Values values) {
+    Log(String sessionId, Header header, StoreReader values) {
         this.sessionId = sessionId;
         this.header = header;
         this.values = values;
@@ -52,6 +51,32 @@ final class Log {
         Entry entry = entry(seq);
         held.put(seq, entry);
         return entry;
+    }
+
+    /** The items of a tail as a checkpoint shows them. Long runs are read in one pass, and the originals are held. */
+    List<Entry> tail(Checkpoint in, Seqs seqs) {
+        List<Entry> tail = new ArrayList<>();
+        for (Seqs.Run run : seqs.runs()) {
+            // The original of a clipped or cleared item is not wanted, and may be far larger than the whole view.
+            boolean originals =
+                    in.variants().subMap(run.first(), run.last() + 1).isEmpty();
+            if (originals && run.last() - run.first() >= SHORTEST_SCAN && !held.containsKey(run.first())) {
+                scan(run);
+            }
+            for (long seq = run.first(); seq <= run.last(); seq++) {
+                tail.add(in.variants().containsKey(seq) ? shown(in, seq) : hold(seq));
+            }
+        }
+        return tail;
+    }
+
+    private void scan(Seqs.Run run) {
+        byte[] from = Keys.owned(Keys.ITEM, owner, run.first());
+        values.scan(from, Keys.owned(Keys.ITEM, owner, run.last() + 1), (key, value) -> {
+            long seq = Keys.lastNumberOf(key);
+            held.put(seq, Entry.decode(seq, value));
+            return true;
+        });
     }
 
     List<Entry> entries(Seqs seqs) {

@@ -48,9 +48,7 @@ final class Survey {
         this.branch = branch;
         pins = log.pins();
         History history = base.history();
-        tail = branch.between(history.hidden(), Long.MAX_VALUE).stream()
-                .mapToObj(seq -> base.variants().containsKey(seq) ? log.shown(base, seq) : log.hold(seq))
-                .toList();
+        tail = log.tail(base, branch.between(history.hidden(), Long.MAX_VALUE));
         base.kept().forEach(this::load);
         load(history.firstRequest());
         load(history.hidden() == 0 ? 0 : log.entry(history.hidden()).request());
