@@ -4,11 +4,10 @@ import io.compactor.records.Refusal;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The writes of one command, held back until it has succeeded, so that a refused one stores nothing. */
-final class Changes implements StoreReader {
+final class Changes {
     private static final byte[] DELETED = {};
 
     private final Store store;
@@ -22,8 +21,7 @@ final class Changes implements StoreReader {
         this.maxValueBytes = maxValueBytes;
     }
 
-    @Override
-    public byte @Nullable [] get(byte[] key) {
+    byte @Nullable [] get(byte[] key) {
         byte[] written = writes.get(ByteBuffer.wrap(key));
         if (written == null) {
             storeFailed = true;
@@ -32,19 +30,6 @@ final class Changes implements StoreReader {
             return stored;
         }
         return written.length == 0 ? null : written;
-    }
-
-    /** Sees only what was stored before this command. */
-    @Override
-    public void scan(byte[] from, byte[] until, BiPredicate<byte[], byte[]> visitor) {
-        storeFailed = true;
-        store.scan(from, until, (key, value) -> {
-            storeFailed = false;
-            boolean more = visitor.test(key, value);
-            storeFailed = true;
-            return more;
-        });
-        storeFailed = false;
     }
 
     void put(byte[] key, byte[] value) {

@@ -16,14 +16,22 @@ final class Log {
 
     /** For fewer items, opening a scan costs more than it saves. */
     private static final int SHORTEST_SCAN = 32;
+    /** Kafka's iterators read ahead with no bound, and past a session's end may lie the tombstones of a deleted one. */
+    private static final int READ_AHEAD = 4;
 
     final String sessionId;
     final Header header;
     final byte[] owner;
-    private final StoreReader values;
+    private final Values values;
+    private final @Nullable StoreReader committed;
     private final Map<Long, Entry> held = new HashMap<>();
     private final IdentityHashMap<Entry, Passage> passages = new IdentityHashMap<>(0);
     private Checkpoint checkpoint = Checkpoint.START;
+
+    /** Where the values come from. */
+    interface Values {
+        byte @Nullable [] get(byte[] key);
+    }
 
     /** An entry that the header names is gone: under a query, the session has moved on; under a command, a bug. */
     static final class MissingEntry extends RuntimeException {
@@ -34,10 +42,12 @@ final class Log {
         }
     }
 
-    Log(String sessionId, Header header, StoreReader values) {
+    /** {@code committed} is for a query, where all that the header names is in the store and can be scanned. */
+    Log(String sessionId, Header header, Values values, @Nullable StoreReader committed) {
         this.sessionId = sessionId;
         this.header = header;
         this.values = values;
+        this.committed = committed;
         this.owner = Keys.owner(sessionId, header.incarnation);
     }
 
@@ -53,15 +63,15 @@ final class Log {
         return entry;
     }
 
-    /** The items of a tail as a checkpoint shows them. Long runs are read in one pass, and the originals are held. */
+    /** The items of a tail as a checkpoint shows them. A query reads long runs in one pass. */
     List<Entry> tail(Checkpoint in, Seqs seqs) {
         List<Entry> tail = new ArrayList<>();
         for (Seqs.Run run : seqs.runs()) {
             // The original of a clipped or cleared item is not wanted, and may be far larger than the whole view.
             boolean originals =
                     in.variants().subMap(run.first(), run.last() + 1).isEmpty();
-            if (originals && run.last() - run.first() >= SHORTEST_SCAN && !held.containsKey(run.first())) {
-                scan(run);
+            if (committed != null && originals && run.last() - run.first() >= SHORTEST_SCAN) {
+                scan(committed, run.first(), run.last() - READ_AHEAD);
             }
             for (long seq = run.first(); seq <= run.last(); seq++) {
                 tail.add(in.variants().containsKey(seq) ? shown(in, seq) : hold(seq));
@@ -70,9 +80,8 @@ final class Log {
         return tail;
     }
 
-    private void scan(Seqs.Run run) {
-        byte[] from = Keys.owned(Keys.ITEM, owner, run.first());
-        values.scan(from, Keys.owned(Keys.ITEM, owner, run.last() + 1), (key, value) -> {
+    private void scan(StoreReader store, long from, long until) {
+        store.scan(Keys.owned(Keys.ITEM, owner, from), Keys.owned(Keys.ITEM, owner, until), (key, value) -> {
             long seq = Keys.lastNumberOf(key);
             held.put(seq, Entry.decode(seq, value));
             return true;

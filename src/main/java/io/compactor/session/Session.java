@@ -27,7 +27,7 @@ final class Session {
             List<Output> outputs,
             long now,
             @Nullable String traceparent) {
-        this.log = new Log(id, header, changes);
+        this.log = new Log(id, header, changes::get, null);
         this.header = header;
         this.changes = changes;
         this.settings = settings;

@@ -268,7 +268,11 @@ public final class SessionMachine {
 
         void commit() {
             changes.commit();
-            purges.added(now);
+            for (Output output : outputs) {
+                if (output instanceof Output.Window window && window.json() == null) {
+                    purges.added(now);
+                }
+            }
             if (header != null && header.timer != 0) {
                 timers.added(header.timer);
             }

@@ -204,7 +204,7 @@ public final class SessionReader {
                 return Optional.empty();
             }
             try {
-                return Optional.of(query.apply(new Log(id, Header.decode(header), store)));
+                return Optional.of(query.apply(new Log(id, Header.decode(header), store::get, store)));
             } catch (Log.MissingEntry moved) {
                 if (tries == TRIES) {
                     throw new Sessions.Unavailable("the session is changing too fast to be read");

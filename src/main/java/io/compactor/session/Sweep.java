@@ -6,8 +6,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
- * Works through the keys of one timed kind that are due. It remembers where it stopped, because a scan from the start
- * would wade through the tombstones of all that it has removed.
+ * Works through the keys of one timed kind that are due. It remembers when the next one is, and scans only then and
+ * from there, because a scan wades through the tombstones before its first key and after its last.
  */
 final class Sweep {
     private static final int BATCH = 64;
@@ -32,13 +32,13 @@ final class Sweep {
     void run(long time, BooleanSupplier timeLeft, Predicate<byte[]> action) {
         while (from <= time) {
             List<byte[]> keys = new ArrayList<>();
-            store.scan(Keys.timed(kind, from, NO_REST), Keys.timed(kind, time + 1, NO_REST), (key, value) -> {
+            store.scan(Keys.timed(kind, from, NO_REST), Keys.afterAll(new byte[] {kind}), (key, value) -> {
                 keys.add(key);
-                return keys.size() < BATCH;
+                return keys.size() < BATCH && Keys.timeOf(key) <= time;
             });
-            if (keys.isEmpty()) {
-                from = time + 1;
-            }
+            from = keys.isEmpty() ? Long.MAX_VALUE : Keys.timeOf(keys.get(0));
+            // An action may add a key before the one that is not yet due, so only a new scan can tell which is next.
+            keys.removeIf(key -> Keys.timeOf(key) > time);
             for (byte[] key : keys) {
                 from = Keys.timeOf(key);
                 if (!action.test(key) || !timeLeft.getAsBoolean()) {

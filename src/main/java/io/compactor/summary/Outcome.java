@@ -36,7 +36,8 @@ record Outcome(boolean failed, String output) {
         String head = text.substring(0, Math.min(EDGE, text.length()));
         String ends = (head + "\n" + text.substring(Math.max(0, text.length() - EDGE))).toLowerCase(Locale.ROOT);
         Matcher exit = EXIT_CODE.matcher(ends);
-        boolean failed = (ends.contains("exit") || ends.contains("<returncode>")) && exit.find()
+        boolean exited = (ends.contains("exit") || ends.contains("<returncode>")) && exit.find();
+        boolean failed = exited
                 ? Integer.parseInt(exit.group(1)) != 0
                 : FAILURE.matcher(head).lookingAt();
         Matcher preamble = PREAMBLE.matcher(head);

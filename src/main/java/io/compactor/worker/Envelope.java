@@ -33,7 +33,7 @@ record Envelope(
         try (JsonParser in = Json.MAPPER.createParser(value)) {
             return Optional.of(Json.MAPPER.treeToValue(fieldsIn(in), Envelope.class))
                     .filter(read -> isName(read.sessionId) && isName(read.requestId) && isName(read.summarizer));
-        } catch (IOException e) {
+        } catch (IOException | NumberFormatException e) {
             return Optional.empty();
         }
     }

@@ -47,7 +47,7 @@ class BenchmarkTest {
                 new Api.Turn(14, 0, 1, false),
                 new Api.Turn(12, 0, 1, false))));
 
-        assertThat(waits).isEqualTo(new Waits(17, 61, 1));
+        assertThat(waits).isEqualTo(new Waits(17, 39, 61, 1));
     }
 
     @Test

@@ -204,6 +204,7 @@ class WorkerIT {
         bench.start(ABRUPT, summarizer(""));
         bench.send(new ProducerRecord<>(bench.requests, "{broken".getBytes(UTF_8)));
         bench.send(new ProducerRecord<>(bench.requests, null));
+        bench.send(new ProducerRecord<>(bench.requests, "{\"attempt\":1e99999999999}".getBytes(UTF_8)));
         bench.send("newer", "schema_version: 99");
         bench.send("unknown", "summarizer: 'nobody'");
         bench.send("format", "format: 'gemini'");
@@ -211,8 +212,8 @@ class WorkerIT {
         bench.send("wordy", "");
         bench.send("fine", "");
 
-        bench.awaitCommitted(8);
-        assertThat(bench.skipped("unreadable")).isEqualTo(2);
+        bench.awaitCommitted(9);
+        assertThat(bench.skipped("unreadable")).isEqualTo(3);
         assertThat(bench.awaitResults(6))
                 .extracting(
                         CompactionResult::sessionId,
