@@ -17,7 +17,7 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
     void vsStateless() throws IOException, InterruptedException {
         report.heading("Throughput, " + scale.sessions() + " sessions");
         List<Cost> ours = steadily(Host.Part.PRODUCT, scale.warmUpSeconds());
-        List<Cost> floor = steadily(Host.Part.STATELESS, scale.warmUpSeconds() / 3);
+        List<Cost> floor = steadily(Host.Part.STATELESS, scale.floorWarmUpSeconds());
         report.figure("events_per_second", Samples.of(ours, Cost::perSecond));
         report.figure("stateless_events_per_second", Samples.of(floor, Cost::perSecond));
         report.figure("cpu_us_per_event", Samples.of(ours, Cost::cpuMicros));
@@ -94,8 +94,14 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
                 int skipped = 9_000 + 500 * i;
                 shortOnes.forEach(session -> session.take(skipped));
                 feeder.fill(shortOnes, 1_000);
+                // Whichever goes first also pays for RocksDB's work on the fill.
+                if (i % 2 == 0) {
+                    inLong.add(feeder.play(longOnes, 500));
+                }
                 inShort.add(feeder.play(shortOnes, 500));
-                inLong.add(feeder.play(longOnes, 500));
+                if (i % 2 == 1) {
+                    inLong.add(feeder.play(longOnes, 500));
+                }
             }
             feeder.verify();
         }

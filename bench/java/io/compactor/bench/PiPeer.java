@@ -54,14 +54,16 @@ record PiPeer(Rig rig, Workload workload, Path home, Report report) {
         report.figure("pi_summarizer_calls", Samples.of(pi.required("prompts").size()));
         report.figure("our_summarizer_calls", Samples.of(calls.size()));
         report.figure("pi_waited_ms", piWaited);
-        report.figure("our_waited_ms", Samples.of(ours.onCompactionMillis()));
+        // The other turns run flat out, so their mean is no measure of what these would have taken anyway.
+        Samples ourWaited = Samples.of(ours.touchedMillis());
+        report.figure("our_waited_ms", ourWaited);
         report.figure("our_waited_ms_on_all_turns", Samples.of(ours.inAllMillis()));
         report.figure("pi_summarizer_input_tokens", piTokens);
         report.figure("our_summarizer_input_tokens", ourTokens);
         if (pi.required("prompts").isEmpty()) {
             report.skipped("pi", "the logs are too short for pi to compact them");
         } else {
-            report.figure("waited_vs_pi", Samples.of(ours.onCompactionMillis()).over(piWaited));
+            report.figure("waited_vs_pi", ourWaited.over(piWaited));
             report.figure("summarizer_input_vs_pi", ourTokens.over(piTokens));
         }
     }

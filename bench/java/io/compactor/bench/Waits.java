@@ -7,7 +7,7 @@ import java.util.List;
  * What agents waited, from the turns of each. A turn is <em>touched</em> if a summary is out when it ends, or if it sees
  * a new generation. The time waited on compaction is what touched turns took beyond the mean of the others.
  */
-record Waits(double onCompactionMillis, double inAllMillis, long compactions) {
+record Waits(double onCompactionMillis, double touchedMillis, double inAllMillis, long compactions) {
     static Waits of(List<List<Api.Turn>> agents) {
         DoubleSummaryStatistics touched = new DoubleSummaryStatistics();
         DoubleSummaryStatistics others = new DoubleSummaryStatistics();
@@ -23,6 +23,7 @@ record Waits(double onCompactionMillis, double inAllMillis, long compactions) {
         }
         return new Waits(
                 Math.max(0, touched.getSum() - touched.getCount() * others.getAverage()),
+                touched.getSum(),
                 touched.getSum() + others.getSum(),
                 compactions);
     }
