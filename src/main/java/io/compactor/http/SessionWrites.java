@@ -6,6 +6,7 @@ import io.compactor.records.Event;
 import io.compactor.records.EventReader;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
+import io.compactor.session.ReadAhead;
 import io.compactor.session.Receipt;
 import io.compactor.session.Sessions;
 import java.time.Duration;
@@ -43,22 +44,22 @@ final class SessionWrites {
         long deadline = System.nanoTime() + call.query().timeout().toNanos();
         String id = call.sessionId();
         checkSummarizer(call, reader.read(id, body));
-        return submit(call, body)
-                .thenComposeAsync(
-                        receipt -> {
-                            Refusal refusal = receipt.refusal();
-                            if (refusal != null) {
-                                throw refusal;
-                            }
-                            if (receipt.outcome() == Receipt.Outcome.DELETED) {
-                                return CompletableFuture.completedFuture(ContextReplies.deleted(receipt, id));
-                            }
-                            return settle
-                                    ? settled(id, deadline)
-                                            .handleAsync((done, cut) -> answer(id, receipt, withItems), threads)
-                                    : CompletableFuture.completedFuture(answer(id, receipt, withItems));
-                        },
-                        threads);
+        CompletableFuture<Receipt> applied = submit(call, body);
+        ReadAhead items = withItems ? readAhead(id) : null;
+        return applied.thenComposeAsync(
+                receipt -> {
+                    Refusal refusal = receipt.refusal();
+                    if (refusal != null) {
+                        throw refusal;
+                    }
+                    if (receipt.outcome() == Receipt.Outcome.DELETED) {
+                        return CompletableFuture.completedFuture(ContextReplies.deleted(receipt, id));
+                    }
+                    return settle
+                            ? settled(id, deadline).handleAsync((done, cut) -> answer(id, receipt, items), threads)
+                            : CompletableFuture.completedFuture(answer(id, receipt, items));
+                },
+                threads);
     }
 
     CompletableFuture<Reply> delete(Call call) {
@@ -90,9 +91,18 @@ final class SessionWrites {
         }
     }
 
-    private Reply answer(String id, Receipt receipt, boolean withItems) {
+    private ReadAhead readAhead(String id) {
         try {
-            return sessions.read(id, state -> withItems ? state.context(id, null) : state.state(id))
+            return sessions.read(id, state -> state.readAhead(id));
+        } catch (Sessions.Unavailable moved) {
+            return ReadAhead.NONE;
+        }
+    }
+
+    /** {@code items} is null for an answer without them. */
+    private Reply answer(String id, Receipt receipt, @Nullable ReadAhead items) {
+        try {
+            return sessions.read(id, state -> items != null ? state.contextAfter(id, items) : state.state(id))
                     .map(context -> ContextReplies.answer(receipt, context))
                     .orElseGet(() -> ContextReplies.deleted(receipt, id));
         } catch (Sessions.Unavailable moved) {

@@ -17,7 +17,7 @@ final class Log {
     /** For fewer items, opening a scan costs more than it saves. */
     private static final int SHORTEST_SCAN = 32;
     /** Kafka's iterators read ahead with no bound, and past a session's end may lie the tombstones of a deleted one. */
-    private static final int READ_AHEAD = 4;
+    private static final int LOOK_AHEAD = 4;
 
     final String sessionId;
     final Header header;
@@ -70,14 +70,27 @@ final class Log {
             // The original of a clipped or cleared item is not wanted, and may be far larger than the whole view.
             boolean originals =
                     in.variants().subMap(run.first(), run.last() + 1).isEmpty();
-            if (committed != null && originals && run.last() - run.first() >= SHORTEST_SCAN) {
-                scan(committed, run.first(), run.last() - READ_AHEAD);
+            if (committed != null
+                    && originals
+                    && run.last() - run.first() >= SHORTEST_SCAN
+                    && !held.containsKey(run.first())) {
+                scan(committed, run.first(), run.last() - LOOK_AHEAD);
             }
             for (long seq = run.first(); seq <= run.last(); seq++) {
                 tail.add(in.variants().containsKey(seq) ? shown(in, seq) : hold(seq));
             }
         }
         return tail;
+    }
+
+    ReadAhead readAhead() {
+        tail(checkpoint(), branch().between(checkpoint().history().hidden(), Long.MAX_VALUE));
+        return new ReadAhead(header.incarnation, held);
+    }
+
+    Log with(ReadAhead earlier) {
+        held.putAll(earlier.entriesOf(header));
+        return this;
     }
 
     private void scan(StoreReader store, long from, long until) {

@@ -50,6 +50,16 @@ public final class SessionReader {
         return read(id, log -> new Contexts(log).whole(model));
     }
 
+    /** Reads the items that the next context will mostly consist of. */
+    public ReadAhead readAhead(String id) {
+        return read(id, Log::readAhead).orElse(ReadAhead.NONE);
+    }
+
+    /** The whole context as it is now, reading only what {@code earlier} lacks. */
+    public Optional<Context> contextAfter(String id, ReadAhead earlier) {
+        return read(id, log -> new Contexts(log.with(earlier)).whole(null));
+    }
+
     /** The context with null for {@code system}, {@code tools}, {@code items} and {@code seqs}. */
     public Optional<Context> state(String id) {
         return read(id, log -> new Contexts(log).state(true));

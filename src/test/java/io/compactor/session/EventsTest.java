@@ -52,6 +52,25 @@ class EventsTest {
     }
 
     @Test
+    void whatWasReadAheadChangesNoContextWhateverHappensMeanwhile() {
+        talk.append(IntStream.range(0, 50).mapToObj(talk::user).toArray(JsonNode[]::new));
+        List<Runnable> changes = List.of(
+                () -> talk.turns(1),
+                () -> talk.send("{'type': 'rewind', 'to': 45}", talk.user(3)),
+                () -> talk.summarize(talk.turnsUntilRequest(), "Summary"),
+                () -> {
+                    talk.send("{'type': 'delete'}");
+                    talk.append(
+                            IntStream.range(0, 200).mapToObj(i -> talk.user(1)).toArray(JsonNode[]::new));
+                });
+        for (Runnable change : changes) {
+            ReadAhead earlier = talk.reader.readAhead(Talk.ID);
+            change.run();
+            assertThat(talk.reader.contextAfter(Talk.ID, earlier)).contains(talk.context());
+        }
+    }
+
+    @Test
     void onlyAnEventWithContentCreatesASession() {
         talk.send("{'type': 'delete'}");
         assertThat(talk.send("{'publish': true}").refusal().code()).isEqualTo(Code.SESSION_NOT_FOUND);
