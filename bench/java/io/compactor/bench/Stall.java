@@ -37,7 +37,7 @@ record Stall(Rig rig, Workload workload, Scale scale, Report report) {
         report.figure(Target.STALL_VS_BLOCKING, ours.over(blocking));
     }
 
-    /** Each session starts two to five turns short of the trigger. */
+    /** Each session starts two to five turns short of the trigger, and goes on until its compaction is over. */
     private Waits play(Api api, Feeder feeder, int seed, boolean blocks, Duration thinking) throws Exception {
         List<Callable<List<Api.Turn>>> agents = new ArrayList<>();
         for (Conversation session : workload.sessions((blocks ? "in-line" : "background") + seed, AGENTS, seed)) {
@@ -46,7 +46,7 @@ record Stall(Rig rig, Workload workload, Scale scale, Report report) {
             feeder.add(session.id(), session.next(start));
             agents.add(() -> {
                 List<Api.Turn> turns = new ArrayList<>();
-                while (turns.size() < TURNS) {
+                while (turns.size() < TURNS || turns.get(turns.size() - 1).compacting()) {
                     Thread.sleep(turns.isEmpty() ? 0 : thinking.toMillis());
                     turns.add(api.turn(session.id(), session.next(ITEMS_A_TURN), blocks));
                 }
