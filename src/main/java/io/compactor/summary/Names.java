@@ -2,10 +2,6 @@ package io.compactor.summary;
 
 import io.compactor.summary.References.Kind;
 import java.util.Arrays;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Locale;
-import java.util.Set;
 import java.util.function.BiConsumer;
 
 /**
@@ -19,34 +15,6 @@ final class Names {
     private static final int SHORTEST_ID = 6;
     private static final int LONGEST_ID = 40;
     private static final int FIRST_UNSPACED_SCRIPT = 0x0E00;
-
-    /** These mark a file even without a directory. Any other short extension needs one. */
-    private static final Set<String> EXTENSIONS =
-            new HashSet<>(List.of(("py pyi ipynb go mod rs ts tsx js jsx mjs cjs vue svelte java"
-                            + " kt kts scala gradle c h cc cpp hpp cs swift rb php lua dart ex exs hs ml zig sh bash zsh bats ps1"
-                            + " sql proto graphql tf nix pkl md mdx rst txt tex json jsonl jsonc yaml yml toml ini cfg conf xml"
-                            + " properties lock log csv tsv parquet html css scss svg png jpg jpeg gif webp pdf docx xlsx pptx"
-                            + " zip gz jar patch diff")
-                    .split(" ")));
-
-    private static final int LONGEST_EXTENSION =
-            EXTENSIONS.stream().mapToInt(String::length).max().orElseThrow();
-
-    /** Each starts with a dot, or with a capital and ends in "file", which the quick checks rely on. */
-    private static final Set<String> BARE_FILES = Set.of(
-            "Makefile",
-            "Dockerfile",
-            "Gemfile",
-            "Justfile",
-            "Jenkinsfile",
-            ".env",
-            ".gitignore",
-            ".gitattributes",
-            ".dockerignore",
-            ".editorconfig",
-            ".bashrc",
-            ".zshrc",
-            ".npmrc");
 
     private static final int SMALL = 1;
     private static final int CAPITAL = 2;
@@ -83,36 +51,6 @@ final class Names {
                 at++;
             }
         }
-    }
-
-    static boolean isFile(String path) {
-        int start = startOfName(path);
-        int dot = path.length() - 1;
-        while (dot >= start && path.charAt(dot) != '.') {
-            dot--;
-        }
-        if (dot <= start) {
-            return (dot == start || path.endsWith("file")) && BARE_FILES.contains(path.substring(start));
-        }
-        int length = path.length() - 1 - dot;
-        if (length == 0 || length > LONGEST_EXTENSION) {
-            return false;
-        }
-        String extension = path.substring(dot + 1);
-        return EXTENSIONS.contains(extension.toLowerCase(Locale.ROOT))
-                || (start > 0 && length <= 4 && extension.chars().allMatch(c -> c >= 'a' && c <= 'z'));
-    }
-
-    static String baseName(String path) {
-        return path.substring(startOfName(path));
-    }
-
-    private static int startOfName(String path) {
-        int start = path.length();
-        while (start > 0 && path.charAt(start - 1) != '/' && path.charAt(start - 1) != '\\') {
-            start--;
-        }
-        return start;
     }
 
     private int next(int at) {
@@ -163,7 +101,7 @@ final class Names {
             return url(at);
         }
         boolean windows = c >= 'A' && c <= 'Z' && text.startsWith(":\\", at + 1);
-        int end = windows ? at + 2 : Math.max(at + 1, endOfAsciiRun(at));
+        int end = windows ? at + 2 : at + 1;
         while (continues(end) || (windows && charAt(end) == '\\')) {
             end++;
         }
@@ -211,14 +149,6 @@ final class Names {
         return traits;
     }
 
-    private int endOfAsciiRun(int from) {
-        int at = from;
-        while (at < text.length() && text.charAt(at) < TRAITS.length && TRAITS[text.charAt(at)] != 0) {
-            at++;
-        }
-        return at;
-    }
-
     /** Chinese, Japanese, Korean and Thai put no space between a name and the words around it. */
     private boolean continues(int at) {
         char before = charAt(at - 1);
@@ -239,8 +169,8 @@ final class Names {
             int host = url.indexOf("//") + 2;
             if (host < url.length()) {
                 found.accept(url, Kind.URL);
-                String last = baseName(url);
-                if (url.indexOf('/', host) > 0 && isFile(last)) {
+                String last = FileNames.baseName(url);
+                if (url.indexOf('/', host) > 0 && FileNames.isFile(last)) {
                     found.accept(last, Kind.FILE);
                 }
                 words(url.substring(host));
@@ -273,10 +203,10 @@ final class Names {
         if (looksEncoded(run)) {
             return;
         }
-        if (isFile(run) && charAt(end) != '(') {
+        if (FileNames.isFile(run) && charAt(end) != '(') {
             boolean prefixed = run.startsWith("./") || run.startsWith("a/") || run.startsWith("b/");
             found.accept(prefixed ? run.substring(2) : run, Kind.FILE);
-            directories(run.substring(0, run.length() - baseName(run).length()));
+            directories(run.substring(0, run.length() - FileNames.baseName(run).length()));
             return;
         }
         if (isCompoundId(run)) {
@@ -300,8 +230,7 @@ final class Names {
         }
         char first = text.charAt(start);
         return (first >= 'a' && first <= 'z')
-                || (Character.isLetter(first)
-                        && !(mayBeBareFile(end) && BARE_FILES.contains(text.substring(start, end))));
+                || (Character.isLetter(first) && !(mayBeBareFile(end) && FileNames.isBare(text.substring(start, end))));
     }
 
     private static boolean isSmall(char c) {
@@ -344,7 +273,7 @@ final class Names {
             int slash = path.indexOf('/', start);
             int end = slash < 0 ? path.length() : slash;
             String segment = path.substring(start, end);
-            if (slash >= 0 && isFile(segment)) {
+            if (slash >= 0 && FileNames.isFile(segment)) {
                 found.accept(segment, Kind.FILE);
             } else {
                 words(segment);

@@ -126,7 +126,7 @@ final class ShellFiles {
     }
 
     private void add(String path, Kind kind) {
-        if (Names.isFile(path) && path.chars().noneMatch(c -> "*?$`{[\n".indexOf(c) >= 0)) {
+        if (FileNames.isFile(path) && path.chars().noneMatch(c -> "*?$`{[\n".indexOf(c) >= 0)) {
             found.add(new FileAccess(path, kind));
         }
     }

@@ -106,7 +106,7 @@ final class Tally {
         for (Use use : byName.values()) {
             if (use.kind.isFile()) {
                 byBaseName
-                        .computeIfAbsent(Names.baseName(use.name), name -> new ArrayList<>())
+                        .computeIfAbsent(FileNames.baseName(use.name), name -> new ArrayList<>())
                         .add(use);
             }
         }
