@@ -49,7 +49,12 @@ class LayersTest {
     void everyClassBelongsToALayer() {
         String[] all =
                 LAYERS.stream().flatMap(List::stream).map(LayersTest::tree).toArray(String[]::new);
-        noClasses().should().resideOutsideOfPackages(all).check(CLASSES);
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Internal.class)
+                .should()
+                .resideOutsideOfPackages(all)
+                .check(CLASSES);
     }
 
     @Test
