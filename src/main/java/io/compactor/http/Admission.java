@@ -118,9 +118,15 @@ final class Admission {
             }
         }
 
+        void releaseBytes() {
+            synchronized (Admission.this) {
+                charge(-held);
+            }
+        }
+
         void release() {
             synchronized (Admission.this) {
-                bytes -= held;
+                releaseBytes();
                 if (--requests == 0) {
                     Admission.this.notifyAll();
                 }

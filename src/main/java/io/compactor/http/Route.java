@@ -1,8 +1,10 @@
 package io.compactor.http;
 
+import io.compactor.Internal;
 import io.compactor.session.Caller;
 import io.javalin.http.Context;
 import io.javalin.http.HandlerType;
+import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 
 /**
@@ -15,6 +17,18 @@ import java.util.concurrent.CompletionStage;
  * @param errorBody for what the server refuses on this route, and for a failure of the handler
  */
 public record Route(HandlerType method, String path, int maxBodyBytes, Handler handler, ErrorBody errorBody) {
+    static final String BODY_RELEASE = "compactor.body-release";
+
+    /**
+     * Returns what a handler runs once it no longer holds the request's body, as after forwarding it. The body then
+     * stops counting against {@code http.max_bytes_in_flight}. Ask inside the handler; run it on any thread, any number
+     * of times.
+     */
+    @Internal
+    public static Runnable bodyRelease(Context http) {
+        return Objects.requireNonNull(http.attribute(BODY_RELEASE));
+    }
+
     /** Writes the whole response to the context, streaming if it likes, and then completes the stage. */
     @FunctionalInterface
     public interface Handler {

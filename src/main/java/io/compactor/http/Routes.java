@@ -46,9 +46,12 @@ record Routes(RoutesConfig router, Gate gate) {
 
     void add(Route route) {
         RequestBody body = new RequestBody(route.maxBodyBytes(), "the limit of this route");
-        Gate.Work work = (http, caller, ticket) -> route.handler()
-                .handle(http, caller, body.read(http.req(), ticket))
-                .thenApply(written -> Optional.empty());
+        Gate.Work work = (http, caller, ticket) -> {
+            http.attribute(Route.BODY_RELEASE, (Runnable) ticket::releaseBytes);
+            return route.handler()
+                    .handle(http, caller, body.read(http.req(), ticket))
+                    .thenApply(written -> Optional.empty());
+        };
         add(
                 route.method(),
                 route.path(),
