@@ -2,6 +2,7 @@ package io.compactor.records;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Json;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -143,7 +144,9 @@ public record Policy(
         return List.copyOf(names);
     }
 
-    private static Policy read(JsonNode json) {
+    /** The policy with these fields, of which unknown ones are passed over. Throws {@link Refusal}. */
+    @Internal
+    public static Policy read(JsonNode json) {
         Fields in = new Fields(json, Refusal.Code.INVALID_POLICY);
         String staleThinking = in.value("stale_thinking").map(JsonNode::asText).orElse("drop");
         if (!staleThinking.equals("drop") && !staleThinking.equals("keep")) {

@@ -134,7 +134,7 @@ final class Appender {
             header.turns = Math.min(Header.LONG_AGO, header.turns + 1);
             header.beforeResponse = header.size;
         }
-        header.size = header.size.plus(Size.of(item, !current && !header.policy.keepsStaleThinking()));
+        header.size = header.size.plus(Size.of(item, !current && !header.view.keepsStaleThinking()));
         if (item.facts().role().byModel()) {
             header.afterResponse = header.size;
         }

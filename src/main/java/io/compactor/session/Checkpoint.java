@@ -3,10 +3,10 @@ package io.compactor.session;
 import io.compactor.records.Context;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
+import io.compactor.session.store.proto.StoredCheckpoint;
 import io.compactor.transcript.Item;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -77,45 +77,40 @@ record Checkpoint(
     }
 
     byte[] encode() {
-        Encoder out = new Encoder(4096)
-                .constant(cause.reason())
-                .constant(cause.source())
-                .optionalText(cause.requestId())
-                .number(createdAt)
-                .number(tokensBefore)
-                .number(tokensAfter);
-        branch.write(out);
-        history.write(out.number(lastSeq));
-        return out.numbers(kept)
-                .list(
-                        variants.entrySet(),
-                        (variant, to) -> to.number(variant.getKey()).number(variant.getValue()))
-                .optional(message, Entry::writeItem)
-                .optional(note, Entry::writeItem)
-                .done();
+        StoredCheckpoint.Builder stored = StoredCheckpoint.newBuilder()
+                .setReason(Stored.number(cause.reason()))
+                .setSource(Stored.number(cause.source()))
+                .setCreatedAt(createdAt)
+                .setTokensBefore(tokensBefore)
+                .setTokensAfter(tokensAfter)
+                .setBranch(branch.stored())
+                .setLastSeq(lastSeq)
+                .setHistory(history.stored())
+                .addAllKept(kept)
+                .putAllVariants(variants);
+        Stored.ifPresent(cause.requestId(), stored::setRequestId);
+        Stored.ifPresent(message, item -> stored.setMessage(StoredItems.stored(item)));
+        Stored.ifPresent(note, item -> stored.setNote(StoredItems.stored(item)));
+        return Stored.CHECKPOINT.write(stored.build());
     }
 
     static Checkpoint decode(long generation, byte[] value) {
-        Decoder in = new Decoder(value);
+        StoredCheckpoint stored = Stored.CHECKPOINT.read(value);
         return new Checkpoint(
                 generation,
-                new Cause(in.constant(Reason.values()), in.constant(Source.values()), in.optionalText()),
-                in.number(),
-                in.number(),
-                in.number(),
-                Seqs.read(in),
-                in.number(),
-                History.read(in),
-                in.list(Decoder::number),
-                readVariants(in),
-                in.optional(Entry::readItem),
-                in.optional(Entry::readItem));
-    }
-
-    private static SortedMap<Long, Long> readVariants(Decoder in) {
-        SortedMap<Long, Long> variants = new TreeMap<>();
-        in.list(from -> Map.entry(from.number(), from.number()))
-                .forEach(variant -> variants.put(variant.getKey(), variant.getValue()));
-        return variants;
+                new Cause(
+                        Stored.constant(Reason.values(), stored.getReason()),
+                        Stored.constant(Source.values(), stored.getSource()),
+                        stored.hasRequestId() ? stored.getRequestId() : null),
+                stored.getCreatedAt(),
+                stored.getTokensBefore(),
+                stored.getTokensAfter(),
+                Seqs.of(stored.getBranch()),
+                stored.getLastSeq(),
+                History.of(stored.getHistory()),
+                stored.getKeptList(),
+                new TreeMap<>(stored.getVariantsMap()),
+                stored.hasMessage() ? StoredItems.item(stored.getMessage()) : null,
+                stored.hasNote() ? StoredItems.item(stored.getNote()) : null);
     }
 }

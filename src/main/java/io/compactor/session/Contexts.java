@@ -139,7 +139,7 @@ final class Contexts {
         // Thinking that follows a provider's compaction in one message was written against that very compaction.
         boolean ownGeneration =
                 boundItem ? entry.generation() + 1 == header.generation : entry.generation() == header.generation;
-        boolean dropThinking = !header.policy.keepsStaleThinking() && (foreign || !entry.current() || !ownGeneration);
+        boolean dropThinking = !header.view.keepsStaleThinking() && (foreign || !entry.current() || !ownGeneration);
         if (entry.role() != Role.COMPACTION || boundItem) {
             view.add(entry.seq(), entry.item(), dropThinking);
             return;

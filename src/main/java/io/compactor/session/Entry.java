@@ -1,9 +1,8 @@
 package io.compactor.session;
 
-import io.compactor.transcript.Call;
+import io.compactor.session.store.proto.StoredEntry;
 import io.compactor.transcript.Facts;
 import io.compactor.transcript.Item;
-import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +30,6 @@ record Entry(
         List<String> tools,
         Item item) {
 
-    private static final Role[] ROLES = Role.values();
-
     Facts facts() {
         return item.facts();
     }
@@ -55,65 +52,31 @@ record Entry(
     }
 
     byte[] encode() {
-        Encoder out = new Encoder(item.json().length() + 128)
-                .optionalText(eventId)
-                .number(generation)
-                .flag(current)
-                .number(seq - group)
-                .number(request)
-                .number(asyncCall)
-                .number(marks)
-                .texts(tools);
-        writeItem(item, out);
-        return out.done();
+        StoredEntry.Builder stored = StoredEntry.newBuilder()
+                .setGeneration(generation)
+                .setCurrent(current)
+                .setGroupDistance(seq - group)
+                .setRequest(request)
+                .setAsyncCall(asyncCall)
+                .setMarks(marks)
+                .addAllTools(tools)
+                .setItem(StoredItems.stored(item));
+        Stored.ifPresent(eventId, stored::setEventId);
+        return Stored.ENTRY.write(stored.build());
     }
 
     static Entry decode(long seq, byte[] value) {
-        Decoder in = new Decoder(value);
+        StoredEntry stored = Stored.ENTRY.read(value);
         return new Entry(
                 seq,
-                in.optionalText(),
-                in.number(),
-                in.flag(),
-                seq - in.number(),
-                in.number(),
-                in.number(),
-                in.count(),
-                in.list(Decoder::text),
-                readItem(in));
-    }
-
-    static void writeItem(Item item, Encoder out) {
-        Facts facts = item.facts();
-        out.constant(facts.role())
-                .number(facts.tokens())
-                .number(facts.reasoningTokens())
-                .number(facts.mediaTokens())
-                .list(facts.calls(), Entry::writeCall)
-                .texts(facts.results())
-                .flag(facts.hasThinking())
-                .flag(facts.needsTidying())
-                .bytes(item.json().bytes());
-    }
-
-    static Item readItem(Decoder in) {
-        Facts facts = new Facts(
-                in.constant(ROLES),
-                in.count(),
-                in.count(),
-                in.count(),
-                in.list(Entry::readCall),
-                in.list(Decoder::text),
-                in.flag(),
-                in.flag());
-        return new Item(new RawJson(in.bytes()), facts);
-    }
-
-    static void writeCall(Call call, Encoder out) {
-        out.text(call.id()).text(call.name()).text(call.type()).flag(call.async());
-    }
-
-    static Call readCall(Decoder in) {
-        return new Call(in.text(), in.text(), in.text(), in.flag());
+                stored.hasEventId() ? stored.getEventId() : null,
+                stored.getGeneration(),
+                stored.getCurrent(),
+                seq - stored.getGroupDistance(),
+                stored.getRequest(),
+                stored.getAsyncCall(),
+                stored.getMarks(),
+                stored.getToolsList(),
+                StoredItems.item(stored.getItem()));
     }
 }

@@ -46,6 +46,7 @@ final class EventHandler {
             new Rewinder(session).rewind(existing(event.to()), event.summarize());
         } else if (untouched) {
             header.size = header.standingSize();
+            header.view = ViewRules.of(header.policy);
         } else if (systemChanged || toolsChanged || thinkingChanged) {
             session.restart(Reason.INSTRUCTIONS);
         }
@@ -141,9 +142,7 @@ final class EventHandler {
         JsonNode tree = value.tree();
         int tokens = Tokens.of(tree.isTextual() ? tree.textValue() : value.toString());
         Header.Standing standing = new Header.Standing(header.version, new Size(tokens, tokens / 2, value.length()));
-        session.changes.put(
-                log.standingKey(which, standing),
-                new Encoder(value.length() + 8).bytes(value.bytes()).done());
+        session.changes.put(log.standingKey(which, standing), Stored.PROMPT_PART.write(Stored.bytes(value.bytes())));
         if (which == Log.SYSTEM) {
             header.system = standing;
         } else {

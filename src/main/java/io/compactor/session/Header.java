@@ -2,9 +2,10 @@ package io.compactor.session;
 
 import io.compactor.records.Context;
 import io.compactor.records.Policy;
+import io.compactor.session.store.proto.StoredHeader;
+import io.compactor.session.store.proto.StoredPromptPart;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Pairing;
-import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,18 @@ final class Header {
     static final int LONG_AGO = 1_000_000;
 
     /** What a session needs beside its items, each stored under the version of the event that set it. */
-    record Standing(long version, Size size) {}
+    record Standing(long version, Size size) {
+        static Standing of(StoredPromptPart stored) {
+            return new Standing(stored.getVersion(), Size.of(stored.getSize()));
+        }
+
+        StoredPromptPart stored() {
+            return StoredPromptPart.newBuilder()
+                    .setVersion(version)
+                    .setSize(size.stored())
+                    .build();
+        }
+    }
 
     final long incarnation;
     final Format format;
@@ -82,10 +94,19 @@ final class Header {
     /** When the session's one timer fires, or 0. */
     long timer;
 
+    /** The rules of the current generation. */
+    ViewRules view;
+
+    /** What was read, with the fields of later releases, which a rewrite keeps. */
+    private StoredHeader read = StoredHeader.getDefaultInstance();
+
+    private Policy readPolicy = Policy.DEFAULT;
+
     Header(long incarnation, Format format, Policy policy) {
         this.incarnation = incarnation;
         this.format = format;
         this.policy = policy;
+        this.view = ViewRules.of(policy);
         this.meter = new Meter(format.usualScale());
     }
 
@@ -103,77 +124,88 @@ final class Header {
     }
 
     byte[] encode() {
-        Encoder out = new Encoder(256).number(incarnation).text(format.name());
-        StoredPolicy.write(policy, out);
-        meter.write(out);
-        work.write(out);
-        out.list(metadata.entrySet(), (entry, to) -> to.text(entry.getKey()).text(entry.getValue()));
-        out.number(version).number(generation).number(lastSeq).number(headSeq);
-        out.optionalText(lastEventId).optionalText(model).number(lastEventAt).number(updatedAt);
-        out.optional(system, Header::writeStanding).optional(tools, Header::writeStanding);
-        out.list(pairing.open(), (open, to) -> Entry.writeCall(open.call(), to.number(open.seq())));
-        out.flag(pairing.inResponse())
-                .number(group)
-                .number(request)
-                .number(seed)
-                .number(turns);
-        size.write(out);
-        out.optional(beforeResponse, Size::write);
-        afterResponse.write(out);
-        floor.write(out);
-        out.number(otherModelsExtra).number(replanAt).flag(bound).flag(owed);
-        out.constant(status)
-                .optional(problem, (cause, to) -> to.text(cause.code()).text(cause.message()));
-        return out.flag(unpublished).number(timer).done();
+        StoredHeader.Builder stored = StoredHeader.newBuilder()
+                .setUnknownFields(read.getUnknownFields())
+                .setIncarnation(incarnation)
+                .setFormat(format.name())
+                .setPolicy(policy.equals(readPolicy) ? read.getPolicy() : StoredPolicy.write(policy, read.getPolicy()))
+                .setMeter(meter.stored(read.getMeter()))
+                .setWork(work.stored(read.getWork()))
+                .putAllMetadata(metadata)
+                .setVersion(version)
+                .setGeneration(generation)
+                .setLastSeq(lastSeq)
+                .setHeadSeq(headSeq)
+                .setLastEventAt(lastEventAt)
+                .setUpdatedAt(updatedAt)
+                .setPairing(StoredItems.stored(pairing, read.getPairing()))
+                .setGroup(group)
+                .setRequest(request)
+                .setSeed(seed)
+                .setTurns(turns)
+                .setSize(size.stored())
+                .setAfterResponse(afterResponse.stored())
+                .setFloor(floor.stored())
+                .setOtherModelsExtra(otherModelsExtra)
+                .setReplanAt(replanAt)
+                .setHasProviderItem(bound)
+                .setSummaryPending(owed)
+                .setStatus(Stored.number(status))
+                .setUnpublished(unpublished)
+                .setTimer(timer)
+                .setView(view.stored());
+        Stored.ifPresent(lastEventId, stored::setLastEventId);
+        Stored.ifPresent(model, stored::setModel);
+        Stored.ifPresent(system, part -> stored.setSystem(part.stored()));
+        Stored.ifPresent(tools, part -> stored.setTools(part.stored()));
+        Stored.ifPresent(beforeResponse, before -> stored.setBeforeResponse(before.stored()));
+        Stored.ifPresent(
+                problem,
+                cause -> stored.getProblemBuilder().setCode(cause.code()).setMessage(cause.message()));
+        return Stored.HEADER.write(stored.build());
     }
 
     static Header decode(byte[] value) {
-        Decoder in = new Decoder(value);
-        Header header = new Header(in.number(), Format.of(in.text()), StoredPolicy.read(in));
-        header.meter.read(in);
-        header.work.read(in);
-        in.list(from -> Map.entry(from.text(), from.text()))
-                .forEach(entry -> header.metadata.put(entry.getKey(), entry.getValue()));
-        header.version = in.number();
-        header.generation = in.number();
-        header.lastSeq = in.number();
-        header.headSeq = in.number();
-        header.lastEventId = in.optionalText();
-        header.model = in.optionalText();
-        header.lastEventAt = in.number();
-        header.updatedAt = in.number();
-        header.system = in.optional(Header::readStanding);
-        header.tools = in.optional(Header::readStanding);
-        header.pairing = new Pairing.State(in.list(Header::readOpenCall), in.flag());
-        header.group = in.number();
-        header.request = in.number();
-        header.seed = in.number();
-        header.turns = in.count();
-        header.size = Size.read(in);
-        header.beforeResponse = in.optional(Size::read);
-        header.afterResponse = Size.read(in);
-        header.floor = Size.read(in);
-        header.otherModelsExtra = in.number();
-        header.replanAt = in.number();
-        header.bound = in.flag();
-        header.owed = in.flag();
-        header.status = in.constant(Context.Status.values());
-        header.problem = in.optional(from -> new Context.Problem(from.text(), from.text()));
-        header.unpublished = in.flag();
-        header.timer = in.number();
+        StoredHeader stored = Stored.HEADER.read(value);
+        Format format = Format.named(stored.getFormat())
+                .orElseThrow(() -> new NewerFormatException("a session in the format " + stored.getFormat()));
+        Header header = new Header(stored.getIncarnation(), format, StoredPolicy.read(stored.getPolicy()));
+        header.read = stored;
+        header.readPolicy = header.policy;
+        header.view = ViewRules.of(stored.getView());
+        header.meter.read(stored.getMeter());
+        header.work.read(stored.getWork());
+        header.metadata.putAll(stored.getMetadataMap());
+        header.version = stored.getVersion();
+        header.generation = stored.getGeneration();
+        header.lastSeq = stored.getLastSeq();
+        header.headSeq = stored.getHeadSeq();
+        header.lastEventId = stored.hasLastEventId() ? stored.getLastEventId() : null;
+        header.model = stored.hasModel() ? stored.getModel() : null;
+        header.lastEventAt = stored.getLastEventAt();
+        header.updatedAt = stored.getUpdatedAt();
+        header.system = stored.hasSystem() ? Standing.of(stored.getSystem()) : null;
+        header.tools = stored.hasTools() ? Standing.of(stored.getTools()) : null;
+        header.pairing = StoredItems.pairing(stored.getPairing());
+        header.group = stored.getGroup();
+        header.request = stored.getRequest();
+        header.seed = stored.getSeed();
+        header.turns = stored.getTurns();
+        header.size = Size.of(stored.getSize());
+        header.beforeResponse = stored.hasBeforeResponse() ? Size.of(stored.getBeforeResponse()) : null;
+        header.afterResponse = Size.of(stored.getAfterResponse());
+        header.floor = Size.of(stored.getFloor());
+        header.otherModelsExtra = stored.getOtherModelsExtra();
+        header.replanAt = stored.getReplanAt();
+        header.bound = stored.getHasProviderItem();
+        header.owed = stored.getSummaryPending();
+        header.status = Stored.constant(Context.Status.values(), stored.getStatus());
+        header.problem = stored.hasProblem()
+                ? new Context.Problem(
+                        stored.getProblem().getCode(), stored.getProblem().getMessage())
+                : null;
+        header.unpublished = stored.getUnpublished();
+        header.timer = stored.getTimer();
         return header;
-    }
-
-    private static void writeStanding(Standing standing, Encoder out) {
-        standing.size().write(out.number(standing.version()));
-    }
-
-    private static Standing readStanding(Decoder in) {
-        return new Standing(in.number(), Size.read(in));
-    }
-
-    private static Pairing.Open readOpenCall(Decoder in) {
-        long seq = in.number();
-        return new Pairing.Open(Entry.readCall(in), seq);
     }
 }

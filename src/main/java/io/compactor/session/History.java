@@ -1,5 +1,10 @@
 package io.compactor.session;
 
+import com.google.protobuf.UnsafeByteOperations;
+import io.compactor.session.store.proto.StoredHistory;
+import io.compactor.session.store.proto.StoredLeftBranch;
+import io.compactor.session.store.proto.StoredProviderItem;
+import io.compactor.session.store.proto.StoredReferences;
 import io.compactor.summary.References;
 import io.compactor.transcript.Item;
 import java.util.List;
@@ -38,12 +43,16 @@ record History(
             return branch.leadsOnFrom(after) && !of.meets(branch);
         }
 
-        void write(Encoder out) {
-            of.write(out.text(summary).number(after));
+        StoredLeftBranch stored() {
+            return StoredLeftBranch.newBuilder()
+                    .setSummary(summary)
+                    .setAfter(after)
+                    .setOf(of.stored())
+                    .build();
         }
 
-        static LeftBranch read(Decoder in) {
-            return new LeftBranch(in.text(), in.number(), Seqs.read(in));
+        static LeftBranch from(StoredLeftBranch stored) {
+            return new LeftBranch(stored.getSummary(), stored.getAfter(), Seqs.of(stored.getOf()));
         }
     }
 
@@ -73,8 +82,13 @@ record History(
 
     References references() {
         References.Kind[] kinds = References.Kind.values();
-        return new References(new Decoder(storedReferences)
-                .list(in -> new References.Reference(in.text(), in.constant(kinds), in.number(), (int) in.number())));
+        return new References(Stored.REFERENCES.read(storedReferences).getRankedList().stream()
+                .map(stored -> new References.Reference(
+                        stored.getName(),
+                        Stored.constant(kinds, stored.getKind()),
+                        stored.getLastSeq(),
+                        stored.getWeight()))
+                .toList());
     }
 
     History withSummary(long through, String text) {
@@ -131,44 +145,53 @@ record History(
     }
 
     private static byte[] store(References references) {
-        return new Encoder(32 * references.ranked().size())
-                .list(
-                        references.ranked(),
-                        (reference, out) -> out.text(reference.name())
-                                .constant(reference.kind())
-                                .number(reference.lastSeq())
-                                .number(reference.weight()))
-                .done();
+        StoredReferences.Builder stored = StoredReferences.newBuilder();
+        for (References.Reference reference : references.ranked()) {
+            stored.addRanked(StoredReferences.Reference.newBuilder()
+                    .setName(reference.name())
+                    .setKind(Stored.number(reference.kind()))
+                    .setLastSeq(reference.lastSeq())
+                    .setWeight(reference.weight()));
+        }
+        return Stored.REFERENCES.write(stored.build());
     }
 
-    void write(Encoder out) {
-        out.number(summarized)
-                .number(hidden)
-                .number(seen)
-                .text(summary)
-                .text(digest)
-                .bytes(storedReferences)
-                .number(firstRequest)
-                .numbers(openCalls)
-                .optional(leftBranch, LeftBranch::write)
-                .optional(
-                        bound,
-                        (item, to) -> to.optionalText(item.model())
-                                .number(item.seq())
-                                .optional(item.item(), Entry::writeItem));
+    StoredHistory stored() {
+        StoredHistory.Builder stored = StoredHistory.newBuilder()
+                .setSummarized(summarized)
+                .setHidden(hidden)
+                .setSeen(seen)
+                .setSummary(summary)
+                .setDigest(digest)
+                .setReferences(UnsafeByteOperations.unsafeWrap(storedReferences))
+                .setFirstRequest(firstRequest)
+                .addAllOpenCalls(openCalls);
+        Stored.ifPresent(leftBranch, branch -> stored.setLeftBranch(branch.stored()));
+        if (bound != null) {
+            StoredProviderItem.Builder item = stored.getProviderItemBuilder().setSeq(bound.seq());
+            Stored.ifPresent(bound.model(), item::setModel);
+            Stored.ifPresent(bound.item(), own -> item.setItem(StoredItems.stored(own)));
+        }
+        return stored.build();
     }
 
-    static History read(Decoder in) {
+    static History of(StoredHistory stored) {
+        StoredProviderItem item = stored.getProviderItem();
         return new History(
-                in.number(),
-                in.number(),
-                in.number(),
-                in.text(),
-                in.text(),
-                in.bytes(),
-                in.number(),
-                in.list(Decoder::number),
-                in.optional(LeftBranch::read),
-                in.optional(from -> new Bound(from.optionalText(), from.number(), from.optional(Entry::readItem))));
+                stored.getSummarized(),
+                stored.getHidden(),
+                stored.getSeen(),
+                stored.getSummary(),
+                stored.getDigest(),
+                stored.getReferences().toByteArray(),
+                stored.getFirstRequest(),
+                stored.getOpenCallsList(),
+                stored.hasLeftBranch() ? LeftBranch.from(stored.getLeftBranch()) : null,
+                stored.hasProviderItem()
+                        ? new Bound(
+                                item.hasModel() ? item.getModel() : null,
+                                item.getSeq(),
+                                item.hasItem() ? StoredItems.item(item.getItem()) : null)
+                        : null);
     }
 }

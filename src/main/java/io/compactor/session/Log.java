@@ -152,7 +152,12 @@ final class Log {
     @Nullable
     RawJson standing(int which) {
         Header.Standing standing = which == SYSTEM ? header.system : header.tools;
-        return standing == null ? null : new RawJson(new Decoder(required(standingKey(which, standing))).bytes());
+        return standing == null
+                ? null
+                : new RawJson(Stored.PROMPT_PART
+                        .read(required(standingKey(which, standing)))
+                        .getValue()
+                        .toByteArray());
     }
 
     byte[] standingKey(int which, Header.Standing standing) {

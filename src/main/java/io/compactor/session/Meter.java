@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.session.store.proto.StoredMeter;
 import io.compactor.transcript.Usage;
 
 /**
@@ -106,18 +107,25 @@ final class Meter {
         estimatedSum = (float) ((estimatedSum + estimated) * keep);
     }
 
-    void write(Encoder out) {
-        out.real(usualScale).real(reportedSum).real(estimatedSum).real(scale);
-        out.number(overhead).number(anchorEstimate).number(anchorTokens);
+    StoredMeter stored(StoredMeter before) {
+        return before.toBuilder()
+                .setUsualScale(usualScale)
+                .setReportedSum(reportedSum)
+                .setEstimatedSum(estimatedSum)
+                .setScale(scale)
+                .setOverhead(overhead)
+                .setAnchorEstimate(anchorEstimate)
+                .setAnchorTokens(anchorTokens)
+                .build();
     }
 
-    void read(Decoder in) {
-        usualScale = in.real();
-        reportedSum = in.real();
-        estimatedSum = in.real();
-        scale = in.real();
-        overhead = in.number();
-        anchorEstimate = in.number();
-        anchorTokens = in.number();
+    void read(StoredMeter stored) {
+        usualScale = stored.getUsualScale();
+        reportedSum = stored.getReportedSum();
+        estimatedSum = stored.getEstimatedSum();
+        scale = stored.getScale();
+        overhead = stored.getOverhead();
+        anchorEstimate = stored.getAnchorEstimate();
+        anchorTokens = stored.getAnchorTokens();
     }
 }

@@ -52,7 +52,8 @@ final class Pinning {
     }
 
     private void store(Pins pins) {
-        session.changes.put(Keys.owned(Keys.PINS, session.log.owner), pins.encode());
+        byte[] key = Keys.owned(Keys.PINS, session.log.owner);
+        session.changes.put(key, pins.encode(session.changes.get(key)));
     }
 
     private static Seqs instructionsAmong(List<Entry> entries) {

@@ -1,5 +1,8 @@
 package io.compactor.session;
 
+import io.compactor.session.store.proto.StoredPins;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a session's events have said about keeping items, on any branch.
  *
@@ -18,15 +21,15 @@ record Pins(Seqs groups, Seqs released) {
         return holds(entry) || (entry.role().instructs() && !released.contains(entry.seq()));
     }
 
-    byte[] encode() {
-        Encoder out = new Encoder(32);
-        groups.write(out);
-        released.write(out);
-        return out.done();
+    /** Keeps the fields of {@code before} that this release does not know. */
+    byte[] encode(byte @Nullable [] before) {
+        StoredPins.Builder stored = before == null ? StoredPins.newBuilder() : Stored.PINS.read(before).toBuilder();
+        return Stored.PINS.write(
+                stored.setGroups(groups.stored()).setReleased(released.stored()).build());
     }
 
     static Pins decode(byte[] value) {
-        Decoder in = new Decoder(value);
-        return new Pins(Seqs.read(in), Seqs.read(in));
+        StoredPins stored = Stored.PINS.read(value);
+        return new Pins(Seqs.of(stored.getGroups()), Seqs.of(stored.getReleased()));
     }
 }

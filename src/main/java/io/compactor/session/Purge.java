@@ -7,7 +7,7 @@ import java.util.function.BooleanSupplier;
 
 /** Removes what a deleted incarnation stored, in slices. Its marker holds the last key that is gone. */
 final class Purge {
-    static final byte[] START = new Encoder(1).bytes(new byte[] {0}).done();
+    static final byte[] START = Stored.PURGE.write(Stored.bytes(new byte[] {0}));
 
     private static final int SLICE = 256;
 
@@ -16,7 +16,10 @@ final class Purge {
     /** Returns whether it finished. */
     static boolean run(Store store, byte[] marker, BooleanSupplier timeLeft) {
         byte[] owner = Keys.restOf(marker);
-        byte[] last = new Decoder(Objects.requireNonNull(store.get(marker))).bytes();
+        byte[] last = Stored.PURGE
+                .read(Objects.requireNonNull(store.get(marker)))
+                .getValue()
+                .toByteArray();
         for (byte kind : Keys.OF_A_SESSION) {
             byte[] prefix = Keys.owned(kind, owner);
             while (kind >= last[0]) {
@@ -31,7 +34,7 @@ final class Purge {
                 }
                 last = keys.get(SLICE - 1);
                 if (!timeLeft.getAsBoolean()) {
-                    store.put(marker, new Encoder(last.length + 4).bytes(last).done());
+                    store.put(marker, Stored.PURGE.write(Stored.bytes(last)));
                     return false;
                 }
             }

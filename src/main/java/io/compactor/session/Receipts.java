@@ -2,6 +2,8 @@ package io.compactor.session;
 
 import io.compactor.records.Named;
 import io.compactor.records.Refusal;
+import io.compactor.session.store.proto.StoredProblem;
+import io.compactor.session.store.proto.StoredReceipt;
 import java.util.HexFormat;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,38 +25,45 @@ final class Receipts {
     }
 
     static byte[] encode(Receipt receipt) {
-        return new Encoder(64)
-                .constant(receipt.outcome())
-                .optionalText(receipt.eventId())
-                .number(receipt.firstSeq())
-                .number(receipt.itemCount())
-                .optional(
-                        receipt.refusal(),
-                        (refusal, out) -> out.text(refusal.code().wireName()).text(refusal.reason()))
-                .done();
+        StoredReceipt.Builder stored = StoredReceipt.newBuilder()
+                .setOutcome(Stored.number(receipt.outcome()))
+                .setFirstSeq(receipt.firstSeq())
+                .setItemCount(receipt.itemCount());
+        Stored.ifPresent(receipt.eventId(), stored::setEventId);
+        Stored.ifPresent(
+                receipt.refusal(),
+                refusal -> stored.getRefusalBuilder()
+                        .setCode(refusal.code().wireName())
+                        .setMessage(refusal.reason()));
+        return Stored.RECEIPT.write(stored.build());
     }
 
     static Receipt decode(byte[] value) {
-        Decoder in = new Decoder(value);
+        StoredReceipt stored = Stored.RECEIPT.read(value);
+        StoredProblem refusal = stored.getRefusal();
         return new Receipt(
-                in.constant(Receipt.Outcome.values()),
-                in.optionalText(),
-                in.number(),
-                in.count(),
-                in.optional(from -> new Refusal(
-                        Named.find(Refusal.Code.class, from.text()).orElse(Refusal.Code.INVALID_FIELD), from.text())));
+                Stored.constant(Receipt.Outcome.values(), stored.getOutcome()),
+                stored.hasEventId() ? stored.getEventId() : null,
+                stored.getFirstSeq(),
+                stored.getItemCount(),
+                stored.hasRefusal()
+                        ? new Refusal(
+                                Named.find(Refusal.Code.class, refusal.getCode())
+                                        .orElse(Refusal.Code.INVALID_FIELD),
+                                refusal.getMessage())
+                        : null);
     }
 
     /** What is kept for an event id for as long as its session lives. */
     static byte[] encodeSeen(Receipt applied) {
-        return new Encoder(8)
-                .number(applied.firstSeq())
-                .number(applied.itemCount())
-                .done();
+        return Stored.EVENT.write(StoredReceipt.newBuilder()
+                .setFirstSeq(applied.firstSeq())
+                .setItemCount(applied.itemCount())
+                .build());
     }
 
     static Receipt decodeSeen(String eventId, byte[] value) {
-        Decoder in = new Decoder(value);
-        return new Receipt(Receipt.Outcome.DUPLICATE, eventId, in.number(), in.count(), null);
+        StoredReceipt stored = Stored.EVENT.read(value);
+        return new Receipt(Receipt.Outcome.DUPLICATE, eventId, stored.getFirstSeq(), stored.getItemCount(), null);
     }
 }

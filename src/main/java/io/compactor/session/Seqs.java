@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.session.store.proto.StoredSeqs;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -124,14 +125,17 @@ record Seqs(List<Run> runs) {
         return runs.stream().flatMapToLong(run -> LongStream.rangeClosed(run.first, run.last));
     }
 
-    void write(Encoder out) {
-        out.list(runs, (run, to) -> to.number(run.first).number(run.last - run.first));
+    StoredSeqs stored() {
+        StoredSeqs.Builder stored = StoredSeqs.newBuilder();
+        runs.forEach(run -> stored.addRuns(run.first).addRuns(run.last - run.first));
+        return stored.build();
     }
 
-    static Seqs read(Decoder in) {
-        return new Seqs(in.list(from -> {
-            long first = from.number();
-            return new Run(first, first + from.number());
-        }));
+    static Seqs of(StoredSeqs stored) {
+        List<Run> runs = new ArrayList<>();
+        for (int i = 0; i < stored.getRunsCount(); i += 2) {
+            runs.add(new Run(stored.getRuns(i), stored.getRuns(i) + stored.getRuns(i + 1)));
+        }
+        return new Seqs(runs);
     }
 }

@@ -80,6 +80,7 @@ final class Session {
         changes.put(Keys.owned(Keys.CHECKPOINT, log.owner, generation), checkpoint.encode());
 
         header.generation = generation;
+        header.view = ViewRules.of(header.policy);
         header.updatedAt = now;
         header.unpublished = true;
         header.beforeResponse = null;

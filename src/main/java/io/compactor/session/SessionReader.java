@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.records.Context;
 import io.compactor.records.Page;
+import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.summary.Search;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.RawJson;
@@ -195,9 +196,11 @@ public final class SessionReader {
         List<Long> pendingSince = new ArrayList<>();
         byte[] first = {Keys.BACKLOG};
         store.scan(first, Keys.afterAll(first), (key, value) -> {
-            Decoder in = new Decoder(value);
-            statuses.add(in.constant(Context.Status.values()));
-            Optional.ofNullable(in.optional(Decoder::number)).ifPresent(pendingSince::add);
+            StoredBacklog stored = Stored.BACKLOG.read(value);
+            statuses.add(Stored.constant(Context.Status.values(), stored.getStatus()));
+            if (stored.hasPendingSince()) {
+                pendingSince.add(stored.getPendingSince());
+            }
             return true;
         });
         return new Backlog(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.compactor.records.Context;
 import io.compactor.records.Context.Problem;
 import io.compactor.records.Context.Status;
+import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.transcript.Json;
 import java.time.Duration;
 import java.util.Arrays;
@@ -124,18 +125,18 @@ final class Settlement {
             session.changes.delete(Keys.timed(Keys.TIMER, header.timer, id));
         }
         if (due != 0) {
-            session.changes.put(Keys.timed(Keys.TIMER, due, id), new Encoder(0).done());
+            session.changes.put(Keys.timed(Keys.TIMER, due, id), Stored.NOTHING);
         }
         header.timer = due;
     }
 
     private byte @Nullable [] backlogValue() {
         Work.Pending pending = header.work.pending;
-        return header.status == Status.OK && pending == null
-                ? null
-                : new Encoder(16)
-                        .constant(header.status)
-                        .optionalNumber(pending == null ? null : pending.since)
-                        .done();
+        if (header.status == Status.OK && pending == null) {
+            return null;
+        }
+        StoredBacklog.Builder stored = StoredBacklog.newBuilder().setStatus(Stored.number(header.status));
+        Stored.ifPresent(pending, request -> stored.setPendingSince(request.since));
+        return Stored.BACKLOG.write(stored.build());
     }
 }

@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.session.store.proto.StoredSize;
 import io.compactor.transcript.Facts;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.View;
@@ -35,11 +36,15 @@ record Size(long tokens, long textTokens, long bytes) {
         return new Size(tokens - other.tokens, textTokens - other.textTokens, bytes - other.bytes);
     }
 
-    void write(Encoder out) {
-        out.number(tokens).number(textTokens).number(bytes);
+    StoredSize stored() {
+        return StoredSize.newBuilder()
+                .setTokens(tokens)
+                .setTextTokens(textTokens)
+                .setBytes(bytes)
+                .build();
     }
 
-    static Size read(Decoder in) {
-        return new Size(in.number(), in.number(), in.number());
+    static Size of(StoredSize stored) {
+        return new Size(stored.getTokens(), stored.getTextTokens(), stored.getBytes());
     }
 }

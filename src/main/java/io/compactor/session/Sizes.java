@@ -89,7 +89,7 @@ public final class Sizes {
         tail.plus(Seqs.of(checkpoint.kept())).stream().forEach(seq -> {
             Entry entry = log.shown(checkpoint, seq);
             boolean stale = !entry.current() || entry.generation() != header.generation;
-            Size size = Size.of(entry.item(), stale && !header.policy.keepsStaleThinking());
+            Size size = Size.of(entry.item(), stale && !header.view.keepsStaleThinking());
             estimates.merge(kindOf(entry), size.tokens(), Long::sum);
         });
         return estimates;

@@ -1,65 +1,36 @@
 package io.compactor.session;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.protobuf.ByteString;
 import io.compactor.records.Policy;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
+import io.compactor.records.Refusal;
+import io.compactor.transcript.Json;
 
-/** A policy in a session's header. Every field is stored, so that changed defaults reach new sessions only. */
+/**
+ * A policy in a session's header: a JSON object of the fields that differ from the built-in defaults. So a new field
+ * needs no code here, and a built-in default can change only with a migration.
+ */
 final class StoredPolicy {
+    private static final ObjectNode DEFAULTS = Policy.DEFAULT.given();
+
     private StoredPolicy() {}
 
-    static void write(Policy policy, Encoder out) {
-        out.number(policy.contextWindow())
-                .optionalNumber(policy.givenReservedOutputTokens())
-                .number(policy.overheadTokens())
-                .number(policy.triggerPercent())
-                .number(policy.targetPercent())
-                .number(policy.emergencyPercent())
-                .optionalNumber(policy.compactThreshold())
-                .number(policy.minReclaimPercent())
-                .number(policy.minTurnsBetween())
-                .optionalNumber(policy.givenKeepRecentTokens())
-                .optionalNumber(policy.givenKeepUserTokens())
-                .optionalNumber(policy.givenSummaryMaxTokens())
-                .optionalNumber(policy.givenReferenceTokens())
-                .flag(policy.autoCompact())
-                .flag(policy.clearToolOutputs())
-                .texts(policy.keepToolOutputs())
-                .flag(policy.keepsStaleThinking())
-                .text(policy.summarizer())
-                .optionalText(policy.summaryInstructions())
-                .optionalNumber(policy.maxCallsPerHour())
-                .optionalNumber(millis(policy.publishWhenIdle()))
-                .optionalNumber(millis(policy.expireWhenIdle()));
+    static Policy read(ByteString stored) {
+        try {
+            return stored.isEmpty() ? Policy.DEFAULT : Policy.read(Json.tree(stored.toByteArray()));
+        } catch (Refusal unknown) {
+            throw new NewerFormatException("a policy in which " + unknown.reason());
+        }
     }
 
-    static Policy read(Decoder in) {
-        return new Policy(
-                in.count(),
-                in.optional(Decoder::count),
-                in.count(),
-                in.count(),
-                in.count(),
-                in.count(),
-                in.optional(Decoder::count),
-                in.count(),
-                in.count(),
-                in.optional(Decoder::count),
-                in.optional(Decoder::count),
-                in.optional(Decoder::count),
-                in.optional(Decoder::count),
-                in.flag(),
-                in.flag(),
-                in.list(Decoder::text),
-                in.flag(),
-                in.text(),
-                in.optionalText(),
-                in.optional(Decoder::count),
-                in.optional(from -> Duration.ofMillis(from.number())),
-                in.optional(from -> Duration.ofMillis(from.number())));
+    /** Keeps the fields of {@code stored} that this release does not know. */
+    static ByteString write(Policy policy, ByteString stored) {
+        ObjectNode fields = stored.isEmpty() ? Json.object() : (ObjectNode) Json.tree(stored.toByteArray());
+        return ByteString.copyFrom(Json.bytes(withoutDefaults(fields.setAll(policy.given()))));
     }
 
-    private static @Nullable Long millis(@Nullable Duration duration) {
-        return duration == null ? null : duration.toMillis();
+    static ObjectNode withoutDefaults(ObjectNode fields) {
+        fields.properties().removeIf(field -> field.getValue().equals(DEFAULTS.get(field.getKey())));
+        return fields;
     }
 }

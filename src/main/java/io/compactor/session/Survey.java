@@ -83,7 +83,8 @@ final class Survey {
 
     /** The size of an item in a new generation, in which all thinking is stale. */
     Size size(Entry entry) {
-        return Size.of(entry.item(), !header.policy.keepsStaleThinking()).plus(Size.ofMarks(entry.marks()));
+        return Size.of(entry.item(), !ViewRules.of(header.policy).keepsStaleThinking())
+                .plus(Size.ofMarks(entry.marks()));
     }
 
     long weight(Entry entry) {

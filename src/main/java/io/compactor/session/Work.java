@@ -2,6 +2,10 @@ package io.compactor.session;
 
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.Reason;
+import io.compactor.session.store.proto.StoredBranchGoal;
+import io.compactor.session.store.proto.StoredGoal;
+import io.compactor.session.store.proto.StoredRequest;
+import io.compactor.session.store.proto.StoredWork;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -64,33 +68,44 @@ final class Work {
             this.traceparent = traceparent;
         }
 
-        private void write(Encoder out) {
-            round.span().write(out.text(round.id()).constant(round.kind()));
-            out.number(round.budget()).number(round.inputTokens()).number(round.maxTokens());
-            out.number(since)
-                    .optionalText(traceparent)
-                    .number(attempt)
-                    .flag(this.out)
-                    .number(due);
-            out.number(errors).number(badAnswers).number(silences).number(contextThrough);
+        private StoredRequest stored(StoredRequest before) {
+            StoredRequest.Builder stored =
+                    before.getId().equals(round.id()) ? before.toBuilder() : StoredRequest.newBuilder();
+            Stored.ifPresent(traceparent, stored::setTraceparent);
+            return stored.setId(round.id())
+                    .setKind(Stored.number(round.kind()))
+                    .setSpan(round.span().stored())
+                    .setBudget(round.budget())
+                    .setInputTokens(round.inputTokens())
+                    .setMaxTokens(round.maxTokens())
+                    .setSince(since)
+                    .setAttempt(attempt)
+                    .setOut(out)
+                    .setDue(due)
+                    .setErrors(errors)
+                    .setBadAnswers(badAnswers)
+                    .setSilences(silences)
+                    .setContextThrough(contextThrough)
+                    .build();
         }
 
-        private static Pending read(Decoder in) {
+        private static Pending of(StoredRequest stored) {
             Round round = new Round(
-                    in.text(),
-                    in.constant(CompactionRequest.Kind.values()),
-                    Seqs.read(in),
-                    in.number(),
-                    in.number(),
-                    in.count());
-            Pending pending = new Pending(round, in.number(), in.optionalText());
-            pending.attempt = in.count();
-            pending.out = in.flag();
-            pending.due = in.number();
-            pending.errors = in.count();
-            pending.badAnswers = in.count();
-            pending.silences = in.count();
-            pending.contextThrough = in.number();
+                    stored.getId(),
+                    Stored.constant(CompactionRequest.Kind.values(), stored.getKind()),
+                    Seqs.of(stored.getSpan()),
+                    stored.getBudget(),
+                    stored.getInputTokens(),
+                    stored.getMaxTokens());
+            Pending pending =
+                    new Pending(round, stored.getSince(), stored.hasTraceparent() ? stored.getTraceparent() : null);
+            pending.attempt = stored.getAttempt();
+            pending.out = stored.getOut();
+            pending.due = stored.getDue();
+            pending.errors = stored.getErrors();
+            pending.badAnswers = stored.getBadAnswers();
+            pending.silences = stored.getSilences();
+            pending.contextThrough = stored.getContextThrough();
             return pending;
         }
     }
@@ -103,26 +118,42 @@ final class Work {
         failure = null;
     }
 
-    void write(Encoder out) {
-        out.optional(
-                goal,
-                (wanted, to) ->
-                        to.number(wanted.through()).constant(wanted.reason()).optionalText(wanted.instructions()));
-        out.optional(branchGoal, (wanted, to) -> {
-            wanted.left().write(to);
-            wanted.soFar().write(to);
-        });
-        out.optional(pending, Pending::write);
-        out.number(requestsMade).number(roundCeiling).optionalText(failure).numbers(recentCalls);
+    StoredWork stored(StoredWork before) {
+        StoredWork.Builder stored = StoredWork.newBuilder()
+                .setUnknownFields(before.getUnknownFields())
+                .setRequestsMade(requestsMade)
+                .setRoundCeiling(roundCeiling)
+                .addAllRecentCalls(recentCalls);
+        if (goal != null) {
+            stored.getGoalBuilder().setThrough(goal.through()).setReason(Stored.number(goal.reason()));
+            Stored.ifPresent(goal.instructions(), stored.getGoalBuilder()::setInstructions);
+        }
+        if (branchGoal != null) {
+            stored.getBranchGoalBuilder()
+                    .setLeft(branchGoal.left().stored())
+                    .setSoFar(branchGoal.soFar().stored());
+        }
+        Stored.ifPresent(pending, request -> stored.setPending(request.stored(before.getPending())));
+        Stored.ifPresent(failure, stored::setFailure);
+        return stored.build();
     }
 
-    void read(Decoder in) {
-        goal = in.optional(from -> new Goal(from.number(), from.constant(Reason.values()), from.optionalText()));
-        branchGoal = in.optional(from -> new BranchGoal(Seqs.read(from), History.LeftBranch.read(from)));
-        pending = in.optional(Pending::read);
-        requestsMade = in.number();
-        roundCeiling = in.number();
-        failure = in.optionalText();
-        recentCalls.addAll(in.list(Decoder::number));
+    void read(StoredWork stored) {
+        if (stored.hasGoal()) {
+            StoredGoal wanted = stored.getGoal();
+            goal = new Goal(
+                    wanted.getThrough(),
+                    Stored.constant(Reason.values(), wanted.getReason()),
+                    wanted.hasInstructions() ? wanted.getInstructions() : null);
+        }
+        if (stored.hasBranchGoal()) {
+            StoredBranchGoal wanted = stored.getBranchGoal();
+            branchGoal = new BranchGoal(Seqs.of(wanted.getLeft()), History.LeftBranch.from(wanted.getSoFar()));
+        }
+        pending = stored.hasPending() ? Pending.of(stored.getPending()) : null;
+        requestsMade = stored.getRequestsMade();
+        roundCeiling = stored.getRoundCeiling();
+        failure = stored.hasFailure() ? stored.getFailure() : null;
+        recentCalls.addAll(stored.getRecentCallsList());
     }
 }

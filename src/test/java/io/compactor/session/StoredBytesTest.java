@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnknownFieldSet;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
@@ -12,6 +14,8 @@ import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
+import io.compactor.session.store.proto.StoredHeader;
+import io.compactor.session.store.proto.StoredViewRules;
 import io.compactor.summary.References;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
@@ -26,6 +30,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -35,6 +41,7 @@ import org.junit.jupiter.api.Test;
 class StoredBytesTest {
     private static final Path FOLDER = Path.of("src/test/resources/io/compactor/session");
     private static final HexFormat HEX = HexFormat.of();
+    private static final byte[] HEADER = Keys.named(Keys.HEADER, Talk.ID);
     private static final String RECEIPT = "00000000000f4240" + "0".repeat(16);
 
     @Test
@@ -45,25 +52,84 @@ class StoredBytesTest {
     }
 
     @Test
-    void everyValueIsWrittenAgainAsTheSameBytes() throws IOException {
+    void everyValueOfFormatOneSaysTheSameOnceItIsWrittenAgain() throws IOException {
         TreeSet<Character> kinds = new TreeSet<>();
-        MemoryStore fresh = sample().store;
         entries(pinned()).forEach((name, hex) -> {
-            byte[] key = HEX.parseHex(name);
             byte[] value = HEX.parseHex(hex);
-            kinds.add((char) key[0]);
-            byte[] again = switch (key[0]) {
-                case Keys.HEADER -> Header.decode(value).encode();
-                case Keys.ITEM, Keys.VARIANT -> Entry.decode(100, value).encode();
-                case Keys.CHECKPOINT -> Checkpoint.decode(1, value).encode();
-                case Keys.PINS -> Pins.decode(value).encode();
-                case Keys.RECEIPT -> Receipts.encode(Receipts.decode(value));
-                case Keys.EVENT -> Receipts.encodeSeen(Receipts.decodeSeen("e", value));
-                default -> fresh.get(key);
-            };
-            assertThat(HEX.formatHex(again)).as("kind " + (char) key[0]).isEqualTo(hex);
+            byte kind = HEX.parseHex(name)[0];
+            kinds.add((char) kind);
+            switch (kind) {
+                case Keys.HEADER ->
+                    assertSame(Stored.HEADER, value, Header.decode(value).encode());
+                case Keys.ITEM, Keys.VARIANT ->
+                    assertSame(Stored.ENTRY, value, Entry.decode(100, value).encode());
+                case Keys.CHECKPOINT ->
+                    assertSame(
+                            Stored.CHECKPOINT,
+                            value,
+                            Checkpoint.decode(1, value).encode());
+                case Keys.PINS ->
+                    assertSame(Stored.PINS, value, Pins.decode(value).encode(null));
+                case Keys.RECEIPT -> assertSame(Stored.RECEIPT, value, Receipts.encode(Receipts.decode(value)));
+                case Keys.EVENT ->
+                    assertSame(Stored.EVENT, value, Receipts.encodeSeen(Receipts.decodeSeen("e", value)));
+                default -> {}
+            }
         });
+
         assertThat(kinds).containsExactly('B', 'H', 'P', 'R', 'T', 'c', 'e', 'i', 'p', 's', 'v');
+    }
+
+    private static void assertSame(Stored<?> kind, byte[] old, byte[] again) {
+        assertThat(again[0]).isEqualTo((byte) kind.version());
+        assertThat((Object) kind.read(again)).as(kind.what()).isEqualTo(kind.read(old));
+    }
+
+    @Test
+    void fieldsOfALaterReleaseSurviveARewrite() {
+        UnknownFieldSet later = UnknownFieldSet.newBuilder()
+                .addField(999, UnknownFieldSet.Field.newBuilder().addVarint(7).build())
+                .build();
+        Talk talk = sample();
+        StoredHeader.Builder header =
+                Stored.HEADER.read(talk.store.get(HEADER)).toBuilder().setUnknownFields(later);
+        header.getMeterBuilder().setUnknownFields(later);
+        header.getWorkBuilder().setUnknownFields(later).getPendingBuilder().setUnknownFields(later);
+        header.setPolicy(
+                ByteString.copyFromUtf8(header.getPolicy().toStringUtf8().replace("{", "{\"later\":7,")));
+        talk.store.put(HEADER, Stored.HEADER.write(header.build()));
+
+        assertThat(talk.send("{'policy': {'min_turns_between': 9}}", talk.user(3))
+                        .refusal())
+                .isNull();
+
+        StoredHeader after = Stored.HEADER.read(talk.store.get(HEADER));
+        assertThat(List.of(
+                        after,
+                        after.getMeter(),
+                        after.getWork(),
+                        after.getWork().getPending()))
+                .allMatch(part -> part.getUnknownFields().equals(later));
+        assertThat(after.getPolicy().toStringUtf8()).contains("\"later\":7", "\"min_turns_between\":9");
+    }
+
+    @Test
+    void whatThisReleaseCannotReadStopsItAndRejectsNothing() {
+        Talk talk = sample();
+        StoredHeader header = Stored.HEADER.read(talk.store.get(HEADER));
+        List<byte[]> unreadable = Stream.of(
+                        header.toBuilder().setFormat("gemini"),
+                        header.toBuilder().setStatus(99),
+                        header.toBuilder().setView(StoredViewRules.newBuilder().setEdition(99)),
+                        header.toBuilder().setPolicy(ByteString.copyFromUtf8("{\"stale_thinking\":\"sometimes\"}")))
+                .map(changed -> Stored.HEADER.write(changed.build()))
+                .collect(Collectors.toCollection(ArrayList::new));
+        unreadable.add(Arrays.copyOf(talk.store.get(HEADER), 7));
+
+        for (byte[] value : unreadable) {
+            talk.store.put(HEADER, value);
+            assertThatThrownBy(() -> talk.send("{}", talk.user(3))).isInstanceOf(NewerFormatException.class);
+        }
     }
 
     @Test
@@ -91,12 +157,11 @@ class StoredBytesTest {
     @Test
     void aValueOfANewerFormatIsNeverMisread() throws IOException {
         MemoryStore store = pinned();
-        byte[] key = Keys.named(Keys.HEADER, Talk.ID);
-        store.get(key)[0]++;
+        store.get(HEADER)[0] = 3;
         SessionMachine machine = new SessionMachine(store, SessionSettings.DEFAULT);
         assertThatThrownBy(() -> machine.apply(new Command.Submit(Talk.ID, null, 99, null, null), 1))
                 .isInstanceOf(NewerFormatException.class)
-                .hasMessageContaining("format version 2");
+                .hasMessageContaining("format version 3");
     }
 
     @Test
@@ -154,8 +219,8 @@ class StoredBytesTest {
             Talk talk = sample();
             List<String> lines = new ArrayList<>();
             entries(talk.store).forEach((key, value) -> lines.add(key + " " + value));
-            Files.write(FOLDER.resolve("store-v" + Encoder.FORMAT_VERSION + ".txt"), lines);
-            Files.write(FOLDER.resolve("store-v" + Encoder.FORMAT_VERSION + ".json"), Json.bytes(talk.context()));
+            Files.write(FOLDER.resolve("store-v" + Stored.HEADER.version() + ".txt"), lines);
+            Files.write(FOLDER.resolve("store-v" + Stored.HEADER.version() + ".json"), Json.bytes(talk.context()));
         }
         MemoryStore store = new MemoryStore();
         for (String line : Files.readAllLines(file)) {
