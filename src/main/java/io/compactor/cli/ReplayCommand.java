@@ -41,7 +41,8 @@ final class ReplayCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "FILE",
             arity = "1..*",
-            description = "Claude Code, Codex or pi logs, lists of messages, request bodies, or events.")
+            description =
+                    "Claude Code, Codex, pi, opencode or ATIF logs, lists of messages, request bodies, or events.")
     private List<Path> files;
 
     @Mixin

@@ -27,6 +27,9 @@ final class AnthropicTurns {
         List<JsonNode> blocks = content.isTextual()
                 ? List.of(text(content.textValue()))
                 : content.valueStream().toList();
+        if (!blocks.stream().allMatch(block -> block.has("type"))) {
+            throw new LogException(source.line(), "each block of `content` needs a `type`");
+        }
         return blocks.stream()
                 .filter(block ->
                         !is(block, "text") || !block.path("text").asText("").isBlank())
@@ -35,6 +38,49 @@ final class AnthropicTurns {
 
     static ObjectNode text(String text) {
         return Json.object().put("type", "text").put("text", text);
+    }
+
+    static List<JsonNode> textUnlessBlank(String text) {
+        return text.isBlank() ? List.of() : List.of(text(text));
+    }
+
+    /** Claude refuses thinking that it has not signed, as from an aborted turn or another provider, so that is text. */
+    static List<JsonNode> thinking(String text, String signature) {
+        return signature.isEmpty()
+                ? textUnlessBlank(text)
+                : List.of(Json.object()
+                        .put("type", "thinking")
+                        .put("thinking", text)
+                        .put("signature", signature));
+    }
+
+    static ObjectNode call(String id, String name, JsonNode input) {
+        return Json.object()
+                .put("type", "tool_use")
+                .put("id", id)
+                .put("name", name)
+                .set("input", input.isObject() ? input : Json.object());
+    }
+
+    static ObjectNode result(String callId, List<JsonNode> content, boolean failed) {
+        ObjectNode result = Json.object().put("type", "tool_result").put("tool_use_id", callId);
+        result.putArray("content").addAll(content);
+        return failed ? result.put("is_error", true) : result;
+    }
+
+    /** An image or a PDF. */
+    static ObjectNode media(String mediaType, String base64) {
+        ObjectNode block = Json.object().put("type", mediaType.equals("application/pdf") ? "document" : "image");
+        block.putObject("source")
+                .put("type", "base64")
+                .put("media_type", mediaType)
+                .put("data", base64);
+        return block;
+    }
+
+    /** A command that the user ran beside the agent. */
+    static ObjectNode shellRun(String command, String output, int exitCode) {
+        return text("$ " + command + "\n" + output + (exitCode == 0 ? "" : "\nExit code " + exitCode));
     }
 
     static boolean isResult(JsonNode block) {

@@ -15,6 +15,8 @@ import java.util.Set;
  */
 final class ClaudeCodeLog {
     private static final String SYNTHETIC = "<synthetic>";
+    private static final Set<String> PLAIN_TYPES =
+            Set.of("user", "assistant", "system", "summary", "result", "attachment");
 
     private final RecordingBuilder recording = new RecordingBuilder(Format.anthropic());
     private final AnthropicTurns turns = new AnthropicTurns(recording);
@@ -30,8 +32,16 @@ final class ClaudeCodeLog {
 
     private ClaudeCodeLog() {}
 
-    static boolean recognises(Entry entry) {
-        return isMessage(entry) && entry.path("message").isObject();
+    /** Other agents copy the lines for messages, and keep their calls in lines that this reader would skip. */
+    static boolean recognises(List<Entry> entries) {
+        List<Entry> messages = entries.stream()
+                .filter(entry -> isMessage(entry) && entry.path("message").isObject())
+                .toList();
+        return !messages.isEmpty()
+                && (messages.stream()
+                                .anyMatch(entry -> entry.json().has("uuid")
+                                        || entry.path("message").has("id"))
+                        || entries.stream().allMatch(entry -> PLAIN_TYPES.contains(entry.type())));
     }
 
     static Recording read(List<Entry> entries) {
@@ -59,7 +69,16 @@ final class ClaudeCodeLog {
     private void add(Entry entry) {
         String uuid = entry.text("uuid");
         long parent = seqs.getOrDefault(entry.text("parentUuid"), recording.head());
-        if (!isMessage(entry) || entry.flag("isApiErrorMessage")) {
+        JsonNode attachment = entry.path("attachment");
+        if (attachment.path("type").asText("").equals("queued_command") && attachment.hasNonNull("prompt")) {
+            if (!uuid.isEmpty() && !played.add(List.of(entry.path("uuid"), attachment))) {
+                return;
+            }
+            // What arrives while the agent works reaches the model within the turn, and has no line of type `user`.
+            follow(entry, parent);
+            turns.addWithinTurn(entry, AnthropicTurns.blocks(entry, attachment.path("prompt")));
+            parent = recording.head();
+        } else if (!isMessage(entry) || entry.flag("isApiErrorMessage")) {
             if (entry.text("subtype").endsWith("compact_boundary")) {
                 recording.skipCompaction();
                 parent = recording.head();

@@ -5,9 +5,11 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Codex rollouts: Responses items in envelopes, or bare under a header line in the first versions. */
 final class CodexLog {
@@ -40,8 +42,13 @@ final class CodexLog {
                 || isBareHeader(entry);
     }
 
-    static Recording read(List<Entry> entries) {
+    /** {@code path} is where the file lies, if that is known. */
+    static Recording read(List<Entry> own, @Nullable Path path, List<String> warnings) {
         CodexLog log = new CodexLog();
+        if (own.get(0).type().equals("session_meta")) {
+            log.sessionId = own.get(0).path("payload").path("id").asText("");
+        }
+        List<Entry> entries = CodexHistory.whole(own, path, warnings);
         boolean bare = entries.stream().noneMatch(entry -> entry.json().has("payload"));
         for (Entry entry : entries) {
             if (!bare) {
@@ -78,7 +85,12 @@ final class CodexLog {
     private void addNotice(Entry entry, JsonNode notice) {
         switch (notice.path("type").asText("")) {
             case "token_count" -> addUsage(notice.path("info"));
-            case "user_message" -> requests.add(beforeUserItem);
+            case "user_message" -> noteRequest();
+            case "item_completed" -> {
+                if (notice.at("/item/type").asText("").equals("UserMessage")) {
+                    noteRequest();
+                }
+            }
             case "thread_rolled_back" -> {
                 int kept =
                         Math.max(0, requests.size() - notice.path("num_turns").asInt(0));
@@ -88,6 +100,13 @@ final class CodexLog {
                 }
             }
             default -> {}
+        }
+    }
+
+    /** Paginated rollouts announce a request as a completed item, and a file may hold both notices of one request. */
+    private void noteRequest() {
+        if (requests.isEmpty() || requests.get(requests.size() - 1) != beforeUserItem) {
+            requests.add(beforeUserItem);
         }
     }
 

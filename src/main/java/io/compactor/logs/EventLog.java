@@ -18,9 +18,27 @@ final class EventLog {
 
     private EventLog() {}
 
-    static boolean recognises(Entry entry) {
-        return TYPES.contains(entry.type())
-                || (entry.type().isEmpty() && entry.json().has("items"));
+    /** A file of events may hold some that the service refuses, but it opens with a type of ours or none. */
+    static boolean recognises(List<Entry> entries) {
+        Entry first = entries.get(0);
+        return (TYPES.contains(first.type())
+                        || (first.type().isEmpty() && !first.json().has("role")))
+                && entries.stream().anyMatch(EventLog::isEvent);
+    }
+
+    private static boolean isEvent(Entry entry) {
+        if (!entry.type().isEmpty()) {
+            return TYPES.contains(entry.type());
+        }
+        return entry.json().has("items")
+                && (Format.named(entry.text("format")).isPresent()
+                        || entry.path("items").valueStream().allMatch(EventLog::isApiItem));
+    }
+
+    private static boolean isApiItem(JsonNode item) {
+        return item.has("role")
+                ? ApiShapes.hasKnownParts(Format.anthropic(), item.path("content"))
+                : ApiShapes.isResponsesItem(item);
     }
 
     static List<Recording> read(List<Entry> entries) {

@@ -9,8 +9,8 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Json;
-import io.compactor.transcript.TextFile;
 import java.io.IOException;
+import java.io.Reader;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -40,20 +40,24 @@ final class JsonValues {
     private final List<String> warnings = new ArrayList<>();
 
     /** Throws {@link LogException}. */
-    JsonValues(byte[] saved) {
-        if (saved.length > 1 && saved[0] == 0x1F && saved[1] == (byte) 0x8B) {
-            throw new LogException("it is compressed with gzip; unpack it first");
-        }
-        byte[] text = TextFile.toUtf8(saved);
+    JsonValues(byte[] text) {
         int end = text.length;
         // A crash can leave a file padded with zeros.
         while (end > 0 && text[end - 1] >= 0 && text[end - 1] <= ' ') {
             end--;
         }
-        try (JsonParser in = FACTORY.createParser(text, 0, end)) {
-            readAll(in, text, end);
+        boolean closed = end > 0 && (text[end - 1] == '}' || text[end - 1] == ']');
+        try (JsonParser whole = FACTORY.createParser(text)) {
+            // Jackson decodes UTF-16 with a reader. There a character has two bytes, and a cut can fall between them.
+            if (whole.getInputSource() instanceof Reader && end % 2 == 1) {
+                closed &= end < text.length;
+                end = Math.min(text.length, end + 1);
+            }
+            try (JsonParser in = FACTORY.createParser(text, 0, end)) {
+                readAll(in, end, closed);
+            }
         } catch (IOException e) {
-            throw new LogException(1, "it is not UTF-8 or UTF-16 text");
+            throw new LogException(1, "it is not UTF-8 or UTF-16 text" + LogFile.KINDS);
         }
     }
 
@@ -70,53 +74,60 @@ final class JsonValues {
         return lines.getOrDefault(value, 1);
     }
 
-    private void readAll(JsonParser in, byte[] text, int end) {
+    private void readAll(JsonParser in, int end, boolean closed) {
         int start = 0;
         try {
             while (in.nextToken() != null) {
                 start = in.currentTokenLocation().getLineNr();
                 if (!in.currentToken().isStructStart()) {
-                    throw new LogException(start, "a log holds JSON objects or lists, and this is neither");
+                    throw new LogException(
+                            start, "a log holds JSON objects or lists, and this is neither" + kindsAtStart());
                 }
                 values.add(read(in, 0));
                 start = 0;
             }
         } catch (IOException | NumberFormatException e) {
             int line = in.currentLocation().getLineNr();
-            boolean atEnd = in.currentLocation().getByteOffset() >= end;
+            // In UTF-16 Jackson counts characters, without the byte-order mark and a last half of one.
+            boolean atEnd = in.currentLocation().getByteOffset() >= end
+                    || 2 * (in.currentLocation().getCharOffset() + 2) >= end;
             boolean endsEarly = String.valueOf(e.getMessage()).startsWith("Unexpected end-of-input")
-                    || (atEnd && start > 0 && text[end - 1] != '}' && text[end - 1] != ']');
+                    || (atEnd && start > 0 && !closed);
             if (endsEarly && start == line && !values.isEmpty()) {
                 warnings.add("line " + line + ": the last line is cut off, and is left out");
             } else if (endsEarly) {
                 throw new LogException(line, "the JSON that starts on line " + Math.max(1, start) + " ends too early");
             } else {
-                throw broken(e, start, line, in.currentLocation().getColumnNr());
+                throw new LogException(
+                        line, broken(e, start, line, in.currentLocation().getColumnNr()) + kindsAtStart());
             }
         }
     }
 
+    /** A file that fails before its first value may be of another kind, and not damaged. */
+    private String kindsAtStart() {
+        return values.isEmpty() ? LogFile.KINDS : "";
+    }
+
     /** Jackson's own message may quote the text, so only the kind and the place are passed on. */
-    private static LogException broken(Exception cause, int start, int line, int column) {
+    private static String broken(Exception cause, int start, int line, int column) {
         String message = String.valueOf(cause.getMessage());
         if (cause instanceof StreamConstraintsException || cause instanceof NumberFormatException) {
-            return new LogException(
-                    line,
-                    message.contains("nesting depth")
-                            ? "the JSON is nested deeper than " + DEEPEST + " levels"
-                            : "a number or a key is too long");
+            return message.contains("nesting depth")
+                    ? "the JSON is nested deeper than " + DEEPEST + " levels"
+                    : "a number or a key is too long";
         }
         if (message.startsWith("Invalid UTF-8")) {
-            return new LogException(line, "the text is not UTF-8; save it as UTF-8 or UTF-16");
+            return "the text is not UTF-8; save it as UTF-8 or UTF-16";
         }
         if (message.contains("CTRL-CHAR, code 10)") || message.contains("CTRL-CHAR, code 13)")) {
-            return new LogException(line, "the line ends in the middle of a JSON string");
+            return "the line ends in the middle of a JSON string";
         }
         if (start == 0) {
-            return new LogException(line, "this is not JSON");
+            return "this is not JSON";
         }
         String within = start == line ? "" : ", in the value that starts on line " + start;
-        return new LogException(line, "the JSON is broken near column " + column + within);
+        return "the JSON is broken near column " + column + within;
     }
 
     private JsonNode read(JsonParser in, int depth) throws IOException {

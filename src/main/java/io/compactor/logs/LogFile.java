@@ -1,26 +1,45 @@
 package io.compactor.logs;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.github.luben.zstd.ZstdInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The conversations in one file. They depend on its JSON values alone: not on its name, encoding or layout.
+ * The conversations in one file. They depend on JSON values alone: not on its name, encoding or layout.
  *
  * @param recordings at least one
  * @param warnings about what was left out, each with its line
  */
 public record LogFile(List<Recording> recordings, List<String> warnings) {
-    private static final long LARGEST = 1L << 30;
+    /** The end of every message about a file that may be of another kind. */
+    static final String KINDS = ". The kinds that are read: Claude Code, Codex and pi logs, opencode exports,"
+            + " ATIF and SWE-agent trajectories, messages or request bodies of the Chat Completions, Responses"
+            + " and Anthropic APIs, and the service's events";
 
-    /** Throws {@link LogException}. */
+    private static final int LARGEST = 1 << 30;
+    private static final byte[] GZIP = {0x1F, (byte) 0x8B};
+    private static final byte[] ZSTD = {0x28, (byte) 0xB5, 0x2F, (byte) 0xFD};
+
+    /** Throws {@link LogException}. A Codex rollout is joined to the earlier files that it continues. */
     public static LogFile read(Path path) {
+        return parse(bytes(path), path);
+    }
+
+    /** The unpacked content of a file. */
+    static byte[] bytes(Path path) {
         try {
             if (Files.isDirectory(path)) {
                 throw new LogException("it is a directory; name the files in it");
@@ -28,7 +47,7 @@ public record LogFile(List<Recording> recordings, List<String> warnings) {
             if (Files.size(path) > LARGEST) {
                 throw new LogException("it is larger than 1 GiB");
             }
-            return parse(Files.readAllBytes(path));
+            return unpacked(Files.readAllBytes(path));
         } catch (NoSuchFileException e) {
             throw new LogException("there is no such file");
         } catch (AccessDeniedException e) {
@@ -40,17 +59,48 @@ public record LogFile(List<Recording> recordings, List<String> warnings) {
 
     /** Throws {@link LogException}. */
     public static LogFile parse(byte[] saved) {
-        JsonValues file = new JsonValues(saved);
-        List<Recording> recordings = recordings(file).stream()
-                .filter(recording -> !recording.steps().isEmpty())
-                .toList();
-        if (recordings.isEmpty()) {
-            throw new LogException(1, "it holds no messages");
-        }
-        return new LogFile(recordings, List.copyOf(file.warnings()));
+        return parse(unpacked(saved), null);
     }
 
-    private static List<Recording> recordings(JsonValues file) {
+    private static LogFile parse(byte[] text, @Nullable Path path) {
+        JsonValues file = new JsonValues(text);
+        List<String> warnings = new ArrayList<>(file.warnings());
+        try {
+            List<Recording> recordings = recordings(file, path, warnings).stream()
+                    .filter(recording -> !recording.steps().isEmpty())
+                    .toList();
+            if (recordings.isEmpty()) {
+                throw new LogException(1, "it holds no messages");
+            }
+            return new LogFile(recordings, List.copyOf(warnings));
+        } catch (LogException e) {
+            throw new LogException(e.getMessage() + KINDS);
+        }
+    }
+
+    private static byte[] unpacked(byte[] saved) {
+        if (startsWith(saved, GZIP)) {
+            throw new LogException("it is compressed with gzip; unpack it first");
+        }
+        if (!startsWith(saved, ZSTD)) {
+            return saved;
+        }
+        try (InputStream in = new ZstdInputStream(new ByteArrayInputStream(saved))) {
+            byte[] text = in.readNBytes(LARGEST);
+            if (in.read() >= 0) {
+                throw new LogException("it is larger than 1 GiB when unpacked");
+            }
+            return text;
+        } catch (IOException e) {
+            throw new LogException("its zstd compression is damaged: " + e.getMessage());
+        }
+    }
+
+    private static boolean startsWith(byte[] saved, byte[] mark) {
+        return Arrays.equals(saved, 0, Math.min(saved.length, mark.length), mark, 0, mark.length);
+    }
+
+    private static List<Recording> recordings(JsonValues file, @Nullable Path path, List<String> warnings) {
         List<JsonNode> values = file.values();
         if (values.size() == 1 && values.get(0).isArray()) {
             values = values.get(0).valueStream().toList();
@@ -59,16 +109,22 @@ public record LogFile(List<Recording> recordings, List<String> warnings) {
             return numbered(values, (list, id) -> MessageLog.read(Entry.all(list, file), id));
         }
         List<Entry> entries = Entry.all(values, file);
-        if (entries.stream().anyMatch(ClaudeCodeLog::recognises)) {
+        if (entries.stream().allMatch(AtifLog::recognises)) {
+            return named(entries, trajectory -> AtifLog.read(trajectory, file));
+        }
+        if (entries.stream().allMatch(OpencodeLog::recognises)) {
+            return named(entries, export -> OpencodeLog.read(export, file));
+        }
+        if (ClaudeCodeLog.recognises(entries)) {
             return List.of(ClaudeCodeLog.read(entries));
         }
         if (entries.stream().anyMatch(PiLog::recognises)) {
             return List.of(PiLog.read(entries));
         }
         if (entries.stream().anyMatch(CodexLog::recognises)) {
-            return List.of(CodexLog.read(entries));
+            return List.of(CodexLog.read(entries, path, warnings));
         }
-        if (entries.stream().anyMatch(EventLog::recognises)) {
+        if (EventLog.recognises(entries)) {
             return EventLog.read(entries);
         }
         if (entries.stream().anyMatch(MessageLog::isMessage)) {
@@ -76,13 +132,18 @@ public record LogFile(List<Recording> recordings, List<String> warnings) {
         }
         for (Entry entry : entries) {
             if (!MessageLog.isBody(entry)) {
-                throw new LogException(
-                        entry.line(),
-                        "no messages found; expected a Claude Code, Codex or pi log, a list of messages,"
-                                + " a request body or events");
+                throw new LogException(entry.line(), "no messages found");
             }
         }
         return numbered(entries, (body, id) -> MessageLog.readBody(body, file, id));
+    }
+
+    /** Conversations keep their own ids, unless two have the same. */
+    private static List<Recording> named(List<Entry> documents, Function<Entry, Recording> reader) {
+        List<Recording> recordings = documents.stream().map(reader).toList();
+        return recordings.stream().map(Recording::sessionId).distinct().count() == recordings.size()
+                ? recordings
+                : numbered(recordings, (recording, id) -> new Recording(id, recording.format(), recording.steps()));
     }
 
     private static <T> List<Recording> numbered(List<T> conversations, BiFunction<T, String, Recording> reader) {

@@ -6,12 +6,18 @@ import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A list of one API's messages or items: bare, in a request body, in a Conversations list or in a trajectory. */
+/**
+ * A list of one API's messages or items: bare, in a request body, in a Conversations list or in a trajectory. Each must
+ * have one of {@link ApiShapes}. A recorder's own fields are left out, unless a part of the conversation may be in them.
+ */
 final class MessageLog {
     private static final List<String> LIST_FIELDS = List.of("messages", "input", "data", "history", "traj");
     /** Only SWE-agent and mini-swe-agent write these, and they send the model nothing but {@link #CHAT_FIELDS}. */
@@ -20,13 +26,27 @@ final class MessageLog {
     private static final List<String> CHAT_FIELDS =
             List.of("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content");
     private static final List<String> RECORDER_FIELDS = List.of("extra", "usage", "timestamp");
+    /** What a whole API response has beside its message. */
+    private static final Set<String> RESPONSE_FIELDS = Set.of(
+            "id", "type", "model", "stop_reason", "stop_sequence", "stop_details", "container", "context_management");
+
+    private static final Pattern PROMPT_FIELD = Pattern.compile(
+            "system(.?(prompt|message|instruction)s?)?|instructions|preamble", Pattern.CASE_INSENSITIVE);
 
     private final Format format;
     private final RecordingBuilder recording;
+    /** Whether the list is known to be the Responses API's own, so that an item of a new type is one too. */
+    private final boolean takesNewTypes;
+    /** The line of each call that has no result so far. */
+    private final Map<String, Integer> openCalls = new LinkedHashMap<>();
 
-    private MessageLog(Format format) {
+    private boolean hasOwnFields;
+    private int unansweredLine;
+
+    private MessageLog(Format format, boolean takesNewTypes) {
         this.format = format;
         this.recording = new RecordingBuilder(format);
+        this.takesNewTypes = takesNewTypes;
     }
 
     static boolean isMessage(Entry entry) {
@@ -48,18 +68,45 @@ final class MessageLog {
             Collections.reverse(messages);
         }
         Format format = field.equals("input") ? Format.responses() : formatOf(messages, body.json());
-        MessageLog log = new MessageLog(format);
+        boolean apiList = field.equals("input") || body.text("object").equals("list");
+        MessageLog log = new MessageLog(format, apiList && messages.stream().anyMatch(MessageLog::isMessage));
         log.recording.set("model", body.path("model"));
-        log.recording.set("system", body.path(format.equals(Format.responses()) ? "instructions" : "system"));
+        log.recording.set("system", systemPrompt(body, format, messages));
         log.recording.set("tools", body.path("tools"));
-        messages.forEach(log::add);
-        return log.recording.build(sessionId);
+        return log.play(messages, sessionId);
     }
 
     static Recording read(List<Entry> messages, String sessionId) {
-        MessageLog log = new MessageLog(formatOf(messages, Json.object()));
-        messages.forEach(log::add);
-        return log.recording.build(sessionId);
+        return new MessageLog(formatOf(messages, Json.object()), false).play(messages, sessionId);
+    }
+
+    private Recording play(List<Entry> messages, String sessionId) {
+        messages.forEach(this::add);
+        if (hasOwnFields && unansweredLine > 0) {
+            throw new LogException(
+                    unansweredLine, "these messages are an agent's own, and keep no API's result for this call");
+        }
+        return recording.build(sessionId);
+    }
+
+    /** Throws {@link LogException} if the only system prompt is where the API has none. */
+    private static JsonNode systemPrompt(Entry body, Format format, List<Entry> messages) {
+        String field = format.equals(Format.responses()) ? "instructions" : "system";
+        boolean inMessages = messages.stream()
+                .anyMatch(message -> Set.of("system", "developer").contains(message.text("role")));
+        body.json().forEachEntry((name, value) -> {
+            boolean given = !value.isEmpty() || !value.asText("").isBlank();
+            if (given
+                    && !inMessages
+                    && !name.equals(field)
+                    && PROMPT_FIELD.matcher(name).matches()) {
+                throw new LogException(body.line(), "a " + format + " request has no field `" + name + "`");
+            }
+        });
+        if (!ApiShapes.hasKnownParts(format, body.path(field))) {
+            throw new LogException(body.line(), "`" + field + "` has a part that no API has");
+        }
+        return body.path(field);
     }
 
     private static Optional<String> listField(Entry body) {
@@ -131,17 +178,41 @@ final class MessageLog {
             if (!(item instanceof ObjectNode object) || !(item.has("role") || item.has("type") || item.has("id"))) {
                 throw new LogException(entry.line(), "a message needs a `role`");
             }
-            recording.addByRole(entry, asSent(object.deepCopy()));
+            ObjectNode sent = asSent(entry, object.deepCopy());
+            recording.addByRole(entry, sent);
+            followCalls(entry, sent);
         }
         if (recording.inResponse()) {
             recording.report(response.path("usage"));
         }
     }
 
-    private ObjectNode asSent(ObjectNode item) {
-        if (format.equals(Format.anthropic())) {
-            return item.retain("role", "content");
+    /** Notes the first call that the model's next message comes after without a result. */
+    private void followCalls(Entry entry, JsonNode item) {
+        if (item.path("role").asText("").equals("assistant") && unansweredLine == 0) {
+            unansweredLine = openCalls.values().stream().findFirst().orElse(0);
         }
+        openCalls.remove(item.path("tool_call_id").asText(""));
+        item.path("tool_calls").forEach(call -> openCalls.put(call.path("id").asText(""), entry.line()));
+        for (JsonNode block : item.path("content")) {
+            openCalls.remove(block.path("tool_use_id").asText(""));
+            if (block.path("type").asText("").equals("tool_use")) {
+                openCalls.put(block.path("id").asText(""), entry.line());
+            }
+        }
+    }
+
+    private ObjectNode asSent(Entry entry, ObjectNode item) {
+        if (!item.has("role")) {
+            boolean known = format.equals(Format.responses()) && (takesNewTypes || ApiShapes.isResponsesItem(item));
+            require(known, entry, "a message needs a `role`");
+            return item.remove(RECORDER_FIELDS);
+        }
+        require(ApiShapes.hasKnownParts(format, item.path("content")), entry, "`content` has a part that no API has");
+        require(
+                item.path("tool_calls").valueStream().allMatch(ApiShapes::isChatCall),
+                entry,
+                "a tool call needs a `function`");
         if (format.equals(Format.chat()) && TRAJECTORY_MARKS.stream().anyMatch(item::has)) {
             if (item.path("tool_call_ids").has(0)) {
                 item.set("tool_call_id", item.path("tool_call_ids").path(0));
@@ -149,8 +220,40 @@ final class MessageLog {
             if (item.path("tool_calls").isEmpty()) {
                 item.remove("tool_calls");
             }
+            item.remove(RECORDER_FIELDS);
+            requireNothingHidden(entry, item);
             return item.retain(CHAT_FIELDS);
         }
-        return item.remove(RECORDER_FIELDS);
+        item.remove(RECORDER_FIELDS);
+        hasOwnFields |= requireNothingHidden(entry, item);
+        hasOwnFields |= ApiShapes.removeNotesFromBlocks(item.path("content"));
+        return item.retain(ApiShapes.messageFields(format));
+    }
+
+    /** Says whether a message has fields of the recorder's own. A list of objects in one may be calls or parts. */
+    private boolean requireNothingHidden(Entry entry, ObjectNode message) {
+        boolean any = false;
+        for (Map.Entry<String, JsonNode> field : message.properties()) {
+            if (!ApiShapes.messageFields(format).contains(field.getKey())
+                    && !RESPONSE_FIELDS.contains(field.getKey())) {
+                require(
+                        !holdsListOfObjects(field.getValue()),
+                        entry,
+                        "a message holds a list in a field that no API has");
+                any = true;
+            }
+        }
+        return any;
+    }
+
+    private static boolean holdsListOfObjects(JsonNode value) {
+        return value.valueStream()
+                .anyMatch(inner -> (value.isArray() && inner.isObject()) || holdsListOfObjects(inner));
+    }
+
+    private static void require(boolean holds, Entry entry, String otherwise) {
+        if (!holds) {
+            throw new LogException(entry.line(), otherwise);
+        }
     }
 }

@@ -4,58 +4,169 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * pi's session files, as Anthropic messages whichever provider answered. Version 1 is a list. From version 2 on every
  * entry names its parent, and one that doesn't follow the entry before it starts a branch.
  */
 final class PiLog {
+    private static final Place ROOT = new Place(null, new Entry(1, Json.object()), false, 0, PiPrompt.NONE);
+
     private final RecordingBuilder recording = new RecordingBuilder(Format.anthropic());
     private final AnthropicTurns turns = new AnthropicTurns(recording);
-    private final Map<String, Long> seqs = new HashMap<>();
+    private final Map<String, Place> places = new HashMap<>();
+    /** Extensions add roles and blocks. Without pi's header, one that is not known may be another agent's. */
+    private final boolean hasHeader;
 
-    private PiLog() {}
+    private Place tip = ROOT;
+
+    /** The end of a branch, after {@code entry}. {@code showsSummary} says whether the entry's summary was played. */
+    private record Place(@Nullable Place before, Entry entry, boolean showsSummary, long seq, PiPrompt prompt) {}
+
+    private PiLog(boolean hasHeader) {
+        this.hasHeader = hasHeader;
+    }
 
     static boolean recognises(Entry entry) {
         return entry.type().equals("message") && entry.path("message").has("role");
     }
 
     static Recording read(List<Entry> entries) {
-        PiLog log = new PiLog();
+        PiLog log = new PiLog(entries.stream().anyMatch(entry -> entry.type().equals("session")));
         String sessionId = "";
+        List<Entry> edits = new ArrayList<>();
         for (Entry entry : entries) {
-            if (entry.type().equals("session")) {
+            boolean isEdit = entry.type().equals("context_edit");
+            if (!edits.isEmpty()
+                    && !(isEdit
+                            && entry.text("parentId")
+                                    .equals(edits.get(edits.size() - 1).text("id")))) {
+                log.edit(edits);
+                edits.clear();
+            }
+            if (isEdit) {
+                edits.add(entry);
+            } else if (entry.type().equals("session")) {
                 sessionId = sessionId.isEmpty() ? entry.text("id") : sessionId;
             } else {
                 log.add(entry);
             }
         }
+        if (!edits.isEmpty()) {
+            log.edit(edits);
+        }
         return log.recording.build(sessionId);
     }
 
     private void add(Entry entry) {
-        long parent = entry.path("parentId").isNull() ? 0 : seqs.getOrDefault(entry.text("parentId"), recording.head());
-        boolean branched = recording.rewind(entry, parent, entry.type().equals("branch_summary"));
+        boolean branched = moveTo(parentOf(entry), entry);
+        play(entry, entry.type().equals("compaction") ? recording.isEmpty() : !branched);
+        remember(entry);
+    }
+
+    private Place parentOf(Entry entry) {
+        return entry.path("parentId").isNull() ? ROOT : places.getOrDefault(entry.text("parentId"), tip);
+    }
+
+    private void remember(Entry entry) {
+        if (!entry.text("id").isEmpty()) {
+            places.put(entry.text("id"), tip);
+        }
+    }
+
+    private boolean moveTo(Place place, Entry cause) {
+        boolean branched = recording.rewind(cause, place.seq(), cause.type().equals("branch_summary"));
         if (branched) {
             turns.close();
+            place.prompt().applyTo(recording);
+        }
+        tip = place;
+        return branched;
+    }
+
+    private void play(Entry entry, boolean showsSummary) {
+        PiPrompt prompt = tip.prompt();
+        if (role(entry).equals("system")) {
+            prompt = prompt.after(entry.path("message"));
+            prompt.applyTo(recording);
+        } else if (entry.path("systemMessage").isObject()) {
+            prompt = prompt.equals(PiPrompt.NONE) ? prompt.after(entry.path("systemMessage")) : prompt;
+            prompt.applyTo(recording);
         }
         switch (entry.type()) {
             case "message" -> addMessage(entry, entry.path("message"));
             case "custom_message" -> turns.addWithinTurn(entry, blocks(entry, entry.json()));
             case "compaction" -> {
                 recording.skipCompaction();
-                addSummaryIf(recording.isEmpty(), entry, entry.json());
+                addSummaryIf(showsSummary, entry, entry.json());
             }
-            case "branch_summary" -> addSummaryIf(!branched, entry, entry.json());
+            case "branch_summary" -> addSummaryIf(showsSummary, entry, entry.json());
             default -> {}
         }
-        if (!entry.text("id").isEmpty()) {
-            seqs.put(entry.text("id"), recording.head());
+        tip = new Place(tip, entry, showsSummary, recording.head(), prompt);
+    }
+
+    /** A session's items never change, so a run of edits is a branch that repeats the history from the first of them. */
+    private void edit(List<Entry> edits) {
+        moveTo(parentOf(edits.get(0)), edits.get(0));
+        Map<String, JsonNode> replacements = new HashMap<>();
+        edits.forEach(edit -> replacements.put(edit.text("targetId"), edit.path("replacement")));
+        Deque<Place> repeated = fromFirstChange(replacements);
+        if (!repeated.isEmpty()) {
+            recording.skipCompaction();
+            Place start = repeated.getFirst().before();
+            moveTo(start == null ? ROOT : start, edits.get(0));
         }
+        for (Place place : repeated) {
+            JsonNode replacement = replacements.get(place.entry().text("id"));
+            if (replacement == null) {
+                play(place.entry(), place.showsSummary());
+            } else if (!replacement.isNull()) {
+                ObjectNode edited = place.entry().json().deepCopy();
+                ObjectNode holder = edited.path("message") instanceof ObjectNode message ? message : edited;
+                holder.set("content", replacement.isObject() ? replacement.path("content") : replacement);
+                play(new Entry(place.entry().line(), edited), false);
+            }
+        }
+        edits.forEach(this::remember);
+    }
+
+    /** The results of one response share a message, so what is repeated starts at a prompt or a response. */
+    private Deque<Place> fromFirstChange(Map<String, JsonNode> replacements) {
+        Set<String> targets = new HashSet<>(replacements.keySet());
+        Deque<Place> passed = new ArrayDeque<>();
+        int needed = 0;
+        boolean inChangedTurn = false;
+        Place place = tip;
+        while (place.before() != null && (inChangedTurn || !targets.isEmpty())) {
+            Place before = place.before();
+            passed.addFirst(place);
+            String id = place.entry().text("id");
+            String role = role(place.entry());
+            boolean empty = role.equals("assistant") && place.seq() == before.seq();
+            inChangedTurn |= targets.remove(id)
+                    && !(empty && replacements.getOrDefault(id, Json.object()).isNull());
+            needed = inChangedTurn ? passed.size() : needed;
+            inChangedTurn &= place.seq() == before.seq() || !(role.equals("user") || role.equals("assistant"));
+            place = before;
+        }
+        while (passed.size() > needed) {
+            passed.removeFirst();
+        }
+        return passed;
+    }
+
+    private static String role(Entry entry) {
+        return entry.path("message").path("role").asText("");
     }
 
     /** A summary of something that the file doesn't hold is all that is left of it. */
@@ -78,7 +189,14 @@ final class PiLog {
                 }
             }
             case "" -> throw new LogException(entry.line(), "a message needs a `role`");
-            default -> {}
+            case "system" -> {}
+            default -> requireHeader(entry, "`role`");
+        }
+    }
+
+    private void requireHeader(Entry entry, String unknown) {
+        if (!hasHeader) {
+            throw new LogException(entry.line(), "this " + unknown + " is not one of pi's");
         }
     }
 
@@ -96,20 +214,21 @@ final class PiLog {
         }
     }
 
-    private static ObjectNode result(Entry entry, JsonNode message) {
-        ObjectNode result =
-                Json.object().put("type", "tool_result").put("tool_use_id", callId(message.path("toolCallId")));
-        result.putArray("content").addAll(blocks(entry, message));
-        return message.path("isError").asBoolean(false) ? result.put("is_error", true) : result;
+    private ObjectNode result(Entry entry, JsonNode message) {
+        return AnthropicTurns.result(
+                callId(message.path("toolCallId")),
+                blocks(entry, message),
+                message.path("isError").asBoolean(false));
     }
 
     private static ObjectNode shellRun(JsonNode message) {
-        int exitCode = message.path("exitCode").asInt(0);
-        return AnthropicTurns.text("$ " + message.path("command").asText("") + "\n"
-                + message.path("output").asText("") + (exitCode == 0 ? "" : "\nExit code " + exitCode));
+        return AnthropicTurns.shellRun(
+                message.path("command").asText(""),
+                message.path("output").asText(""),
+                message.path("exitCode").asInt(0));
     }
 
-    private static List<JsonNode> blocks(Entry entry, JsonNode message) {
+    private List<JsonNode> blocks(Entry entry, JsonNode message) {
         List<JsonNode> blocks = new ArrayList<>();
         if (!message.hasNonNull("content")) {
             return blocks;
@@ -118,47 +237,33 @@ final class PiLog {
         for (JsonNode block : AnthropicTurns.blocks(entry, message.path("content"))) {
             switch (block.path("type").asText("")) {
                 case "text" -> blocks.add(AnthropicTurns.text(block.path("text").asText("")));
-                case "thinking" -> addThinking(block, byClaude, blocks);
-                case "toolCall" -> blocks.add(call(block));
-                case "image" -> blocks.add(image(block));
-                default -> blocks.add(block);
+                case "thinking" -> blocks.addAll(thinking(block, byClaude));
+                case "toolCall" ->
+                    blocks.add(AnthropicTurns.call(
+                            callId(block.path("id")), block.path("name").asText(""), block.path("arguments")));
+                case "image" ->
+                    blocks.add(
+                            block.has("source")
+                                    ? block
+                                    : AnthropicTurns.media(
+                                            block.path("mimeType").asText(""),
+                                            block.path("data").asText("")));
+                default -> {
+                    if (!ApiShapes.isPart(Format.anthropic(), block)) {
+                        requireHeader(entry, "block");
+                    }
+                    blocks.add(block);
+                }
             }
         }
         return blocks;
     }
 
-    /** Claude refuses thinking that it has not signed, as from an aborted turn or another provider. */
-    private static void addThinking(JsonNode block, boolean byClaude, List<JsonNode> blocks) {
-        String text = block.path("thinking").asText("");
-        String signature = block.path("thinkingSignature").asText("");
-        if (!byClaude || signature.isEmpty()) {
-            if (!text.isBlank()) {
-                blocks.add(AnthropicTurns.text(text));
-            }
-        } else if (block.path("redacted").asBoolean(false)) {
-            blocks.add(Json.object().put("type", "redacted_thinking").put("data", signature));
-        } else {
-            blocks.add(
-                    Json.object().put("type", "thinking").put("thinking", text).put("signature", signature));
-        }
-    }
-
-    private static ObjectNode call(JsonNode block) {
-        JsonNode arguments = block.path("arguments");
-        return Json.object()
-                .put("type", "tool_use")
-                .put("id", callId(block.path("id")))
-                .put("name", block.path("name").asText(""))
-                .set("input", arguments.isObject() ? arguments : Json.object());
-    }
-
-    private static ObjectNode image(JsonNode block) {
-        ObjectNode image = Json.object().put("type", "image");
-        image.putObject("source")
-                .put("type", "base64")
-                .put("media_type", block.path("mimeType").asText(""))
-                .put("data", block.path("data").asText(""));
-        return image;
+    private static List<JsonNode> thinking(JsonNode block, boolean byClaude) {
+        String signature = byClaude ? block.path("thinkingSignature").asText("") : "";
+        return !signature.isEmpty() && block.path("redacted").asBoolean(false)
+                ? List.of(Json.object().put("type", "redacted_thinking").put("data", signature))
+                : AnthropicTurns.thinking(block.path("thinking").asText(""), signature);
     }
 
     /** For OpenAI's models pi joins the call's id and its item's. A stream that broke early can leave none. */

@@ -61,10 +61,20 @@ final class RecordingBuilder {
 
     /** Sets {@code model}, {@code system} or {@code tools} from the next item on. An empty value changes nothing. */
     void set(String field, JsonNode value) {
-        boolean given = value.isTextual() ? !value.textValue().isBlank() : !value.isEmpty();
-        if (given && !value.equals(settings.put(field, value))) {
+        if (!isBlank(value)) {
+            replace(field, value);
+        }
+    }
+
+    /** Like {@link #set}, but an empty value removes an earlier one. */
+    void replace(String field, JsonNode value) {
+        if ((settings.containsKey(field) || !isBlank(value)) && !value.equals(settings.put(field, value))) {
             changedSettings.set(field, value);
         }
+    }
+
+    private static boolean isBlank(JsonNode value) {
+        return value.isTextual() ? value.textValue().isBlank() : value.isEmpty();
     }
 
     /** Adds an item that the model did not write, and returns its seq. */

@@ -31,6 +31,26 @@ class ClaudeCodeLogTest {
     }
 
     @Test
+    void promptQueuedDuringATurnPlaysOnceAfterTheResults() {
+        String queued = line("attachment", "q", "c", "'attachment':{'type':'queued_command','prompt':'and lint'}");
+        Recording log = read(
+                user("a", "", "'go'"),
+                assistant("b", "a", "m1", call("t1"), 10, 1),
+                "{'type':'queue-operation','operation':'enqueue','content':'and lint'}",
+                user("c", "b", result("t1")),
+                queued,
+                line(
+                        "attachment",
+                        "r",
+                        "q",
+                        "'attachment':{'type':'queued_command','prompt':[{'type':'text','text':'twice'}]}"),
+                assistant("d", "r", "m2", text("done"), 20, 1),
+                queued);
+
+        assertThat(outline(log)).containsExactly("go", ">t1 | <t1 | and lint | twice", "done");
+    }
+
+    @Test
     void editedPromptRewindsAndAnEarlierBranchCanBeResumed() {
         Recording log = read(
                 user("a", "", "'one'"),

@@ -3,9 +3,15 @@ package io.compactor.logs;
 import static io.compactor.logs.Logs.outline;
 import static io.compactor.logs.Logs.read;
 import static io.compactor.logs.Logs.reported;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.luben.zstd.Zstd;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class CodexLogTest {
     private static final String META = line("session_meta", "'id':'s-1','base_instructions':{'text':'Be brief.'}");
@@ -82,6 +88,45 @@ class CodexLogTest {
         assertThat(outline(log)).containsExactly("go", ">a | <a");
         assertThat(log.steps().get(1).event().at("/items/1/output").asText()).isEqualTo("ok");
         assertThat(log.sessionId()).isEqualTo("s-0");
+    }
+
+    @Test
+    void rollbackCountsRequestsThatAreAnnouncedAsCompletedItems() {
+        String completed = line("event_msg", "'type':'item_completed','item':{'type':'UserMessage'}");
+        String paginated = line("response_item", "'type':'message','role':'user','content':'two'");
+        String rollback = line("event_msg", "'type':'thread_rolled_back','num_turns':2");
+        Recording log = read(user("one"), paginated, completed, user("three"), completed, rollback, user("four"));
+
+        assertThat(outline(log)).containsExactly("one | two | three", "to 1: four");
+    }
+
+    @Test
+    void paginatedRolloutContinuesWhatItKeepsOfEarlierFiles(@TempDir Path home) throws IOException {
+        Path first = save(home.resolve("archived_sessions/rollout-a.jsonl.zst"), META, user("one"), user("undone"));
+        save(home.resolve("sessions/2026/01/01/rollout-a_b.jsonl"), continues("a", 3), user("two"), user("undone"));
+        Path last = save(home.resolve("sessions/2026/01/02/rollout-c.jsonl"), continues("b", 6), user("three"));
+
+        LogFile whole = LogFile.read(last);
+        assertThat(outline(whole.recordings().get(0))).containsExactly("one | two | three");
+        assertThat(whole.recordings().get(0).sessionId()).isEqualTo("after-b");
+        assertThat(whole.warnings()).isEmpty();
+
+        Files.delete(first);
+        LogFile partial = LogFile.read(last);
+        assertThat(outline(partial.recordings().get(0))).containsExactly("two | three");
+        assertThat(partial.warnings()).singleElement().asString().contains("`history_base` names was not found");
+    }
+
+    private static String continues(String id, int end) {
+        return line(
+                "session_meta",
+                "'id':'after-%s','history_base':{'thread_id':'%s','end_ordinal_exclusive':%d}".formatted(id, id, end));
+    }
+
+    private static Path save(Path path, String... lines) throws IOException {
+        byte[] text = String.join("\n", lines).replace('\'', '"').getBytes(UTF_8);
+        Files.createDirectories(path.getParent());
+        return Files.write(path, path.toString().endsWith(".zst") ? Zstd.compress(text) : text);
     }
 
     private static String line(String type, String payload) {

@@ -10,6 +10,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.github.luben.zstd.Zstd;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -17,12 +19,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogFileTest {
     private static final String GO = "{'role':'user','content':'go'}";
     private static final String CLEAN = """
             {"role":"user","content":"안녕 🙂"}
-            {"role":"assistant","content":"ok","score":0.5}
+            {"role":"assistant","content":"ok","reasoning_details":[0.5]}
             """;
 
     @Test
@@ -30,7 +33,7 @@ class LogFileTest {
         String otherLayout = """
                 [
                   { "content": "\\uc548\\ub155 \\ud83d\\ude42", "role": "user" },
-                  { "score": 5.0e-1,
+                  { "reasoning_details": [5.0e-1],
                     "content": "ok", "role": "assistant" }
                 ]""";
         List<byte[]> variants = List.of(
@@ -40,18 +43,21 @@ class LogFileTest {
                 (CLEAN + "\0\0\0").getBytes(UTF_8),
                 CLEAN.getBytes(UTF_16),
                 CLEAN.getBytes(UTF_16LE),
+                ("\uFEFF" + CLEAN + "\0\0").getBytes(UTF_16LE),
+                Zstd.compress(CLEAN.getBytes(UTF_8)),
                 otherLayout.getBytes(UTF_8));
 
         assertThat(variants).map(LogFileTest::events).containsOnly(events(CLEAN.getBytes(UTF_8)));
     }
 
-    @Test
-    void lastLineThatIsCutAnywhereIsLeftOutWithAWarning() {
-        String first = GO.replace('\'', '"') + "\n";
+    @ParameterizedTest
+    @CsvSource({"UTF-8,false", "UTF-8,true", "UTF-16LE,false", "UTF-16LE,true", "UTF-16BE,true"})
+    void lastLineThatIsCutAnywhereIsLeftOutWithAWarning(Charset charset, boolean marked) {
+        String first = (marked ? "\uFEFF" : "") + GO.replace('\'', '"') + "\n";
         byte[] whole = (first + "{\"role\":\"user\",\"content\":\"é\\u00e9}\",\"a\":[{\"b\":true}],\"c\":-1.5}")
-                .getBytes(UTF_8);
+                .getBytes(charset);
 
-        for (int length = first.length() + 1; length < whole.length; length++) {
+        for (int length = (first + "{").getBytes(charset).length; length < whole.length; length++) {
             LogFile file = LogFile.parse(Arrays.copyOf(whole, length));
 
             assertThat(outline(file.recordings().get(0))).containsExactly("go");
@@ -80,12 +86,43 @@ class LogFileTest {
                 .hasMessageStartingWith(message);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "# A chat in Markdown",
+                "{'name':'tally'}",
+                "{'messages':[{'type':'human','id':'1','content':'go'}]}",
+                "{'items':[{'type':'note','text':'go'}]}",
+                "{'system_prompt':'Be brief.','messages':[GO]}",
+                "{'system':[{'text':'Be brief.'}],'messages':[GO]}",
+                "[{'role':'user','content':[{'text':'go'}]}]",
+                "[{'role':'user','parts':[{'text':'go'}]}]",
+                "[GO,{'role':'model','content':'hi'}]",
+                "[GO,{'type':'step','text':'hi'}]",
+                "[GO,{'role':'assistant','content':[{'type':'tool-call','toolCallId':'a','input':{}}]}]",
+                "[GO,{'role':'assistant','content':'','toolCalls':[{'id':'a'}]}]",
+                "[GO,{'role':'assistant','content':'','kwargs':{'calls':[{'id':'a'}]}}]",
+                "[GO,{'role':'assistant','content':'','tool_calls':[{'id':'a','name':'t','args':{}}]}]",
+                "[GO,{'role':'assistant','ts':1,'content':[{'type':'tool_use','id':'a','name':'t','input':{}}]},"
+                        + "GO,{'role':'assistant','content':'done'}]",
+                "[{'type':'user','message':GO},{'type':'tool_call','call_id':'a'}]",
+                "[{'type':'message','message':GO},{'type':'message','message':{'role':'tool','content':'x'}}]",
+                "[{'type':'prompt','text':'go'},{'type':'rewind'}]"
+            })
+    void whatOnlyResemblesAKindIsRefusedWithTheKindsThatAreRead(String text) {
+        assertThatThrownBy(() -> file(text.replace("GO", GO)))
+                .isInstanceOf(LogException.class)
+                .hasMessageContaining("The kinds that are read: Claude Code, Codex");
+    }
+
     @Test
     void whatIsNoJsonTextIsNamedAsSuch(@TempDir Path directory) {
         assertThatThrownBy(() -> LogFile.parse("[\n{\"content\":\"café au lait\"}]".getBytes(ISO_8859_1)))
                 .hasMessageStartingWith("line 2: the text is not UTF-8");
         assertThatThrownBy(() -> LogFile.parse(new byte[] {0x1F, (byte) 0x8B, 8}))
                 .hasMessageContaining("gzip");
+        assertThatThrownBy(() -> LogFile.parse(Arrays.copyOf(Zstd.compress(CLEAN.getBytes(UTF_8)), 20)))
+                .hasMessageContaining("zstd compression is damaged");
         assertThatThrownBy(() -> file("[".repeat(100_000))).hasMessageContaining("nested deeper");
         assertThatThrownBy(() -> LogFile.read(directory)).hasMessageContaining("directory");
         assertThatThrownBy(() -> LogFile.read(directory.resolve("absent"))).hasMessage("there is no such file");

@@ -76,6 +76,28 @@ class MessageLogTest {
     }
 
     @Test
+    void recordersOwnFieldsAreLeftOut() {
+        Recording chat = read("{'role':'user','content':'go','ts':1,'meta':{'tags':['a']}}");
+        Recording claude = read(
+                GO,
+                "{'role':'assistant','ts':2,'content':[{'type':'tool_use','id':'a','call_id':'a','name':'t','input':{}}]}",
+                "{'role':'user','content':[{'type':'tool_result','tool_use_id':'a','call_id':'a'}]}",
+                "{'role':'assistant','content':'done'}");
+
+        assertThat(chat.steps().get(0).items()).containsExactly(json(GO));
+        assertThat(claude.steps().get(1).items())
+                .containsExactly(
+                        json("{'role':'assistant','content':[{'type':'tool_use','id':'a','name':'t','input':{}}]}"),
+                        json("{'role':'user','content':[{'type':'tool_result','tool_use_id':'a'}]}"));
+    }
+
+    @Test
+    void itemOfANewTypeIsReadInAResponsesRequest() {
+        assertThat(read("{'input':[" + GO + ",{'type':'next_year'}]}").itemCount())
+                .isEqualTo(2);
+    }
+
+    @Test
     void eachBodyOfADataSetIsAConversation() {
         String body = "{'messages':[" + GO + "]}";
 

@@ -62,6 +62,52 @@ class PiLogTest {
         assertThat(outline(log)).containsExactly("Thought cut short");
     }
 
+    @Test
+    void systemMessagesAddUpToThePromptAndToolsOfTheirBranch() {
+        Recording log = read(
+                message(
+                        "'id':'s','parentId':null,",
+                        "'role':'system','content':'','sections':{'preamble':'Be brief.','cwd':'/'},"
+                                + "'toolsAdded':[{'name':'ls','description':'Lists.','parameters':{}}]"),
+                message("'id':'a','parentId':'s',", user("go")),
+                message(
+                        "'id':'t','parentId':'a',",
+                        "'role':'system','content':'','sections':{'cwd':null},'toolsRemoved':[{'name':'ls'}]"),
+                message("'id':'b','parentId':'t',", assistant(text("1"), 5)),
+                message("'id':'c','parentId':'a',", user("again")));
+
+        String tools = "[{\"name\":\"ls\",\"description\":\"Lists.\",\"input_schema\":{}}]";
+        assertThat(outline(log)).containsExactly("go", "1", "to 1: again");
+        assertThat(log.steps())
+                .map(step -> step.event().path("system").asText())
+                .containsExactly("Be brief.\n\n/", "Be brief.", "Be brief.\n\n/");
+        assertThat(log.steps())
+                .map(step -> step.event().path("tools").toString())
+                .containsExactly(tools, "[]", tools);
+    }
+
+    @Test
+    void contextEditsRepeatTheHistoryFromTheirTurnOnANewBranch() {
+        Recording log = read(
+                message("'id':'a','parentId':null,", user("go")),
+                message("'id':'b','parentId':'a',", assistant("{'type':'toolCall','id':'c1','name':'ls'}", 5)),
+                message("'id':'c','parentId':'b',", "'role':'toolResult','toolCallId':'c1','content':'long'"),
+                message("'id':'d','parentId':'c',", assistant(text("failed"), 5)),
+                "{'type':'context_edit','id':'e','parentId':'d','targetId':'d','replacement':null}",
+                "{'type':'context_edit','id':'f','parentId':'e','targetId':'c','replacement':{'content':'short'}}",
+                message("'id':'g','parentId':'f',", assistant(text("done"), 5)),
+                message("'id':'h','parentId':'d',", user("before the edits")));
+
+        assertThat(outline(log))
+                .containsExactly("go", ">c1 | <c1", "failed", "to 1: ", ">c1 | <c1", "done", "to 4: before the edits");
+        assertThat(log.steps()
+                        .get(4)
+                        .event()
+                        .at("/items/1/content/0/content/0/text")
+                        .asText())
+                .isEqualTo("short");
+    }
+
     private static String message(String ids, String fields) {
         return "{'type':'message'," + ids + "'message':{" + fields + "}}";
     }
