@@ -113,7 +113,7 @@ public record LogFile(List<Recording> recordings, List<String> warnings) {
             return named(entries, trajectory -> AtifLog.read(trajectory, file));
         }
         if (entries.stream().allMatch(OpencodeLog::recognises)) {
-            return named(entries, export -> OpencodeLog.read(export, file));
+            return named(entries, export -> OpencodeLog.read(export, file, warnings));
         }
         if (ClaudeCodeLog.recognises(entries)) {
             return List.of(ClaudeCodeLog.read(entries));

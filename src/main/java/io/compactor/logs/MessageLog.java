@@ -41,7 +41,7 @@ final class MessageLog {
     private final Map<String, Integer> openCalls = new LinkedHashMap<>();
 
     private boolean hasOwnFields;
-    private int unansweredLine;
+    private int unpairedLine;
 
     private MessageLog(Format format, boolean takesNewTypes) {
         this.format = format;
@@ -82,9 +82,10 @@ final class MessageLog {
 
     private Recording play(List<Entry> messages, String sessionId) {
         messages.forEach(this::add);
-        if (hasOwnFields && unansweredLine > 0) {
+        if (hasOwnFields && unpairedLine > 0) {
             throw new LogException(
-                    unansweredLine, "these messages are an agent's own, and keep no API's result for this call");
+                    unpairedLine,
+                    "these messages are an agent's own, and their calls and results do not pair as an API's do");
         }
         return recording.build(sessionId);
     }
@@ -187,27 +188,40 @@ final class MessageLog {
         }
     }
 
-    /** Notes the first call that the model's next message comes after without a result. */
+    /** Notes the first result without a call, or call that has no result by the model's next message. */
     private void followCalls(Entry entry, JsonNode item) {
-        if (item.path("role").asText("").equals("assistant") && unansweredLine == 0) {
-            unansweredLine = openCalls.values().stream().findFirst().orElse(0);
+        if (item.path("role").asText("").equals("assistant") && unpairedLine == 0) {
+            unpairedLine = openCalls.values().stream().findFirst().orElse(0);
         }
-        openCalls.remove(item.path("tool_call_id").asText(""));
+        answer(entry, item.path("tool_call_id"));
         item.path("tool_calls").forEach(call -> openCalls.put(call.path("id").asText(""), entry.line()));
         for (JsonNode block : item.path("content")) {
-            openCalls.remove(block.path("tool_use_id").asText(""));
+            if (block.path("type").asText("").equals("tool_result")) {
+                answer(entry, block.path("tool_use_id"));
+            }
             if (block.path("type").asText("").equals("tool_use")) {
                 openCalls.put(block.path("id").asText(""), entry.line());
             }
         }
     }
 
+    private void answer(Entry entry, JsonNode callId) {
+        if (callId.isTextual() && openCalls.remove(callId.textValue()) == null && unpairedLine == 0) {
+            unpairedLine = entry.line();
+        }
+    }
+
     private ObjectNode asSent(Entry entry, ObjectNode item) {
-        if (!item.has("role")) {
+        String type = item.path("type").asText("message");
+        if (!item.has("role") || (format.equals(Format.responses()) && !type.equals("message"))) {
             boolean known = format.equals(Format.responses()) && (takesNewTypes || ApiShapes.isResponsesItem(item));
             require(known, entry, "a message needs a `role`");
             return item.remove(RECORDER_FIELDS);
         }
+        require(
+                List.of("message", "text", item.path("role").asText("")).contains(type),
+                entry,
+                "no API's message has this `type`");
         require(ApiShapes.hasKnownParts(format, item.path("content")), entry, "`content` has a part that no API has");
         require(
                 item.path("tool_calls").valueStream().allMatch(ApiShapes::isChatCall),
@@ -233,6 +247,9 @@ final class MessageLog {
     /** Says whether a message has fields of the recorder's own. A list of objects in one may be calls or parts. */
     private boolean requireNothingHidden(Entry entry, ObjectNode message) {
         boolean any = false;
+        boolean saysNothing = message.path("content").isEmpty()
+                && message.path("content").asText("").isBlank()
+                && message.path("tool_calls").isEmpty();
         for (Map.Entry<String, JsonNode> field : message.properties()) {
             if (!ApiShapes.messageFields(format).contains(field.getKey())
                     && !RESPONSE_FIELDS.contains(field.getKey())) {
@@ -240,6 +257,10 @@ final class MessageLog {
                         !holdsListOfObjects(field.getValue()),
                         entry,
                         "a message holds a list in a field that no API has");
+                require(
+                        !saysNothing || field.getValue().isEmpty(),
+                        entry,
+                        "a message holds nothing but fields that no API has");
                 any = true;
             }
         }

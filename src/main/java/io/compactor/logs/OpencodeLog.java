@@ -18,6 +18,19 @@ import java.util.Set;
  */
 final class OpencodeLog {
     private static final Set<String> VERSION_2_TYPES = Set.of("user", "assistant", "compaction");
+    private static final Set<String> PARTS = Set.of(
+            "text",
+            "reasoning",
+            "file",
+            "tool",
+            "step-start",
+            "step-finish",
+            "snapshot",
+            "patch",
+            "agent",
+            "subtask",
+            "retry",
+            "compaction");
 
     private final RecordingBuilder recording = new RecordingBuilder(Format.anthropic());
     private final AnthropicTurns turns = new AnthropicTurns(recording);
@@ -44,7 +57,7 @@ final class OpencodeLog {
                 && (message.has("text") || message.path("time").has("created"));
     }
 
-    static Recording read(Entry export, JsonValues file) {
+    static Recording read(Entry export, JsonValues file, List<String> warnings) {
         OpencodeLog log = new OpencodeLog();
         String undoneFrom = export.json().at("/info/revert/messageID").asText("");
         long beforeUndone = -1;
@@ -53,12 +66,21 @@ final class OpencodeLog {
             if (!undoneFrom.isEmpty() && undoneFrom.equals(info.path("id").asText(""))) {
                 beforeUndone = log.recording.head();
             }
+            if (!parts(message)
+                    .valueStream()
+                    .allMatch(part -> PARTS.contains(part.path("type").asText("")))) {
+                warnings.add("line " + message.line() + ": a part of an unknown type is left out");
+            }
             log.add(message, info);
         }
         if (beforeUndone >= 0) {
             log.recording.rewind(export, beforeUndone, false);
         }
         return log.recording.build(export.json().at("/info/id").asText(""));
+    }
+
+    private static JsonNode parts(Entry message) {
+        return message.path(isVersion1(message.json()) ? "parts" : "content");
     }
 
     private void add(Entry message, JsonNode info) {
@@ -69,10 +91,9 @@ final class OpencodeLog {
         if (created >= firstPruned) {
             recording.skipCompaction();
         }
-        JsonNode parts = message.path(isVersion1(message.json()) ? "parts" : "content");
         switch (info.path("role").asText(message.type())) {
             case "user" -> turns.addPrompt(source, prompt(source, message));
-            case "assistant" -> addAssistant(source, info, parts);
+            case "assistant" -> addAssistant(source, info, parts(message));
             case "synthetic", "system", "skill" -> turns.addWithinTurn(source, text(message.json()));
             case "shell" ->
                 turns.addWithinTurn(

@@ -98,6 +98,14 @@ class MessageLogTest {
     }
 
     @Test
+    void responsesItemThatHasARoleAndIsNoMessageStaysWhole() {
+        String tools = "{'type':'additional_tools','role':'developer','tools':[{'name':'t'}]}";
+
+        assertThat(read("{'input':[" + tools + "," + GO + "]}").steps().get(0).items())
+                .containsExactly(json(tools), json(GO));
+    }
+
+    @Test
     void eachBodyOfADataSetIsAConversation() {
         String body = "{'messages':[" + GO + "]}";
 

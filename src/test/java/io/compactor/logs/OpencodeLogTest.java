@@ -77,6 +77,14 @@ class OpencodeLogTest {
         assertThat(reported(log)).containsExactly(0L, 31L);
     }
 
+    @Test
+    void partOfAnUnknownTypeIsLeftOutWithAWarning() {
+        String unknown = message("'role':'user'", "{'type':'next-year'}");
+        LogFile file = Logs.file("{'info':{'id':'s'},'messages':[" + GO + ",", unknown + "]}");
+
+        assertThat(file.warnings()).containsExactly("line 2: a part of an unknown type is left out");
+    }
+
     private static Recording export(String info, String... messages) {
         return read("{'info':{'id':'ses_1'" + info + "},'messages':[" + String.join(",", messages) + "]}");
     }
