@@ -75,6 +75,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NoSession"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/OutcomeUnknown"}
@@ -94,6 +95,7 @@ paths:
           description: A page of large items holds fewer.
           schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
         - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/branch"
       responses:
         "200":
           description: A page of items.
@@ -125,6 +127,7 @@ paths:
           in: query
           description: Search only the items before this seq.
           schema: {type: integer, minimum: 0}
+        - $ref: "#/components/parameters/branch"
       responses:
         "200":
           description: The best matches.
@@ -187,6 +190,7 @@ paths:
           description: A page of large items holds fewer.
           schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
         - $ref: "#/components/parameters/order"
+        - $ref: "#/components/parameters/branch"
       responses:
         "200":
           description: A page of passages.
@@ -197,6 +201,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NoSession"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sessions/{id}/sizes:
@@ -241,6 +246,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NoSession"}
+        "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sessions/{id}:
@@ -460,6 +466,11 @@ components:
       in: query
       description: Seconds for all waits together. More than 300 counts as 300. A write gets at least 5 to be applied.
       schema: {type: number, minimum: 0, default: 30}
+    branch:
+      name: branch
+      in: query
+      description: With all, also the originals on branches that a rewind left.
+      schema: {type: string, enum: [current, all], default: current}
     order:
       name: order
       in: query
@@ -531,7 +542,7 @@ components:
         application/json:
           schema: {$ref: error.schema.json}
     TooLarge:
-      description: The event has too many bytes or items. Nothing is stored.
+      description: The event has too many bytes or items, and nothing is stored; or the context is too large to be built.
       content:
         application/json:
           schema: {$ref: error.schema.json}

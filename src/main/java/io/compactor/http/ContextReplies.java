@@ -1,6 +1,7 @@
 package io.compactor.http;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -23,6 +24,7 @@ final class ContextReplies {
             @Nullable String eventId,
             boolean duplicate,
             List<Long> appended,
+            @JsonInclude(JsonInclude.Include.NON_NULL) Context.@Nullable Problem usageIgnored,
             @JsonUnwrapped Context context) {}
 
     record Deleted(
@@ -31,7 +33,10 @@ final class ContextReplies {
     private ContextReplies() {}
 
     static Reply answer(Receipt receipt, Context context) {
-        Answer answer = new Answer(receipt.eventId(), isDuplicate(receipt), receipt.appended(), context);
+        // Another writer's event may have followed this one, and `if_version` must then report the conflict.
+        Context own = receipt.version() == 0 ? context : context.atVersion(receipt.version());
+        Answer answer =
+                new Answer(receipt.eventId(), isDuplicate(receipt), receipt.appended(), receipt.usageIgnored(), own);
         try {
             return new Reply(200, (context.items() == null ? WITHOUT_ITEMS : Json.MAPPER).writeValueAsBytes(answer));
         } catch (JsonProcessingException e) {

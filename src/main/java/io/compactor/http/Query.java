@@ -89,6 +89,10 @@ record Query(Map<String, String> values) {
         return choice("order", "asc", "desc").orElse("asc").equals("desc");
     }
 
+    boolean allBranches() {
+        return choice("branch", "current", "all").orElse("current").equals("all");
+    }
+
     boolean waitsUntilSettled() {
         return choice("wait", "settled").isPresent();
     }

@@ -56,7 +56,8 @@ final class SessionReads {
         Long after = call.query().position("after");
         int limit = call.query().limit(100);
         boolean descending = call.query().descending();
-        return Reply.ok(read(id, state -> state.items(id, after, limit, descending)));
+        boolean all = call.query().allBranches();
+        return Reply.ok(read(id, state -> state.items(id, after, limit, descending, all)));
     }
 
     Reply search(Call call) {
@@ -67,7 +68,8 @@ final class SessionReads {
                 .orElseThrow(() -> Query.wrong("q", "given: the text to search for"));
         int limit = call.query().limit(10);
         Long before = call.query().position("before");
-        return Reply.ok(read(id, state -> state.search(id, words, limit, before)));
+        boolean all = call.query().allBranches();
+        return Reply.ok(read(id, state -> state.search(id, words, limit, before, all)));
     }
 
     Reply checkpoints(Call call) {
@@ -93,7 +95,17 @@ final class SessionReads {
         Query query = call.query();
         Passages.Range range = new Passages.Range(query.position("after"), query.limit(100), query.descending());
         Long generation = query.position("generation");
-        if (query.choice("of", "context", "items").orElse("context").equals("items")) {
+        boolean all = query.allBranches();
+        boolean originals = query.choice("of", "context", "items")
+                .orElse(all ? "items" : "context")
+                .equals("items");
+        if (all && (!originals || generation != null)) {
+            throw Query.wrong("branch", "current with of=context or `generation`");
+        }
+        if (all) {
+            return Reply.ok(read(id, state -> state.allPassages(id, range)));
+        }
+        if (originals) {
             return Reply.ok(read(id, state -> state.itemPassages(id, generation, range)));
         }
         if (generation != null) {

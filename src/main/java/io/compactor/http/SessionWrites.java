@@ -6,7 +6,6 @@ import io.compactor.records.Event;
 import io.compactor.records.EventReader;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
-import io.compactor.session.ReadAhead;
 import io.compactor.session.Receipt;
 import io.compactor.session.Sessions;
 import java.time.Duration;
@@ -45,7 +44,7 @@ final class SessionWrites {
         String id = call.sessionId();
         checkSummarizer(call, reader.read(id, body));
         CompletableFuture<Receipt> applied = submit(call, body);
-        ReadAhead items = withItems ? readAhead(id) : null;
+
         return applied.thenComposeAsync(
                 receipt -> {
                     Refusal refusal = receipt.refusal();
@@ -56,8 +55,8 @@ final class SessionWrites {
                         return CompletableFuture.completedFuture(ContextReplies.deleted(receipt, id));
                     }
                     return settle
-                            ? settled(id, deadline).handleAsync((done, cut) -> answer(id, receipt, items), threads)
-                            : CompletableFuture.completedFuture(answer(id, receipt, items));
+                            ? settled(id, deadline).handleAsync((done, cut) -> answer(id, receipt, withItems), threads)
+                            : CompletableFuture.completedFuture(answer(id, receipt, withItems));
                 },
                 threads);
     }
@@ -91,18 +90,13 @@ final class SessionWrites {
         }
     }
 
-    private ReadAhead readAhead(String id) {
+    /** A context that is too large to be built comes without its items, since the event is applied all the same. */
+    private Reply answer(String id, Receipt receipt, boolean withItems) {
         try {
-            return sessions.read(id, state -> state.readAhead(id));
-        } catch (Sessions.Unavailable moved) {
-            return ReadAhead.NONE;
-        }
-    }
-
-    /** {@code items} is null for an answer without them. */
-    private Reply answer(String id, Receipt receipt, @Nullable ReadAhead items) {
-        try {
-            return sessions.read(id, state -> items != null ? state.contextAfter(id, items) : state.state(id))
+            return sessions.read(
+                            id,
+                            state ->
+                                    withItems && state.contextBytes(id) > 0 ? state.context(id, null) : state.state(id))
                     .map(context -> ContextReplies.answer(receipt, context))
                     .orElseGet(() -> ContextReplies.deleted(receipt, id));
         } catch (Sessions.Unavailable moved) {

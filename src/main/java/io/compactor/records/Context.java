@@ -2,6 +2,7 @@ package io.compactor.records;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.RawJson;
 import java.net.URLEncoder;
@@ -73,6 +74,34 @@ public record Context(
 
             String createdAt,
             @Nullable String requestId) {}
+
+    @Internal
+    public Context atVersion(long other) {
+        return new Context(
+                schemaVersion,
+                sessionId,
+                format,
+                other,
+                generation,
+                lastSeq,
+                headSeq,
+                lastEventId,
+                tokens,
+                limit,
+                status,
+                problem,
+                compacting,
+                checkpoint,
+                model,
+                metadata,
+                policy,
+                updatedAt,
+                system,
+                tools,
+                items,
+                seqs,
+                href);
+    }
 
     /** This context as a pointer to itself in the HTTP API. */
     public Context asLink() {

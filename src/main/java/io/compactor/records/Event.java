@@ -1,6 +1,7 @@
 package io.compactor.records;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Usage;
@@ -37,7 +38,52 @@ public record Event(
         @Nullable String instructions,
         List<Long> seqs,
         long to,
-        boolean summarize) {
+        boolean summarize,
+        @Internal @Nullable JsonNode usageAsSent) {
+    public Event(
+            Type type,
+            @Nullable String eventId,
+            @Nullable Long ifVersion,
+            boolean create,
+            Map<String, String> metadata,
+            @Nullable Format format,
+            List<RawJson> items,
+            List<JsonNode> trees,
+            Usage usage,
+            @Nullable Long generation,
+            @Nullable String model,
+            @Nullable RawJson system,
+            @Nullable RawJson tools,
+            @Nullable Boolean pin,
+            @Nullable JsonNode policy,
+            boolean publish,
+            @Nullable String instructions,
+            List<Long> seqs,
+            long to,
+            boolean summarize) {
+        this(
+                type,
+                eventId,
+                ifVersion,
+                create,
+                metadata,
+                format,
+                items,
+                trees,
+                usage,
+                generation,
+                model,
+                system,
+                tools,
+                pin,
+                policy,
+                publish,
+                instructions,
+                seqs,
+                to,
+                summarize,
+                null);
+    }
 
     /** The order is stored: add new types at the end. */
     public enum Type implements Named {

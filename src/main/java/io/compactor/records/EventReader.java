@@ -200,7 +200,8 @@ public final class EventReader {
                 in.prose("instructions", Policy.LONGEST_INSTRUCTIONS).orElse(null),
                 type == Event.Type.PIN || type == Event.Type.UNPIN ? seqs(in) : List.of(),
                 in.whole("to", 0, Long.MAX_VALUE).orElse(0L),
-                in.flag("summarize").orElse(false));
+                in.flag("summarize").orElse(false),
+                in.value("usage").orElse(null));
     }
 
     private static void check(Fields in, String name, Predicate<JsonNode> valid, String expected) {

@@ -1,5 +1,7 @@
 package io.compactor.records;
 
+import io.compactor.Internal;
+
 /**
  * Size limits. All that concern bytes follow from {@code maxRecordBytes}, which the topics must allow.
  *
@@ -34,6 +36,12 @@ public record Limits(int maxRecordBytes, int maxEventBytes, int maxEventItems, i
     /** The bytes of items that fit one window or request beside its other fields. */
     public int maxContextBytes() {
         return maxValueBytes() / 5 * 4;
+    }
+
+    /** The most bytes of a session's items that one command or query holds. No larger context is built. */
+    @Internal
+    public long maxViewBytes() {
+        return 4L * maxRecordBytes;
     }
 
     /** How much of a refused record is copied, as base64, to {@code rejected-events}. */

@@ -9,7 +9,6 @@ import io.compactor.transcript.MalformedItemException;
 import io.compactor.transcript.Pairing;
 import io.compactor.transcript.Part;
 import io.compactor.transcript.Role;
-import io.compactor.transcript.Usage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -43,11 +42,7 @@ final class Appender {
             entries.add(add(items.get(i), event.trees().get(i), pairing));
         }
         header.pairing = pairing.state();
-        if (current
-                && !event.usage().isEmpty()
-                && entries.stream().noneMatch(entry -> entry.role() == Role.COMPACTION)) {
-            report(event.usage());
-        }
+        report(items);
         return entries;
     }
 
@@ -135,6 +130,9 @@ final class Appender {
             header.beforeResponse = header.size;
         }
         header.size = header.size.plus(Size.of(item, !current && !header.view.keepsStaleThinking()));
+        if (current && !header.view.keepsStaleThinking()) {
+            header.freshThinking += item.facts().tokens() - Size.of(item, true).tokens();
+        }
         if (item.facts().role().byModel()) {
             header.afterResponse = header.size;
         }
@@ -155,10 +153,13 @@ final class Appender {
     }
 
     /** Usage measures the last response. With none in this generation, it can only have measured the whole view. */
-    private void report(Usage usage) {
+    private void report(List<Item> items) {
         Size prompt = header.beforeResponse == null ? header.size : header.beforeResponse;
-        if (Meter.plausible(usage, prompt)) {
-            header.meter.report(usage, prompt, header.beforeResponse == null ? header.size : header.afterResponse);
+        session.usageIgnored =
+                UsageReport.whyIgnored(event, items, header, current, prompt).orElse(null);
+        if (session.usageIgnored == null && !event.usage().isEmpty()) {
+            header.meter.report(
+                    event.usage(), prompt, header.beforeResponse == null ? header.size : header.afterResponse);
         }
     }
 }

@@ -20,6 +20,7 @@ final class Budgets {
     private final Header header;
     private final Policy policy;
     private final long byteLimit;
+    private final long maxTextBytes;
     private final boolean countsBytes;
     private final double tokensPerByte;
     private final long emergencyTokens;
@@ -39,7 +40,10 @@ final class Budgets {
     Budgets(Header header, Limits limits) {
         this.header = header;
         policy = header.policy;
-        byteLimit = limits.maxContextBytes();
+        // A floor that fills half a record would trigger for ever; such a window is published as a link.
+        byteLimit =
+                header.floor.bytes() < limits.maxContextBytes() / 2 ? limits.maxContextBytes() : limits.maxViewBytes();
+        maxTextBytes = limits.maxContextBytes() / RECORD_SHARE;
         double scale = header.meter.scale();
         long floor = header.project(header.floor);
         long free = Math.max(0, policy.limit() - floor);
@@ -52,7 +56,6 @@ final class Budgets {
         long room = Math.max(target - floor, Math.min(target / 4, (emergencyTokens - floor) / 2));
         goal = header.floor.tokens() + (long) (room / scale);
         headroom = (long) ((emergencyTokens - floor) / scale);
-        // A floor that fills half a record would trigger for ever; such a window is published as a link.
         countsBytes = header.floor.bytes() < byteLimit / 2;
         tokensPerByte = countsBytes ? room / scale / (byteLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
 
@@ -79,7 +82,7 @@ final class Budgets {
 
     /** The most bytes of a summary. */
     long maxTextBytes() {
-        return byteLimit / RECORD_SHARE;
+        return maxTextBytes;
     }
 
     boolean atTrigger() {

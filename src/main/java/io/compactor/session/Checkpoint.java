@@ -9,11 +9,14 @@ import java.time.Instant;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The start of a generation, with all that its view needs. Never changed once written.
  *
+ * @param viewOf the generation that laid out this view. It is an earlier one if only {@code system} or {@code tools}
+ *     changed, and then the view is stored only there
  * @param branch the seqs of the branch when it began; every seq above {@code lastSeq} continues it
  * @param kept the hidden items that the view shows, in the order in which it shows them
  * @param variants for each item that is shown clipped or cleared, the generation under which that form is stored
@@ -22,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Checkpoint(
         long generation,
+        long viewOf,
         Cause cause,
         long createdAt,
         long tokensBefore,
@@ -36,6 +40,7 @@ record Checkpoint(
 
     /** Generation 0, which is not stored. */
     static final Checkpoint START = new Checkpoint(
+            0,
             0,
             Cause.of(Reason.INSTRUCTIONS, Source.NONE),
             0,
@@ -53,6 +58,28 @@ record Checkpoint(
         static Cause of(Reason reason, Source source) {
             return new Cause(reason, source, null);
         }
+    }
+
+    /** The next generation, with the same view. */
+    Checkpoint continued(long now, long before, long after, long newLastSeq, Source source) {
+        return withView(generation + 1, Cause.of(Reason.INSTRUCTIONS, source), now, before, after, newLastSeq);
+    }
+
+    private Checkpoint withView(long of, Cause why, long at, long before, long after, long newLastSeq) {
+        return new Checkpoint(
+                of,
+                viewOf,
+                why,
+                at,
+                before,
+                after,
+                branchTo(newLastSeq),
+                newLastSeq,
+                history,
+                kept,
+                variants,
+                message,
+                note);
     }
 
     /** The branch of this generation once {@code seq} was its end. */
@@ -83,8 +110,11 @@ record Checkpoint(
                 .setCreatedAt(createdAt)
                 .setTokensBefore(tokensBefore)
                 .setTokensAfter(tokensAfter)
-                .setBranch(branch.stored())
-                .setLastSeq(lastSeq)
+                .setLastSeq(lastSeq);
+        if (viewOf != generation) {
+            return Stored.CHECKPOINT.write(stored.setViewOf(viewOf).build());
+        }
+        stored.setBranch(branch.stored())
                 .setHistory(history.stored())
                 .addAllKept(kept)
                 .putAllVariants(variants);
@@ -94,14 +124,26 @@ record Checkpoint(
         return Stored.CHECKPOINT.write(stored.build());
     }
 
-    static Checkpoint decode(long generation, byte[] value) {
+    static Checkpoint decode(long generation, byte[] value, LongFunction<Checkpoint> earlier) {
         StoredCheckpoint stored = Stored.CHECKPOINT.read(value);
+        Cause cause = new Cause(
+                Stored.constant(Reason.values(), stored.getReason()),
+                Stored.constant(Source.values(), stored.getSource()),
+                stored.hasRequestId() ? stored.getRequestId() : null);
+        if (stored.hasViewOf()) {
+            return earlier.apply(stored.getViewOf())
+                    .withView(
+                            generation,
+                            cause,
+                            stored.getCreatedAt(),
+                            stored.getTokensBefore(),
+                            stored.getTokensAfter(),
+                            stored.getLastSeq());
+        }
         return new Checkpoint(
                 generation,
-                new Cause(
-                        Stored.constant(Reason.values(), stored.getReason()),
-                        Stored.constant(Source.values(), stored.getSource()),
-                        stored.hasRequestId() ? stored.getRequestId() : null),
+                generation,
+                cause,
                 stored.getCreatedAt(),
                 stored.getTokensBefore(),
                 stored.getTokensAfter(),

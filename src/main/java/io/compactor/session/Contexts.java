@@ -77,6 +77,7 @@ final class Contexts {
 
     /** Kept items, then the checkpoint's message or the provider's item, then the tail. */
     private View view(History.@Nullable Bound bound, boolean foreign, long through) {
+        log.requireWithinLimit(header.size.bytes(), "the context");
         Checkpoint checkpoint = log.checkpoint();
         View view = new View(format);
         Item standIn = bound == null ? checkpoint.message() : bound.item();

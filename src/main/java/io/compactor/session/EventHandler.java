@@ -39,6 +39,7 @@ final class EventHandler {
         mergeMetadata();
         changeModel();
         boolean thinkingChanged = changePolicy();
+        Size partsBefore = header.standingSize();
         boolean systemChanged = replace(Log.SYSTEM, event.system());
         boolean toolsChanged = replace(Log.TOOLS, event.tools());
 
@@ -47,13 +48,15 @@ final class EventHandler {
         } else if (untouched) {
             header.size = header.standingSize();
             header.view = ViewRules.of(header.policy);
-        } else if (systemChanged || toolsChanged || thinkingChanged) {
-            session.restart(Reason.INSTRUCTIONS);
         }
         boolean current =
                 header.generation == generation && Objects.requireNonNullElse(event.generation(), 0L) == generation;
         List<Entry> appended = new Appender(session, event, current).append();
 
+        // The items and their usage answer the context as it was, so a changed prompt takes effect after them.
+        if ((systemChanged || toolsChanged || thinkingChanged) && !untouched && event.type() != Event.Type.REWIND) {
+            session.changePrompt(header.standingSize().minus(partsBefore));
+        }
         if (Objects.equals(event.pin(), true)) {
             new Pinning(session).set(appended, true);
         } else if (Objects.equals(event.pin(), false)) {
@@ -65,10 +68,9 @@ final class EventHandler {
             case PIN, UNPIN ->
                 new Pinning(session)
                         .set(
-                                event.seqs().stream()
-                                        .distinct()
-                                        .map(seq -> session.log.entry(existing(seq)))
-                                        .toList(),
+                                session.log.entries(Seqs.of(event.seqs().stream()
+                                        .map(this::existing)
+                                        .toList())),
                                 event.type() == Event.Type.PIN);
             case APPEND, REWIND, DELETE -> {}
         }

@@ -76,6 +76,12 @@ final class Header {
     Size beforeResponse;
 
     Size afterResponse = Size.ZERO;
+    /** The tokens of this generation's own thinking, which leave the view when the next one starts. */
+    long freshThinking;
+
+    /** Whether a cut has hidden only as much as one command may read, and goes on at the next timer. */
+    boolean cutContinues;
+
     /** What no compaction can remove, when it was last surveyed. */
     Size floor = Size.ZERO;
     /** How many more tokens the view has for a model that cannot read its provider's compaction item. */
@@ -153,6 +159,8 @@ final class Header {
                 .setStatus(Stored.number(status))
                 .setUnpublished(unpublished)
                 .setTimer(timer)
+                .setFreshThinking(freshThinking)
+                .setCutContinues(cutContinues)
                 .setView(view.stored());
         Stored.ifPresent(lastEventId, stored::setLastEventId);
         Stored.ifPresent(model, stored::setModel);
@@ -206,6 +214,8 @@ final class Header {
                 : null;
         header.unpublished = stored.getUnpublished();
         header.timer = stored.getTimer();
+        header.freshThinking = stored.getFreshThinking();
+        header.cutContinues = stored.getCutContinues();
         return header;
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.UUID;
 
 /**
  * The keys of the store. Each starts with a letter for its kind. What belongs to a session then has its length-prefixed
@@ -20,6 +21,11 @@ final class Keys {
     static final byte PINS = 'p';
     static final byte STANDING = 's';
     static final byte VARIANT = 'v';
+
+    /** The event id of a {@code delete}, which outlives its session, and the time at which to forget it. */
+    static final byte DELETION = 'D';
+
+    static final byte DELETION_EXPIRY = 'X';
 
     static final byte PURGE = 'P';
     static final byte RECEIPT = 'R';
@@ -70,6 +76,16 @@ final class Keys {
                 .put(EVENT)
                 .put(owner)
                 .put(id)
+                .array();
+    }
+
+    /** A hash, so that nothing that names a deleted session stays behind. */
+    static byte[] deletion(String sessionId, String eventId) {
+        UUID hash = UUID.nameUUIDFromBytes((sessionId + "\0" + eventId).getBytes(UTF_8));
+        return ByteBuffer.allocate(1 + 2 * Long.BYTES)
+                .put(DELETION)
+                .putLong(hash.getMostSignificantBits())
+                .putLong(hash.getLeastSignificantBits())
                 .array();
     }
 

@@ -158,7 +158,7 @@ final class Layout {
 
     /** The size of the view for the session's own model. */
     Size size() {
-        Size size = survey.header.standingSize();
+        Size size = survey.header.standingSize().plus(survey.unread());
         long unanswered = 0;
         for (Entry entry : kept.values()) {
             size = size.plus(survey.size(entry)).minus(Size.ofMarks(entry.startsGroup() ? entry.marks() : 0));

@@ -22,7 +22,7 @@ public final class LocalSession {
         MemoryStore store = new MemoryStore();
         this.id = id;
         this.machine = new SessionMachine(store, settings);
-        this.reader = new SessionReader(store);
+        this.reader = new SessionReader(store, settings.limits());
     }
 
     /** Applies an event, or throws {@link Refusal}. */

@@ -1,5 +1,7 @@
 package io.compactor.session;
 
+import io.compactor.records.Limits;
+import io.compactor.records.Refusal;
 import io.compactor.summary.Passage;
 import io.compactor.transcript.RawJson;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ final class Log {
     final String sessionId;
     final Header header;
     final byte[] owner;
+    final Limits limits;
     private final Values values;
     private final @Nullable StoreReader committed;
     private final Map<Long, Entry> held = new HashMap<>();
@@ -43,7 +46,8 @@ final class Log {
     }
 
     /** {@code committed} is for a query, where all that the header names is in the store and can be scanned. */
-    Log(String sessionId, Header header, Values values, @Nullable StoreReader committed) {
+    Log(String sessionId, Header header, Values values, @Nullable StoreReader committed, Limits limits) {
+        this.limits = limits;
         this.sessionId = sessionId;
         this.header = header;
         this.values = values;
@@ -63,9 +67,23 @@ final class Log {
         return entry;
     }
 
-    /** The items of a tail as a checkpoint shows them. A query reads long runs in one pass. */
+    /** Throws {@link Refusal} if {@code what} has more bytes than a command or a query may hold. */
+    void requireWithinLimit(long bytes, String what) {
+        if (bytes > limits.maxViewBytes()) {
+            throw new Refusal(
+                    Refusal.Code.TOO_LARGE,
+                    "%s would take more than %d bytes, four times max_record_bytes"
+                            .formatted(what, limits.maxViewBytes()));
+        }
+    }
+
+    /**
+     * The items of a tail as a checkpoint shows them, up to the first that passes {@link Limits#maxViewBytes}. A query
+     * reads long runs in one pass.
+     */
     List<Entry> tail(Checkpoint in, Seqs seqs) {
         List<Entry> tail = new ArrayList<>();
+        long bytes = 0;
         for (Seqs.Run run : seqs.runs()) {
             // The original of a clipped or cleared item is not wanted, and may be far larger than the whole view.
             boolean originals =
@@ -77,20 +95,15 @@ final class Log {
                 scan(committed, run.first(), run.last() - LOOK_AHEAD);
             }
             for (long seq = run.first(); seq <= run.last(); seq++) {
-                tail.add(in.variants().containsKey(seq) ? shown(in, seq) : hold(seq));
+                if (bytes > limits.maxViewBytes()) {
+                    return tail;
+                }
+                Entry entry = in.variants().containsKey(seq) ? shown(in, seq) : hold(seq);
+                tail.add(entry);
+                bytes += entry.item().json().length();
             }
         }
         return tail;
-    }
-
-    ReadAhead readAhead() {
-        tail(checkpoint(), branch().between(checkpoint().history().hidden(), Long.MAX_VALUE));
-        return new ReadAhead(header.incarnation, held);
-    }
-
-    Log with(ReadAhead earlier) {
-        held.putAll(earlier.entriesOf(header));
-        return this;
     }
 
     private void scan(StoreReader store, long from, long until) {
@@ -102,7 +115,15 @@ final class Log {
     }
 
     List<Entry> entries(Seqs seqs) {
-        return seqs.stream().mapToObj(this::entry).toList();
+        List<Entry> entries = new ArrayList<>();
+        long bytes = 0;
+        for (long seq = seqs.after(0); seq != 0; seq = seqs.after(seq)) {
+            Entry entry = entry(seq);
+            entries.add(entry);
+            bytes += entry.item().json().length();
+            requireWithinLimit(bytes, "the items that `seqs` names");
+        }
+        return entries;
     }
 
     /** An item in the form that a checkpoint gives it. */
@@ -134,12 +155,17 @@ final class Log {
     Checkpoint checkpoint(long generation) {
         return generation == 0
                 ? Checkpoint.START
-                : Checkpoint.decode(generation, required(Keys.owned(Keys.CHECKPOINT, owner, generation)));
+                : Checkpoint.decode(
+                        generation, required(Keys.owned(Keys.CHECKPOINT, owner, generation)), this::checkpoint);
     }
 
     /** The seqs of the current branch. */
     Seqs branch() {
         return checkpoint().branchTo(header.lastSeq);
+    }
+
+    Seqs seqs(boolean allBranches) {
+        return allBranches ? Seqs.NONE.plus(1, header.lastSeq) : branch();
     }
 
     /** The pins change in place, so a query may get newer ones than its header. */

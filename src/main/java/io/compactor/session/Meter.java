@@ -128,4 +128,11 @@ final class Meter {
         anchorEstimate = stored.getAnchorEstimate();
         anchorTokens = stored.getAnchorTokens();
     }
+
+    /** For a generation that shows the same items. The anchor holds unless much of what it measured has gone. */
+    void continueGeneration(long estimate) {
+        if (anchorTokens == 0 || estimate < anchorEstimate * 0.9) {
+            startGeneration(estimate);
+        }
+    }
 }

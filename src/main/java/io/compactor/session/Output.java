@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.Internal;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.Named;
 import io.compactor.records.Reason;
@@ -28,6 +29,10 @@ public sealed interface Output {
 
     /** A generation began. */
     record Checkpointed(Reason reason, Source source, long tokensBefore, long tokensAfter) implements Output {}
+
+    /** A bug, for the log. The trace has no message, since a message may quote an item. */
+    @Internal
+    record Bug(Throwable trace) implements Output {}
 
     /** What became of a result. */
     enum Verdict implements Named {

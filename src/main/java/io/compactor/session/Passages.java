@@ -75,7 +75,11 @@ public final class Passages {
                 : generation > log.header.generation
                         ? Seqs.NONE
                         : log.checkpoint(generation).branch();
-        return page(branch, range, seq -> {
+        return of(branch, range);
+    }
+
+    Page<Row> of(Seqs originals, Range range) {
+        return page(originals, range, seq -> {
             Entry entry = log.entry(seq);
             return row(seq, entry, entry.item(), false);
         });

@@ -1,6 +1,7 @@
 package io.compactor.session;
 
 import io.compactor.records.Reason;
+import io.compactor.records.Refusal;
 import java.util.List;
 
 /** Pins and releases items, and starts a generation only if that changes the view. */
@@ -29,6 +30,9 @@ final class Pinning {
         }
         session.header.replanAt = 0;
 
+        if (pinned) {
+            requireRoom(entries);
+        }
         Checkpoint checkpoint = log.checkpoint();
         Seqs branch = log.branch();
         boolean hidden =
@@ -39,6 +43,23 @@ final class Pinning {
                                 groups.contains(log.shown(checkpoint, seq).group()));
         if (hidden || altered) {
             session.restart(Reason.PIN);
+        }
+    }
+
+    /** What must stay may take half of what a command can hold. Only a large view is read to find out. */
+    private void requireRoom(List<Entry> pinned) {
+        long bytes = session.header.size.bytes()
+                + pinned.stream()
+                        .mapToLong(entry -> entry.item().json().length())
+                        .sum();
+        long most = session.log.limits.maxViewBytes() / 2;
+        if (bytes > most) {
+            session.survey().requireWhole();
+            if (session.header.floor.bytes() > most) {
+                throw new Refusal(
+                        Refusal.Code.TOO_LARGE,
+                        "instructions and pins would take more than %d bytes, twice max_record_bytes".formatted(most));
+            }
         }
     }
 

@@ -21,6 +21,10 @@ record Pins(Seqs groups, Seqs released) {
         return holds(entry) || (entry.role().instructs() && !released.contains(entry.seq()));
     }
 
+    Pins releasing(Seqs instructions) {
+        return new Pins(groups, released.plus(instructions));
+    }
+
     /** Keeps the fields of {@code before} that this release does not know. */
     byte[] encode(byte @Nullable [] before) {
         StoredPins.Builder stored = before == null ? StoredPins.newBuilder() : Stored.PINS.read(before).toBuilder();

@@ -19,6 +19,12 @@ final class Planner {
 
     /** Holds the view against the watermarks. Below the trigger it reads nothing but the header. */
     void check() {
+        if (session.floorMoved && session.budgets().hopeless && header.policy.autoCompact()) {
+            session.survey(); // A newer instruction may let an older one be folded.
+        }
+        if (header.cutContinues) {
+            relieve();
+        }
         if (!header.policy.autoCompact()) {
             boolean news = header.status != Context.Status.OVER_LIMIT || session.floorMoved;
             if (news && header.tokens() > header.policy.limit()) {
@@ -26,7 +32,9 @@ final class Planner {
             }
             return;
         }
-        relieve();
+        if (!header.cutContinues) {
+            relieve();
+        }
         Budgets budgets = session.budgets();
         boolean idle = header.work.goal == null && !header.owed;
         if (idle
@@ -46,6 +54,10 @@ final class Planner {
         }
         Work work = header.work;
         long cut = survey.cut();
+        if (survey.isPartial()) {
+            header.cutContinues = true;
+            return;
+        }
         if (!foldsAnything(survey, cut)) {
             relieve();
             return;
@@ -62,6 +74,7 @@ final class Planner {
 
     /** At the emergency level, makes the view fit at once: by clearing, or by a digest, and by clipping last. */
     void relieve() {
+        header.cutContinues = false;
         Budgets budgets = session.budgets();
         if (!budgets.atEmergency() || budgets.hopeless) {
             return;
@@ -85,6 +98,7 @@ final class Planner {
         if (survey.budgets.relieves(layout.size().plus(new Size(layout.otherModelsExtra(), 0, 0)))) {
             Source source = folds ? (drops ? Source.NONE : Source.LOCAL) : Session.sourceOf(survey.base);
             session.begin(layout, Checkpoint.Cause.of(Reason.EMERGENCY, source));
+            header.cutContinues = survey.isPartial();
         }
     }
 

@@ -1,5 +1,7 @@
 package io.compactor.session;
 
+import io.compactor.Internal;
+import io.compactor.records.Context;
 import io.compactor.records.Named;
 import io.compactor.records.Refusal;
 import java.time.Duration;
@@ -14,13 +16,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param firstSeq of the {@code itemCount} items that it appended; for a duplicate, that its first copy appended
  * @param refusal set when it was rejected
+ * @param version the session's, just after this event; 0 if that is not known
  */
 public record Receipt(
         Outcome outcome,
         @Nullable String eventId,
         long firstSeq,
         int itemCount,
-        @Nullable Refusal refusal) {
+        @Nullable Refusal refusal,
+        @Internal long version,
+        @Internal Context.@Nullable Problem usageIgnored) {
+    public Receipt(Outcome outcome, @Nullable String eventId, long firstSeq, int itemCount, @Nullable Refusal refusal) {
+        this(outcome, eventId, firstSeq, itemCount, refusal, 0, null);
+    }
+
     /** How long after its id was made a receipt can be read. */
     public static final Duration LIFETIME = Duration.ofMinutes(6);
 

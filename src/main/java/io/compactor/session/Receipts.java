@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.records.Context;
 import io.compactor.records.Named;
 import io.compactor.records.Refusal;
 import io.compactor.session.store.proto.StoredProblem;
@@ -30,6 +31,10 @@ final class Receipts {
                 .setFirstSeq(receipt.firstSeq())
                 .setItemCount(receipt.itemCount());
         Stored.ifPresent(receipt.eventId(), stored::setEventId);
+        stored.setVersion(receipt.version());
+        Stored.ifPresent(
+                receipt.usageIgnored(),
+                why -> stored.getUsageIgnoredBuilder().setCode(why.code()).setMessage(why.message()));
         Stored.ifPresent(
                 receipt.refusal(),
                 refusal -> stored.getRefusalBuilder()
@@ -51,6 +56,12 @@ final class Receipts {
                                 Named.find(Refusal.Code.class, refusal.getCode())
                                         .orElse(Refusal.Code.INVALID_FIELD),
                                 refusal.getMessage())
+                        : null,
+                stored.getVersion(),
+                stored.hasUsageIgnored()
+                        ? new Context.Problem(
+                                stored.getUsageIgnored().getCode(),
+                                stored.getUsageIgnored().getMessage())
                         : null);
     }
 
@@ -59,11 +70,19 @@ final class Receipts {
         return Stored.EVENT.write(StoredReceipt.newBuilder()
                 .setFirstSeq(applied.firstSeq())
                 .setItemCount(applied.itemCount())
+                .setVersion(applied.version())
                 .build());
     }
 
     static Receipt decodeSeen(String eventId, byte[] value) {
         StoredReceipt stored = Stored.EVENT.read(value);
-        return new Receipt(Receipt.Outcome.DUPLICATE, eventId, stored.getFirstSeq(), stored.getItemCount(), null);
+        return new Receipt(
+                Receipt.Outcome.DUPLICATE,
+                eventId,
+                stored.getFirstSeq(),
+                stored.getItemCount(),
+                null,
+                stored.getVersion(),
+                null);
     }
 }

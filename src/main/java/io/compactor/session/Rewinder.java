@@ -57,6 +57,7 @@ final class Rewinder {
         }
 
         Survey survey = new Survey(log, session.settings.limits(), withOriginals(ancestor), branch);
+        survey.requireWhole();
         header.pairing = pairingAtEnd(survey);
         session.begin(new Layout(survey, history), Checkpoint.Cause.of(Reason.REWIND, Session.sourceOf(ancestor)));
     }
@@ -82,6 +83,7 @@ final class Rewinder {
                 break;
             }
             Checkpoint candidate = log.checkpoint(generation);
+            generation = candidate.viewOf();
             History history = candidate.history();
             boolean onBranch =
                     branch.leadsOnFrom(history.hidden()) && (history.seen() == 0 || branch.contains(history.seen()));
@@ -108,6 +110,7 @@ final class Rewinder {
     private static Checkpoint withOriginals(Checkpoint base) {
         return new Checkpoint(
                 base.generation(),
+                base.viewOf(),
                 base.cause(),
                 base.createdAt(),
                 base.tokensBefore(),

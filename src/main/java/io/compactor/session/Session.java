@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.records.Context;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
 import java.util.List;
@@ -19,6 +20,9 @@ final class Session {
     /** Whether this command has added or released an instruction or a pin. */
     boolean floorMoved;
 
+    /** Why this command's usage does not count. */
+    Context.@Nullable Problem usageIgnored;
+
     Session(
             String id,
             Header header,
@@ -27,7 +31,7 @@ final class Session {
             List<Output> outputs,
             long now,
             @Nullable String traceparent) {
-        this.log = new Log(id, header, changes::get, null);
+        this.log = new Log(id, header, changes::get, null, settings.limits());
         this.header = header;
         this.changes = changes;
         this.settings = settings;
@@ -50,6 +54,22 @@ final class Session {
         begin(new Layout(survey, survey.base.history()), Checkpoint.Cause.of(reason, sourceOf(survey.base)));
     }
 
+    /** Starts a generation for a changed {@code system} or {@code tools}. Under the same rules it reads no item. */
+    void changePrompt(Size growth) {
+        if (!header.view.equals(ViewRules.of(header.policy))) {
+            header.size = header.size.plus(growth);
+            restart(Reason.INSTRUCTIONS);
+            return;
+        }
+        long before = header.tokens();
+        Checkpoint base = log.checkpoint();
+        header.size = header.size.plus(growth).minus(new Size(header.freshThinking, 0, 0));
+        header.floor = header.floor.equals(Size.ZERO) ? header.standingSize() : header.floor.plus(growth);
+        header.meter.continueGeneration(header.size.tokens());
+        floorMoved = true;
+        open(base.continued(now, before, header.tokens(), header.lastSeq, sourceOf(base)));
+    }
+
     /** The source of a checkpoint that takes over the text of {@code base}. */
     static Source sourceOf(Checkpoint base) {
         return base.history().hidden() == 0 ? Source.NONE : base.cause().source();
@@ -62,6 +82,7 @@ final class Session {
         header.size = layout.size();
         header.meter.startGeneration(header.size.tokens());
         Checkpoint checkpoint = new Checkpoint(
+                generation,
                 generation,
                 cause,
                 now,
@@ -77,13 +98,7 @@ final class Session {
         layout.newVariants()
                 .forEach((seq, entry) ->
                         changes.put(Keys.owned(Keys.VARIANT, log.owner, generation, seq), entry.encode()));
-        changes.put(Keys.owned(Keys.CHECKPOINT, log.owner, generation), checkpoint.encode());
-
-        header.generation = generation;
         header.view = ViewRules.of(header.policy);
-        header.updatedAt = now;
-        header.unpublished = true;
-        header.beforeResponse = null;
         header.replanAt = 0;
         header.owed = layout.history.owed();
         header.bound = layout.history.bound() != null;
@@ -93,6 +108,20 @@ final class Session {
             publishes = true;
             header.turns = reason == Reason.REWIND ? header.turns : 0;
         }
-        outputs.add(new Output.Checkpointed(reason, cause.source(), before, checkpoint.tokensAfter()));
+        open(checkpoint);
+    }
+
+    private void open(Checkpoint checkpoint) {
+        changes.put(Keys.owned(Keys.CHECKPOINT, log.owner, checkpoint.generation()), checkpoint.encode());
+        header.generation = checkpoint.generation();
+        header.updatedAt = now;
+        header.unpublished = true;
+        header.beforeResponse = null;
+        header.freshThinking = 0;
+        outputs.add(new Output.Checkpointed(
+                checkpoint.cause().reason(),
+                checkpoint.cause().source(),
+                checkpoint.tokensBefore(),
+                checkpoint.tokensAfter()));
     }
 }

@@ -29,12 +29,15 @@ public final class SessionMachine {
     private static final long FAILED_TIMER_DELAY = Duration.ofMinutes(10).toMillis();
     private static final long GREATEST_CLOCK_SKEW = Duration.ofHours(1).toMillis();
 
+    private static final long DELETION_MEMORY = Duration.ofDays(7).toMillis();
+
     private final Store store;
     private final SessionSettings settings;
     private final EventReader events;
     private final Sweep timers;
     private final Sweep receipts;
     private final Sweep purges;
+    private final Sweep deletions;
 
     public SessionMachine(Store store, SessionSettings settings) {
         this.store = store;
@@ -43,28 +46,40 @@ public final class SessionMachine {
         this.timers = new Sweep(store, Keys.TIMER);
         this.receipts = new Sweep(store, Keys.RECEIPT);
         this.purges = new Sweep(store, Keys.PURGE);
+        this.deletions = new Sweep(store, Keys.DELETION_EXPIRY);
     }
 
     /** A command that is refused writes nothing but its receipt. */
     public List<Output> apply(Command command, long nowMillis) {
-        Step step = new Step(command.sessionId(), nowMillis, command.traceparent());
+        List<Output> outputs = new ArrayList<>();
+        apply(command, nowMillis, null, outputs);
+        return outputs;
+    }
+
+    /** If only the planning that follows an event fails, the event is applied again without it. */
+    private void apply(Command command, long now, @Nullable Refusal failedPlanning, List<Output> outputs) {
+        Step step = new Step(command.sessionId(), now, command.traceparent());
         try {
             if (command instanceof Command.Submit submit) {
-                Receipt receipt = submit(step, submit);
+                Receipt receipt = submit(step, submit, failedPlanning);
                 step.commit();
-                step.outputs.add(handled(submit, receipt, nowMillis));
+                step.outputs.add(handled(submit, receipt, now));
             } else if (command instanceof Command.Answer answer) {
                 Output.Verdict verdict = answer(step, CompactionResult.read(answer.value()));
                 step.commit();
                 step.outputs.add(new Output.Judged(verdict));
             }
-            return step.outputs;
+            outputs.addAll(step.outputs);
         } catch (RuntimeException failure) {
-            Refusal refusal = step.refusalFor(failure);
+            Refusal refusal = step.refusalFor(failure, outputs);
+            if (step.planning) {
+                apply(command, now, refusal, outputs);
+                return;
+            }
             String eventId = command instanceof Command.Submit submit
                     ? events.eventIdOf(submit.value()).orElse(null)
                     : null;
-            return List.of(handled(command, new Receipt(Outcome.REJECTED, eventId, 0, 0, refusal), nowMillis));
+            outputs.add(handled(command, new Receipt(Outcome.REJECTED, eventId, 0, 0, refusal), now));
         }
     }
 
@@ -82,16 +97,27 @@ public final class SessionMachine {
             store.delete(key);
             return true;
         });
+        deletions.run(nowMillis, timeLeft, key -> {
+            store.delete(Keys.restOf(key));
+            store.delete(key);
+            return true;
+        });
         purges.run(nowMillis, timeLeft, marker -> Purge.run(store, marker, timeLeft));
         return outputs;
     }
 
-    private Receipt submit(Step step, Command.Submit submit) {
+    private Receipt submit(Step step, Command.Submit submit, @Nullable Refusal failedPlanning) {
         Event event = events.read(step.sessionId, submit.value());
         Optional<Session> existing = step.load();
         Optional<Receipt> duplicate = existing.flatMap(session -> duplicate(session, event));
         if (duplicate.isPresent()) {
             return duplicate.get();
+        }
+        byte[] deletion = event.type() == Event.Type.DELETE && event.eventId() != null
+                ? Keys.deletion(step.sessionId, event.eventId())
+                : null;
+        if (deletion != null && step.changes.get(deletion) != null) {
+            return new Receipt(Outcome.DUPLICATE, event.eventId(), 0, 0, null);
         }
         long version = existing.map(session -> session.header.version).orElse(0L);
         if (event.ifVersion() != null && event.ifVersion() != version) {
@@ -101,6 +127,12 @@ public final class SessionMachine {
         }
         if (event.type() == Event.Type.DELETE && (existing.isPresent() || event.create())) {
             existing.ifPresent(session -> new Settlement(session).delete());
+            if (deletion != null) {
+                step.changes.put(deletion, Stored.NOTHING);
+                step.changes.put(
+                        Keys.timed(Keys.DELETION_EXPIRY, step.now + DELETION_MEMORY, deletion), Stored.NOTHING);
+                deletions.added(step.now + DELETION_MEMORY);
+            }
             return new Receipt(Outcome.DELETED, event.eventId(), 0, 0, null);
         }
         Session session = existing.orElseGet(() -> create(step, event, submit.offset()));
@@ -111,9 +143,22 @@ public final class SessionMachine {
         }
         Settlement settlement = new Settlement(session);
         List<Entry> appended = new EventHandler(session, event).apply(Math.max(version, submit.offset()) + 1);
-        settlement.settle(0);
+        if (failedPlanning == null) {
+            step.planning = true;
+            settlement.settle(0);
+            step.planning = false;
+        } else {
+            settlement.settleWithoutPlanning(failedPlanning);
+        }
         long firstSeq = appended.isEmpty() ? 0 : appended.get(0).seq();
-        Receipt receipt = new Receipt(Outcome.APPLIED, event.eventId(), firstSeq, appended.size(), null);
+        Receipt receipt = new Receipt(
+                Outcome.APPLIED,
+                event.eventId(),
+                firstSeq,
+                appended.size(),
+                null,
+                session.header.version,
+                session.usageIgnored);
         if (event.eventId() != null) {
             step.changes.put(Keys.event(session.log.owner, event.eventId()), Receipts.encodeSeen(receipt));
         }
@@ -188,20 +233,22 @@ public final class SessionMachine {
                 settlement.settle(now + (inputLags ? EXPIRY_RECHECK : 1));
             }
         } catch (RuntimeException failure) {
-            return postpone(step.sessionId, step.refusalFor(failure), now);
+            List<Output> outputs = new ArrayList<>();
+            outputs.add(postpone(step.sessionId, step.refusalFor(failure, outputs), now));
+            return outputs;
         }
         step.commit();
         return step.outputs;
     }
 
     /** Leaves a session whose timer failed as it was, to try again later. The outcome is only for counting. */
-    private List<Output> postpone(String sessionId, Refusal cause, long now) {
+    private Output postpone(String sessionId, Refusal cause, long now) {
         Step step = new Step(sessionId, now, null);
         Session session = step.load().orElseThrow();
         new Settlement(session).setTimer(now + FAILED_TIMER_DELAY);
         step.changes.put(Keys.named(Keys.HEADER, sessionId), session.header.encode());
         step.commit();
-        return List.of(new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, cause)));
+        return new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, cause));
     }
 
     /** Stores the receipt for whoever waits for it, unless they have long given up. */
@@ -228,6 +275,9 @@ public final class SessionMachine {
         @Nullable
         String traceparent;
 
+        /** Whether the event itself has been applied. */
+        boolean planning;
+
         private @Nullable Header header;
 
         Step(String sessionId, long now, @Nullable String traceparent) {
@@ -251,13 +301,16 @@ public final class SessionMachine {
          * A bug that one record meets would stop every session, and again at each restart, so it refuses that record.
          * An exception's message may quote an item, so the reason has only its class and its place.
          */
-        Refusal refusalFor(RuntimeException failure) {
+        Refusal refusalFor(RuntimeException failure, List<Output> reported) {
             if (failure instanceof Refusal refusal) {
                 return refusal;
             }
             if (failure instanceof NewerFormatException || changes.storeFailed()) {
                 throw failure;
             }
+            Throwable trace = new Throwable(failure.getClass().getName());
+            trace.setStackTrace(failure.getStackTrace());
+            reported.add(new Output.Bug(trace));
             String place = Arrays.stream(failure.getStackTrace())
                     .filter(frame -> frame.getClassName().startsWith("io.compactor."))
                     .limit(4)

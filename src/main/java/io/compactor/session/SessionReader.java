@@ -2,7 +2,9 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.Internal;
 import io.compactor.records.Context;
+import io.compactor.records.Limits;
 import io.compactor.records.Page;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.summary.Search;
@@ -32,6 +34,7 @@ public final class SessionReader {
     private static final int SEARCH_ITEMS = 50_000;
 
     private final StoreReader store;
+    private final Limits limits;
 
     /** An item as it arrived. */
     public record Original(long seq, @Nullable String eventId, RawJson item) {}
@@ -43,22 +46,39 @@ public final class SessionReader {
     public record Backlog(long degraded, long overLimit, long pending, OptionalLong oldestPendingMillis) {}
 
     public SessionReader(StoreReader store) {
-        this.store = store;
+        this(store, Limits.DEFAULT);
     }
 
-    /** The whole context, for the session's own model or as {@code model} can read it. */
+    @Internal
+    public SessionReader(StoreReader store, Limits limits) {
+        this.store = store;
+        this.limits = limits;
+    }
+
+    /** The whole context, for the session's own model or as {@code model} can read it. One too large throws {@link Refusal}. */
     public Optional<Context> context(String id, @Nullable String model) {
         return read(id, log -> new Contexts(log).whole(model));
     }
 
-    /** Reads the items that the next context will mostly consist of. */
-    public ReadAhead readAhead(String id) {
-        return read(id, Log::readAhead).orElse(ReadAhead.NONE);
+    /** About how many bytes the whole context has, or 0 if there is none or it is too large to be built. It reads no item. */
+    @Internal
+    public long contextBytes(String id) {
+        return read(id, log -> log.header.size.bytes() > limits.maxViewBytes() ? 0 : log.header.size.bytes() + 1)
+                .orElse(0L);
     }
 
-    /** The whole context as it is now, reading only what {@code earlier} lacks. */
+    /** @deprecated Reads nothing. */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester")
+    public ReadAhead readAhead(String id) {
+        return ReadAhead.NONE;
+    }
+
+    /** @deprecated Use {@link #context}. */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester")
     public Optional<Context> contextAfter(String id, ReadAhead earlier) {
-        return read(id, log -> new Contexts(log.with(earlier)).whole(null));
+        return context(id, null);
     }
 
     /** The context with null for {@code system}, {@code tools}, {@code items} and {@code seqs}. */
@@ -92,8 +112,14 @@ public final class SessionReader {
 
     /** The originals on the current branch that follow {@code after} in the given order. A page is bounded in bytes. */
     public Optional<Page<Original>> items(String id, @Nullable Long after, int limit, boolean descending) {
+        return items(id, after, limit, descending, false);
+    }
+
+    @Internal
+    public Optional<Page<Original>> items(
+            String id, @Nullable Long after, int limit, boolean descending, boolean allBranches) {
         return read(id, log -> {
-            Seqs branch = log.branch();
+            Seqs branch = log.seqs(allBranches);
             List<Original> page = new ArrayList<>();
             long bytes = 0;
             long seq = branch.step(after, descending);
@@ -116,6 +142,12 @@ public final class SessionReader {
         return read(id, log -> new Passages(log).ofItems(generation, range));
     }
 
+    /** The originals of every branch, readable. */
+    @Internal
+    public Optional<Page<Passages.Row>> allPassages(String id, Passages.Range range) {
+        return read(id, log -> new Passages(log).of(log.seqs(true), range));
+    }
+
     public Optional<Page<Sizes.Row>> sizes(String id, @Nullable Long after, int limit) {
         return read(id, log -> new Sizes(log).ofItems(after, limit));
     }
@@ -129,9 +161,15 @@ public final class SessionReader {
      * There is more if matches were left out, or if the scan budget ended before the oldest item.
      */
     public Optional<Page<Search.Hit>> search(String id, String query, int limit, @Nullable Long before) {
+        return search(id, query, limit, before, false);
+    }
+
+    @Internal
+    public Optional<Page<Search.Hit>> search(
+            String id, String query, int limit, @Nullable Long before, boolean allBranches) {
         Search search = new Search(query);
         return read(id, log -> {
-            Seqs branch = log.branch();
+            Seqs branch = log.seqs(allBranches);
             List<Search.Match> matches = new ArrayList<>();
             long bytes = 0;
             long seq = branch.before(before == null ? Long.MAX_VALUE : before);
@@ -153,10 +191,15 @@ public final class SessionReader {
         return read(id, log -> {
             Seqs all = Seqs.NONE.plus(1, log.header.generation);
             List<Context.Checkpoint> page = new ArrayList<>();
+            long bytes = 0;
             long generation = all.step(after, descending);
-            for (; generation != 0 && page.size() < limit; generation = all.step(generation, descending)) {
+            for (;
+                    generation != 0 && page.size() < limit && bytes < PAGE_BYTES;
+                    generation = all.step(generation, descending)) {
                 Checkpoint checkpoint = log.checkpoint(generation);
-                page.add(checkpoint.describe(checkpoint.history().prose(), references(log, checkpoint.message())));
+                Item message = checkpoint.message();
+                bytes += message == null ? 0 : message.json().length();
+                page.add(checkpoint.describe(checkpoint.history().prose(), references(log, message)));
             }
             return new Page<>(page, generation != 0);
         });
@@ -217,7 +260,7 @@ public final class SessionReader {
                 return Optional.empty();
             }
             try {
-                return Optional.of(query.apply(new Log(id, Header.decode(header), store::get, store)));
+                return Optional.of(query.apply(new Log(id, Header.decode(header), store::get, store, limits)));
             } catch (Log.MissingEntry moved) {
                 if (tries == TRIES) {
                     throw new Sessions.Unavailable("the session is changing too fast to be read");

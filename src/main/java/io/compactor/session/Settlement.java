@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.compactor.records.Context;
 import io.compactor.records.Context.Problem;
 import io.compactor.records.Context.Status;
+import io.compactor.records.Refusal;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.transcript.Json;
 import java.time.Duration;
@@ -28,12 +29,23 @@ final class Settlement {
     void settle(long earliestExpiry) {
         new Planner(session).check();
         new Requests(session).pursue();
+        save(earliestExpiry, null);
+    }
+
+    /** Ends a command whose planning has failed, so that its event is kept. The next command plans again. */
+    void settleWithoutPlanning(Refusal cause) {
+        session.publishes = false;
+        header.cutContinues = false;
+        save(0, new Problem("planning_failed", cause.reason()));
+    }
+
+    private void save(long earliestExpiry, @Nullable Problem planning) {
         Status before = header.status;
-        header.problem = problem();
-        header.status = header.tokens() > header.policy.limit()
+        header.problem = planning != null ? planning : problem();
+        header.status = header.tokens() > header.policy.limit() || tooManyBytes()
                 ? Status.OVER_LIMIT
                 : header.problem == null ? Status.OK : Status.DEGRADED;
-        if (session.publishes || header.status != before) {
+        if (planning == null && (session.publishes || header.status != before)) {
             publish();
         }
         schedule(earliestExpiry);
@@ -75,10 +87,19 @@ final class Settlement {
                             ? "the last group is over the limit, and holds what cannot be clipped"
                             : "the context is over the limit and auto_compact is off; send a compact event");
         }
+        if (tooManyBytes()) {
+            return new Problem(
+                    "context_limit_exceeded",
+                    "the context has more than four times max_record_bytes; send a compact event, or unpin items");
+        }
         if (header.work.failure != null) {
             return new Problem("summarizer_failed", header.work.failure);
         }
         return header.owed ? new Problem("summary_pending", "a digest stands in until the summary arrives") : null;
+    }
+
+    private boolean tooManyBytes() {
+        return header.size.bytes() > session.settings.limits().maxViewBytes();
     }
 
     private void publish() {
@@ -95,7 +116,7 @@ final class Settlement {
     private void schedule(long earliestExpiry) {
         Work.Pending pending = header.work.pending;
         long due = Math.min(
-                pending == null ? Long.MAX_VALUE : pending.due,
+                header.cutContinues ? session.now + 1 : pending == null ? Long.MAX_VALUE : pending.due,
                 Math.min(publishDue(header), Math.max(earliestExpiry, expiryDue(header))));
         if (due == Long.MAX_VALUE) {
             setTimer(0);

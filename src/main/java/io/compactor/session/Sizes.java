@@ -54,6 +54,7 @@ public final class Sizes {
 
     /** Shares out the context's size, which a provider may have reported, in proportion to the estimates. */
     Breakdown ofContext() {
+        log.requireWithinLimit(header.size.bytes(), "the context");
         Map<Kind, Long> estimates = estimates();
         long tokens = header.tokens();
         long overhead = Math.min(tokens, header.meter.overhead(header.policy.overheadTokens()));

@@ -29,11 +29,21 @@ final class Survey {
     final Checkpoint base;
 
     final Seqs branch;
-    final Pins pins;
+    /** With the instructions released that no longer fit. */
+    Pins pins;
     /** As the base shows it. */
     final List<Entry> tail;
 
     final Budgets budgets;
+
+    /** The last seq that was read. It is short of the branch's end if the tail is too large for one command. */
+    private final long horizon;
+
+    /** The size of what lies beyond the horizon. */
+    private Size unread = Size.ZERO;
+
+    private long hiddenBytes;
+
     /** The originals of the hidden items that a view may keep. */
     private final SortedMap<Long, Entry> hidden = new TreeMap<>();
 
@@ -46,9 +56,10 @@ final class Survey {
         this.header = log.header;
         this.base = base;
         this.branch = branch;
-        pins = log.pins();
         History history = base.history();
         tail = log.tail(base, branch.between(history.hidden(), Long.MAX_VALUE));
+        horizon = tail.isEmpty() ? branch.last() : tail.get(tail.size() - 1).seq();
+        pins = log.pins();
         base.kept().forEach(this::load);
         load(history.firstRequest());
         load(history.hidden() == 0 ? 0 : log.entry(history.hidden()).request());
@@ -57,12 +68,30 @@ final class Survey {
                 .forEach(this::loadGroup);
 
         Size floor = header.standingSize();
-        List<Long> openCalls = hiding(branch.last()).openCalls();
-        for (Entry entry : required(candidates(Long.MAX_VALUE), openCalls)) {
+        List<Long> openCalls = hiding(horizon).openCalls();
+        List<Entry> candidates = candidates(Long.MAX_VALUE);
+        pins = pins.releasing(Instructions.surplus(candidates, required(candidates, openCalls), pins, log, branch));
+        for (Entry entry : required(candidates, openCalls)) {
             floor = floor.plus(size(entry));
         }
         header.floor = floor;
         budgets = new Budgets(header, limits);
+        if (isPartial()) {
+            unread = header.size.minus(new Layout(this, history).size());
+        }
+    }
+
+    boolean isPartial() {
+        return horizon < branch.last();
+    }
+
+    Size unread() {
+        return unread;
+    }
+
+    /** Throws {@link Refusal} unless the whole tail was read. */
+    void requireWhole() {
+        log.requireWithinLimit(isPartial() ? Long.MAX_VALUE : 0, "the items that are not yet compacted");
     }
 
     /** The list as a message shows it. The layouts that a plan weighs mostly share one, and it is costly to write. */
@@ -181,6 +210,9 @@ final class Survey {
         if (cut <= history.hidden()) {
             return history;
         }
+        if (cut > horizon) {
+            requireWhole();
+        }
         long first = history.firstRequest();
         Set<Long> open = new TreeSet<>(history.openCalls());
         for (Entry entry : tailThrough(cut)) {
@@ -194,9 +226,15 @@ final class Survey {
     }
 
     private void load(long seq) {
-        if (seq != 0) {
-            hidden.computeIfAbsent(seq, log::hold);
+        if (seq != 0 && !hidden.containsKey(seq)) {
+            keep(log.hold(seq));
         }
+    }
+
+    private void keep(Entry entry) {
+        hiddenBytes +=
+                hidden.put(entry.seq(), entry) == null ? entry.item().json().length() : 0;
+        log.requireWithinLimit(hiddenBytes / 2, "instructions and pins");
     }
 
     private void loadGroup(long first) {
@@ -205,7 +243,7 @@ final class Survey {
             if (entry.group() != first) {
                 return;
             }
-            hidden.put(seq, entry);
+            keep(entry);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.records.Limits;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import java.time.Duration;
@@ -19,12 +20,14 @@ final class OwnedPartition {
     private final Database database;
     private final Waiters waiters;
     private final long leaseNanos;
+    private final Limits limits;
     private final Set<String> changed = new HashSet<>();
     private volatile boolean hasRead;
     private long lastTick = System.nanoTime();
     private volatile long confirmed = lastTick;
 
-    OwnedPartition(int number, Database database, Waiters waiters, Duration lease) {
+    OwnedPartition(int number, Database database, Waiters waiters, Duration lease, Limits limits) {
+        this.limits = limits;
         this.number = number;
         this.database = database;
         this.waiters = waiters;
@@ -77,6 +80,6 @@ final class OwnedPartition {
         if (!leased()) {
             throw new Sessions.Unavailable("this instance has lost touch with Kafka, and its sessions may have moved");
         }
-        return database.readCommitted(store -> query.apply(new SessionReader(store)));
+        return database.readCommitted(store -> query.apply(new SessionReader(store, limits)));
     }
 }

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.records.Limits;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +23,8 @@ final class OwnedPartitions {
         return databases;
     }
 
-    OwnedPartition acquire(int number) {
-        OwnedPartition partition = new OwnedPartition(number, databases.of(number), waiters, lease);
+    OwnedPartition acquire(int number, Limits limits) {
+        OwnedPartition partition = new OwnedPartition(number, databases.of(number), waiters, lease, limits);
         partition.database().onCommit(partition::committed);
         owned.put(number, partition);
         return partition;

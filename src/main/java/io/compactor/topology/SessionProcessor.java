@@ -16,9 +16,13 @@ import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.processor.api.RecordMetadata;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs the state machine for one partition of the command topic, from the end of its restoration until it moves. */
 final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]> {
+    private static final Logger LOG = LoggerFactory.getLogger(SessionProcessor.class);
+
     static final Duration TICK = Duration.ofMillis(200);
     /** For one partition's timers, so that a tick stays far inside the transaction timeout. */
     private static final Duration TICK_BUDGET = Duration.ofMillis(20);
@@ -55,7 +59,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
         partitionCount = PartitionCount.check(store, topics.partitions());
         outbox = new Outbox(context, settings.limits(), SessionTopology.REJECTIONS);
         machine = new SessionMachine(store, settings);
-        owned = partitions.acquire(context.taskId().partition());
+        owned = partitions.acquire(context.taskId().partition(), settings.limits());
         // Every tick costs a commit. Ticks that start from one instant share it.
         context.schedule(Instant.EPOCH, TICK, PunctuationType.WALL_CLOCK_TIME, this::tick);
     }
@@ -101,6 +105,8 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
             metrics.count(output);
             if (output instanceof Output.Request request) {
                 outbox.request(request);
+            } else if (output instanceof Output.Bug bug) {
+                LOG.error("A bug in the handling of a session", bug.trace());
             } else if (output instanceof Output.Window window) {
                 owned.changed(window.sessionId());
                 outbox.window(window);

@@ -2,6 +2,11 @@ package io.compactor.transcript;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 
 /**
  * What one model call used, in the same terms for every provider.
@@ -17,7 +22,7 @@ public record Usage(long inputTokens, long cacheReadTokens, long cacheWriteToken
     private static final long LARGEST = 1_000_000_000;
 
     /**
-     * The size of the prompt and the answer, from a usage object of any of the three APIs. The keys tell them apart,
+     * The size of the prompt and the answer, from the usage object of an API or a framework. The keys tell them apart,
      * since gateways hand one provider's usage to a client of another. Missing figures are 0.
      */
     public static Usage measured(JsonNode usage) {
@@ -39,22 +44,62 @@ public record Usage(long inputTokens, long cacheReadTokens, long cacheWriteToken
         return sum.isEmpty() ? single(usage) : sum;
     }
 
+    /** Frameworks respell the providers' keys, so a key is compared without its case and its underscores. */
     private static Usage single(JsonNode usage) {
-        boolean chat = usage.has("prompt_tokens");
-        long input = count(usage, chat ? "prompt_tokens" : "input_tokens");
-        long output = count(usage, chat ? "completion_tokens" : "output_tokens");
-        JsonNode details = usage.path(chat ? "prompt_tokens_details" : "input_tokens_details");
-        if (chat || details.isObject()) {
-            return new Usage(input, count(details, "cached_tokens"), count(details, "cache_write_tokens"), output);
+        Map<String, JsonNode> fields = respelled(usage);
+        long input = first(
+                fields,
+                "prompttokens",
+                "inputtokens",
+                "prompttokencount",
+                "inputtokencount",
+                "promptevalcount",
+                "input");
+        long output = first(
+                        fields,
+                        "completiontokens",
+                        "outputtokens",
+                        "candidatestokencount",
+                        "outputtokencount",
+                        "evalcount",
+                        "output")
+                + first(fields, "thoughtstokencount");
+        for (String name : List.of("prompttokensdetails", "inputtokensdetails", "inputtokendetails")) {
+            if (fields.get(name) instanceof ObjectNode object) {
+                Map<String, JsonNode> details = respelled(object);
+                return new Usage(
+                        input,
+                        first(details, "cachedtokens", "cachereadtokens", "cacheread"),
+                        first(details, "cachewritetokens", "cachecreation"),
+                        output);
+            }
         }
-        long read = count(usage, "cache_read_input_tokens");
-        long written = count(usage, "cache_creation_input_tokens");
-        return new Usage(input + read + written, read, written, output);
+        long read = first(fields, "cachereadinputtokens", "cacheread");
+        long written = first(fields, "cachecreationinputtokens", "cachewriteinputtokens", "cachewrite");
+        // Anthropic counts cached tokens beside the input. A total can show that a gateway has added them in.
+        boolean included = fields.containsKey("prompttokens")
+                || (input >= read + written && first(fields, "totaltokens") == input + output);
+        return new Usage(included ? input : input + read + written, read, written, output);
     }
 
-    private static long count(JsonNode holder, String field) {
-        JsonNode value = holder.path(field);
-        return value.isNumber() ? (long) Math.max(0, Math.min(LARGEST, value.doubleValue())) : 0;
+    private static Map<String, JsonNode> respelled(JsonNode object) {
+        Map<String, JsonNode> fields = new HashMap<>();
+        object.properties()
+                .forEach(field ->
+                        fields.put(field.getKey().replace("_", "").toLowerCase(Locale.ROOT), field.getValue()));
+        return fields;
+    }
+
+    /** The first of these fields that holds a count, by itself or as the {@code total} of its parts. */
+    private static long first(Map<String, JsonNode> fields, String... names) {
+        for (String name : names) {
+            JsonNode value = fields.get(name);
+            JsonNode count = value != null && value.isObject() ? value.get("total") : value;
+            if (count != null && count.isNumber()) {
+                return (long) Math.max(0, Math.min(LARGEST, count.doubleValue()));
+            }
+        }
+        return 0;
     }
 
     public Usage plus(Usage other) {

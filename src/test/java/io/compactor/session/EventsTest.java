@@ -52,25 +52,6 @@ class EventsTest {
     }
 
     @Test
-    void whatWasReadAheadChangesNoContextWhateverHappensMeanwhile() {
-        talk.append(IntStream.range(0, 50).mapToObj(talk::user).toArray(JsonNode[]::new));
-        List<Runnable> changes = List.of(
-                () -> talk.turns(1),
-                () -> talk.send("{'type': 'rewind', 'to': 45}", talk.user(3)),
-                () -> talk.summarize(talk.turnsUntilRequest(), "Summary"),
-                () -> {
-                    talk.send("{'type': 'delete'}");
-                    talk.append(
-                            IntStream.range(0, 200).mapToObj(i -> talk.user(1)).toArray(JsonNode[]::new));
-                });
-        for (Runnable change : changes) {
-            ReadAhead earlier = talk.reader.readAhead(Talk.ID);
-            change.run();
-            assertThat(talk.reader.contextAfter(Talk.ID, earlier)).contains(talk.context());
-        }
-    }
-
-    @Test
     void onlyAnEventWithContentCreatesASession() {
         talk.send("{'type': 'delete'}");
         assertThat(talk.send("{'publish': true}").refusal().code()).isEqualTo(Code.SESSION_NOT_FOUND);
@@ -107,7 +88,8 @@ class EventsTest {
     void aDamagedSessionStopsNoOtherAndAFailingStoreStopsAll() {
         talk.turnsUntilRequest();
         talk.store.delete(Keys.owned(Keys.ITEM, Keys.owner(Talk.ID, 0), 1));
-        assertThat(talk.send("{'publish': true}").refusal().code()).isEqualTo(Code.INTERNAL_ERROR);
+        assertThat(talk.send("{'type': 'compact'}").refusal().code()).isEqualTo(Code.INTERNAL_ERROR);
+        assertThat(talk.last(Output.Bug.class).trace()).hasStackTraceContaining("MissingEntry");
         talk.pass(3_600_000);
         assertThat(talk.last(Output.Handled.class).receipt().refusal())
                 .hasMessageContaining("MissingEntry at Log.java");

@@ -17,6 +17,7 @@ import io.compactor.session.RandomTranscript.Kind;
 import io.compactor.session.RandomTranscript.Made;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -63,7 +64,7 @@ final class Simulation {
         }
         catchUp();
         submit(Json.object().put("type", "delete"), () -> shadow = new Shadow());
-        tick(Receipt.LIFETIME.toMillis() + 1);
+        tick(Duration.ofDays(8).toMillis());
         require(
                 "Accounted",
                 snapshot().isEmpty(),

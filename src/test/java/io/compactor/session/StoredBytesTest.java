@@ -67,7 +67,8 @@ class StoredBytesTest {
                     assertSame(
                             Stored.CHECKPOINT,
                             value,
-                            Checkpoint.decode(1, value).encode());
+                            Checkpoint.decode(1, value, none -> Checkpoint.START)
+                                    .encode());
                 case Keys.PINS ->
                     assertSame(Stored.PINS, value, Pins.decode(value).encode(null));
                 case Keys.RECEIPT -> assertSame(Stored.RECEIPT, value, Receipts.encode(Receipts.decode(value)));

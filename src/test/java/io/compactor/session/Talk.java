@@ -22,7 +22,7 @@ final class Talk {
     static final String ID = "team/1";
 
     final MemoryStore store = new MemoryStore();
-    final SessionReader reader = new SessionReader(store);
+    final SessionReader reader;
     final List<Output> outputs = new ArrayList<>();
     final SessionMachine machine;
     long now = 1_000_000;
@@ -35,6 +35,7 @@ final class Talk {
 
     Talk(String format, String policy, Limits limits) {
         Policy defaults = Policy.DEFAULT.with(json("{'context_window': 11000, 'reserved_output_tokens': 1000}"));
+        reader = new SessionReader(store, limits);
         machine = new SessionMachine(store, new SessionSettings(defaults, limits, UnreliableWorker.PROFILES));
         send("{'format': '%s', 'policy': {%s}}".formatted(format, policy));
     }
