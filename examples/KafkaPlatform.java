@@ -36,7 +36,9 @@ public class KafkaPlatform {
         }
         ((Logger) LoggerFactory.getLogger("ROOT")).setLevel(Level.ERROR);
         String session = arguments.length > 1 ? arguments[1] : "platform-" + UUID.randomUUID();
-        Map<String, Object> writing = Map.of("bootstrap.servers", arguments[0]);
+        // With more requests in flight, a new partition can take a later batch before the first. See docs/kafka.md.
+        Map<String, Object> writing =
+                Map.of("bootstrap.servers", arguments[0], "max.in.flight.requests.per.connection", 1);
         Map<String, Object> reading = Map.of("bootstrap.servers", arguments[0], "isolation.level", "read_committed");
         try (var producer = new KafkaProducer<>(writing, new StringSerializer(), new StringSerializer());
                 var consumer = new KafkaConsumer<>(reading, new StringDeserializer(), new StringDeserializer())) {

@@ -81,8 +81,7 @@ record CallsInFlight(Rig rig, Workload workload, Scale scale, Report report) {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A lost request shows as a missing result.
     private void send(Installation running, int count, ToIntFunction<Conversation> items) {
-        // If a new partition refuses the first batch and takes the second, the first is out of order for ever.
-        try (var producer = running.producer(Map.of("max.in.flight.requests.per.connection", 1))) {
+        try (var producer = running.producer(Map.of())) {
             for (Conversation session : workload.sessions("calls", count, 1)) {
                 producer.send(running.record(
                         Topic.REQUESTS, session.id(), Json.bytes(request(session, items.applyAsInt(session)))));

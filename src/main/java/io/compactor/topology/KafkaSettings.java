@@ -2,6 +2,7 @@ package io.compactor.topology;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.compactor.records.KafkaClients;
 import io.compactor.transcript.TextFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -89,9 +90,7 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
 
     /** What every client starts from; the caller may change the map. */
     public Map<String, Object> clientProperties() {
-        Map<String, Object> properties = new HashMap<>();
-        properties.put("bootstrap.servers", Objects.requireNonNull(bootstrapServers));
-        properties.put("enable.metrics.push", "false");
+        Map<String, Object> properties = KafkaClients.properties(Objects.requireNonNull(bootstrapServers));
         properties.putAll(config);
         return properties;
     }

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.records.KafkaClients;
 import io.compactor.session.SessionSettings;
 import java.time.Duration;
 import java.util.List;
@@ -47,6 +48,7 @@ public record PipelineSettings(
         Map<String, Object> properties = producerProperties();
         properties.putIfAbsent(
                 "poll.ms", Math.min(100, processor.commitInterval().toMillis()));
+        KafkaClients.boundedPolls(sessions.limits()).forEach(properties::putIfAbsent);
         properties.put("heartbeat.interval.ms", (int) HEARTBEAT.toMillis());
         // Events and results need no common order, so neither waits for the other.
         properties.putIfAbsent("max.task.idle.ms", -1);

@@ -2,6 +2,8 @@ package io.compactor.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.records.KafkaClients;
+import io.compactor.records.Limits;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -42,6 +44,7 @@ public final class TopicTail implements AutoCloseable {
         // It says why a cluster cannot be reached, where a consumer would only time out.
         Cluster.connect(kafka, topics).close();
         Map<String, Object> properties = kafka.clientProperties();
+        KafkaClients.boundedPolls(Limits.DEFAULT).forEach(properties::putIfAbsent);
         properties.put("isolation.level", "read_committed");
         properties.put("auto.offset.reset", "earliest");
         properties.put("allow.auto.create.topics", "false");

@@ -1,6 +1,7 @@
 package io.compactor.worker;
 
 import io.compactor.provider.Summarizers;
+import io.compactor.records.KafkaClients;
 import io.compactor.records.Limits;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -69,7 +70,7 @@ public final class Worker implements AutoCloseable {
         this.summarizers = summarizers;
         this.onFatal = onFatal;
         this.backlog = new Backlog(settings, summarizers.names(), meters);
-        this.reader = new RequestReader(consumer(connection), backlog, this::collectWritten);
+        this.reader = new RequestReader(consumer(connection, limits), backlog, this::collectWritten);
         this.calls = new Calls(
                 summarizers,
                 producer(connection, limits),
@@ -144,8 +145,8 @@ public final class Worker implements AutoCloseable {
         }
     }
 
-    private static KafkaConsumer<byte[], byte[]> consumer(Connection connection) {
-        Map<String, Object> config = new HashMap<>();
+    private static KafkaConsumer<byte[], byte[]> consumer(Connection connection, Limits limits) {
+        Map<String, Object> config = new HashMap<>(KafkaClients.boundedPolls(limits));
         config.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 10_000);
         config.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1_000);
         // Going back for parked requests waits for the fetch that is out.
@@ -164,7 +165,7 @@ public final class Worker implements AutoCloseable {
     }
 
     private static KafkaProducer<byte[], byte[]> producer(Connection connection, Limits limits) {
-        Map<String, Object> config = new HashMap<>();
+        Map<String, Object> config = new HashMap<>(KafkaClients.ORDERED_WRITES);
         config.put(ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4");
         config.put(ProducerConfig.MAX_BLOCK_MS_CONFIG, 5_000);
         config.put(ProducerConfig.BUFFER_MEMORY_CONFIG, Math.max(32L << 20, 2L * limits.maxRecordBytes()));

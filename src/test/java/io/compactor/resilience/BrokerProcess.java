@@ -1,9 +1,9 @@
 package io.compactor.resilience;
 
 import io.compactor.cli.EmbeddedBroker;
+import io.compactor.records.KafkaClients;
 import java.io.File;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -28,7 +28,7 @@ public final class BrokerProcess {
 
     /** What a client needs to reach it; the caller may change the map. */
     static Map<String, Object> client(Child broker) {
-        return new HashMap<>(Map.of("bootstrap.servers", "127.0.0.1:" + broker.port(), "enable.metrics.push", "false"));
+        return KafkaClients.properties("127.0.0.1:" + broker.port());
     }
 
     public static void main(String[] arguments) throws InterruptedException {

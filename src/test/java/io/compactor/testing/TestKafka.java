@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import io.compactor.cli.EmbeddedBroker;
+import io.compactor.records.KafkaClients;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -60,7 +61,7 @@ public final class TestKafka {
 
     /** What a client needs to reach the broker; the caller may change the map. */
     public static Map<String, Object> clientProperties() {
-        return new HashMap<>(Map.of("bootstrap.servers", bootstrapServers(), "enable.metrics.push", "false"));
+        return KafkaClients.properties(bootstrapServers());
     }
 
     public static Admin admin() {

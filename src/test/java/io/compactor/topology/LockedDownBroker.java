@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.compactor.cli.Configuration;
 import io.compactor.cli.EmbeddedBroker;
 import io.compactor.cli.Ports;
+import io.compactor.records.KafkaClients;
 import io.compactor.testing.Program;
 import io.compactor.testing.TestService;
 import java.io.IOException;
@@ -164,7 +165,7 @@ public final class LockedDownBroker implements AutoCloseable {
 
     /** The properties of a client that may do anything. */
     public Map<String, Object> operator() {
-        return Map.of("bootstrap.servers", operatorAddress, "enable.metrics.push", "false");
+        return KafkaClients.properties(operatorAddress);
     }
 
     public Configuration as(String user) throws IOException {
