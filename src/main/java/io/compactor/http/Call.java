@@ -5,6 +5,8 @@ import io.compactor.records.SessionIds;
 import io.compactor.session.Caller;
 import io.compactor.topology.Traceparent;
 import io.javalin.http.Context;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +22,12 @@ record Call(
         Query query,
         @Nullable String authorization,
         @Nullable String traceparent,
-        boolean forwarded) {
+        boolean forwarded,
+        Admission.Ticket ticket) {
 
     static final String FORWARDED = "Compactor-Forwarded";
 
-    static Call of(Endpoint endpoint, Caller caller, Context http) {
+    static Call of(Endpoint endpoint, Caller caller, Context http, Admission.Ticket ticket) {
         return new Call(
                 endpoint,
                 caller,
@@ -32,7 +35,8 @@ record Call(
                 Query.parse(http.queryString(), endpoint.parameters()),
                 http.header("Authorization"),
                 Traceparent.validated(http.header("traceparent")),
-                http.header(FORWARDED) != null);
+                http.header(FORWARDED) != null,
+                ticket);
     }
 
     /** Takes the path as it was sent, since an id may hold all that a server would tidy away. */
@@ -41,6 +45,11 @@ record Call(
         return SessionIds.checked(PercentEncoding.decode(segment)
                 .orElseThrow(() ->
                         new Refusal(Refusal.Code.INVALID_SESSION_ID, "the session id is not percent-encoded UTF-8")));
+    }
+
+    /** Builds an answer once there is room for the {@code bytes} that building it takes. */
+    CompletableFuture<Reply> answer(long bytes, Supplier<Reply> build) {
+        return ticket.awaitRoom(sessionId, bytes).thenApply(room -> build.get());
     }
 
     /** The path and the query, for asking another instance. */

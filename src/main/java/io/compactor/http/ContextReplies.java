@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.compactor.records.Context;
 import io.compactor.session.Receipt;
+import io.compactor.session.Sessions;
 import io.compactor.transcript.Json;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -31,6 +32,11 @@ final class ContextReplies {
             @Nullable String eventId, boolean duplicate, List<Long> appended, String sessionId, boolean deleted) {}
 
     private ContextReplies() {}
+
+    /** The memory that an answer with the session's items takes while it is built: stored, in pieces, and whole. */
+    static long bytesToBuild(Sessions sessions, String id) {
+        return 3 * sessions.read(id, state -> state.contextBytes(id));
+    }
 
     static Reply answer(Receipt receipt, Context context) {
         // Another writer's event may have followed this one, and `if_version` must then report the conflict.

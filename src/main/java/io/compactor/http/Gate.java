@@ -20,6 +20,8 @@ import org.slf4j.LoggerFactory;
 /** What every guarded request goes through: authentication, scope, admission, and at last its answer and its metrics. */
 final class Gate {
     private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
+    /** A reply of up to this size is written without waiting for its client. */
+    private static final int SOCKET_BUFFER_BYTES = 16 * 1024;
 
     /** Serves an admitted request. An empty reply means that the response is written already. */
     @FunctionalInterface
@@ -69,15 +71,14 @@ final class Gate {
         }
 
         void serve(boolean writes, Work work) {
-            CompletableFuture<Optional<Reply>> outcome = begin(writes, work)
-                    .exceptionally(failure -> Optional.of(errors.apply(explain(Futures.causeOf(failure)))));
-            if (outcome.isDone()) {
-                finish(outcome.join());
-                UnreadBody.discard(http);
-            } else {
-                // Writing blocks, so it must leave whichever thread completes the work.
-                http.future(() -> outcome.thenAcceptAsync(this::finish, threads));
-            }
+            http.future(() -> {
+                CompletableFuture<Optional<Reply>> outcome = begin(writes, work)
+                        .exceptionally(failure -> Optional.of(errors.apply(explain(Futures.causeOf(failure)))));
+                // Writing may block, so it must leave whichever other thread completes the work.
+                return outcome.thenComposeAsync(this::write, outcome.isDone() ? Runnable::run : threads)
+                        .whenComplete((written, failure) -> finish())
+                        .thenCompose(written -> Upload.of(http).discardRest());
+            });
         }
 
         private CompletableFuture<Optional<Reply>> begin(boolean writes, Work work) {
@@ -87,7 +88,7 @@ final class Gate {
                         if (writes && !caller.mayWrite()) {
                             throw new ApiError(ApiError.Code.FORBIDDEN, "the token may only read");
                         }
-                        Admission.Ticket admitted = admission.admit();
+                        Admission.Ticket admitted = admission.admit(caller);
                         ticket = admitted;
                         return work.start(http, caller, admitted);
                     });
@@ -107,22 +108,27 @@ final class Gate {
             return new ApiError(ApiError.Code.INTERNAL_ERROR, "the request failed; the service's log has the cause");
         }
 
-        private void finish(Optional<Reply> reply) {
+        private CompletableFuture<Void> write(Optional<Reply> outcome) {
             try {
-                if (reply.isPresent() && !http.res().isCommitted()) {
-                    if (ticket != null) {
-                        ticket.charge(reply.get().body().length);
+                if (outcome.isPresent() && !http.res().isCommitted()) {
+                    Reply reply = outcome.get();
+                    if (ticket != null && reply.body().length > SOCKET_BUFFER_BYTES) {
+                        ticket.count(reply.body().length);
+                        return Download.start(http, reply, ticket);
                     }
-                    reply.get().writeTo(http.res());
+                    reply.writeTo(http.res());
                 }
             } catch (IOException e) {
                 LOG.debug("A client of {} left before its answer", route);
-            } finally {
-                if (ticket != null) {
-                    ticket.release();
-                }
-                metrics.answered(http.method().name(), route, http.statusCode(), System.nanoTime() - started);
             }
+            return CompletableFuture.completedFuture(null);
+        }
+
+        private void finish() {
+            if (ticket != null) {
+                ticket.release();
+            }
+            metrics.answered(http.method().name(), route, http.statusCode(), System.nanoTime() - started);
         }
     }
 }

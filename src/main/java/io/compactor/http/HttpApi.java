@@ -73,17 +73,17 @@ public final class HttpApi implements AutoCloseable {
             List<Route> moreRoutes) {
         boolean guarded = sessions != null || !moreRoutes.isEmpty();
         Keyring keyring = new Keyring(guarded ? settings.tokens() : List.of(), environment);
-        Admission admission = new Admission(settings.maxRequests(), settings.maxBytesInFlight());
-        HttpMetrics metrics = new HttpMetrics(registry, admission);
         QueuedThreadPool pool = new QueuedThreadPool(MOST_THREADS, 4);
         pool.setName("http");
+        Admission admission = new Admission(settings, pool);
+        HttpMetrics metrics = new HttpMetrics(registry, admission);
         RequestThreads threads = new RequestThreads(pool);
         Gate gate = new Gate(keyring, new BrowserGuard(settings.allowedHosts()), admission, metrics, threads);
         Javalin server = Javalin.create(config -> {
             config.jetty.threadPool = pool;
             config.jetty.addConnector((jetty, http) -> listen(jetty, http, settings, guarded && keyring.isEmpty()));
             configure(config, new ServerErrors(metrics));
-            Routes routes = new Routes(config.routes, gate);
+            Routes routes = new Routes(config.routes, gate, threads);
             routes.addProbes(health, admission, registry);
             if (sessions != null) {
                 routes.addInspector();

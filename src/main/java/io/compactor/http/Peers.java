@@ -41,8 +41,7 @@ final class Peers {
             request.header("traceparent", call.traceparent());
         }
         boolean writes = call.endpoint().writes();
-        CompletableFuture<HttpResponse<byte[]>> answer = client().sendAsync(
-                        request.build(), HttpResponse.BodyHandlers.ofByteArray())
+        CompletableFuture<HttpResponse<byte[]>> answer = client().sendAsync(request.build(), head -> bodyOf(head, call))
                 // The request's own timeout ends with the headers.
                 .orTimeout(timeout.plus(MARGIN).toMillis(), TimeUnit.MILLISECONDS)
                 .handle((response, failure) -> {
@@ -55,7 +54,18 @@ final class Peers {
         return writes ? admission.untilGraceEnds(answer) : admission.untilStop(answer);
     }
 
+    /** The parts of a list are small, and one request holds several. */
+    private static HttpResponse.BodySubscriber<byte[]> bodyOf(HttpResponse.ResponseInfo head, Call call) {
+        long length = head.headers().firstValueAsLong("Content-Length").orElse(0);
+        return call.endpoint().concernsOneSession()
+                ? new PeerBody(call, length)
+                : HttpResponse.BodySubscribers.ofByteArray();
+    }
+
     private ApiError explain(Throwable failure, boolean writes) {
+        if (failure instanceof ApiError noRoom && !writes) {
+            return noRoom;
+        }
         boolean unsent = failure instanceof ConnectException || failure instanceof HttpConnectTimeoutException;
         metrics.forwarded(unsent ? "unreachable" : "lost");
         return writes && !unsent

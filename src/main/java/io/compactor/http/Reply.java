@@ -18,8 +18,16 @@ record Reply(int status, byte[] body, Map<String, String> headers) {
         return new Reply(200, Json.bytes(value));
     }
 
-    /** Blocks until the client has taken the body, which goes out in one write and is not copied. */
+    /** Blocks until the connection has taken the body. A large one goes through {@link Download}. */
     void writeTo(HttpServletResponse response) throws IOException {
+        writeHead(response);
+        if (body.length > 0) {
+            response.getOutputStream().write(body);
+        }
+        response.flushBuffer();
+    }
+
+    void writeHead(HttpServletResponse response) {
         response.setStatus(status);
         response.setContentType(body.length == 0 ? null : JSON);
         response.setHeader("Cache-Control", "no-store");
@@ -32,8 +40,6 @@ record Reply(int status, byte[] body, Map<String, String> headers) {
         headers.forEach(response::setHeader);
         if (body.length > 0) {
             response.setContentLength(body.length);
-            response.getOutputStream().write(body);
         }
-        response.flushBuffer();
     }
 }

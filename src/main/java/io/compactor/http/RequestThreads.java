@@ -2,10 +2,7 @@ package io.compactor.http;
 
 import java.util.concurrent.Executor;
 
-/**
- * Moves a request back onto the server's threads after a wait, and keeps its further steps on the same thread. So each
- * answer is written before the thread builds another, and a crowd that wakes together does not fill the memory.
- */
+/** Moves a request back onto the server's threads after a wait, and keeps its further steps on the same thread. */
 final class RequestThreads implements Executor {
     private static final ThreadLocal<Boolean> RESUMED = ThreadLocal.withInitial(() -> false);
 

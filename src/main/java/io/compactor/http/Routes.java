@@ -8,10 +8,11 @@ import io.javalin.http.HandlerType;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 
 /** Puts routes on the server. All but the probes, the metrics and the static files go through the {@link Gate}. */
-record Routes(RoutesConfig router, Gate gate) {
+record Routes(RoutesConfig router, Gate gate, Executor threads) {
     private static final Map<String, String> PROMETHEUS_TEXT =
             Map.of("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
 
@@ -45,11 +46,11 @@ record Routes(RoutesConfig router, Gate gate) {
     }
 
     void add(Route route) {
-        RequestBody body = new RequestBody(route.maxBodyBytes(), "the limit of this route");
         Gate.Work work = (http, caller, ticket) -> {
             http.attribute(Route.BODY_RELEASE, (Runnable) ticket::releaseBytes);
-            return route.handler()
-                    .handle(http, caller, body.read(http.req(), ticket))
+            return Upload.of(http)
+                    .read(route.maxBodyBytes(), "the limit of this route", ticket)
+                    .thenComposeAsync(body -> route.handler().handle(http, caller, body), threads)
                     .thenApply(written -> Optional.empty());
         };
         add(

@@ -59,7 +59,9 @@ final class ServerErrors implements Request.Handler {
         }
         metrics.unrouted(status);
         of(status).reply().writeTo(http.res());
-        UnreadBody.discard(http);
+        if (!http.req().isAsyncStarted()) {
+            http.future(Upload.of(http)::discardRest);
+        }
     }
 
     private static ApiError of(int status) {

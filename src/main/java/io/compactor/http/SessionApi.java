@@ -20,10 +20,13 @@ import java.util.concurrent.Executor;
 /** Holds a call to its caller's tenant, then serves it here or at the instance that owns its session. */
 final class SessionApi {
     private static final Duration PLAIN_READ_WAIT = Duration.ofSeconds(5);
+    /** The room for building a page, whose size nobody knows before. The reader bounds each page in bytes. */
+    private static final long PAGE_BYTES = 16 << 20;
 
     private final Sessions sessions;
     private final Peers peers;
-    private final RequestBody events;
+    private final int maxEventBytes;
+    private final Executor threads;
     private final SessionWrites writes;
     private final SessionReads reads;
     private final SessionList list;
@@ -31,7 +34,8 @@ final class SessionApi {
     SessionApi(Sessions sessions, Limits limits, Admission admission, Peers peers, Executor threads) {
         this.sessions = sessions;
         this.peers = peers;
-        this.events = new RequestBody(limits.maxEventBytes(), "max_event_bytes");
+        this.maxEventBytes = limits.maxEventBytes();
+        this.threads = threads;
         this.writes = new SessionWrites(sessions, new EventReader(limits), admission, threads);
         this.reads = new SessionReads(sessions, admission, threads);
         this.list = new SessionList(sessions, peers, threads);
@@ -44,14 +48,22 @@ final class SessionApi {
     }
 
     CompletableFuture<Reply> serve(Endpoint endpoint, Context http, Caller caller, Admission.Ticket ticket) {
-        Call call = Call.of(endpoint, caller, http);
+        Call call = Call.of(endpoint, caller, http, ticket);
         if (!endpoint.concernsOneSession()) {
             return here(call, new byte[0]);
         }
         if (!caller.owns(call.sessionId())) {
             throw notOwned(caller);
         }
-        byte[] body = endpoint == Endpoint.EVENTS ? events.read(http.req(), ticket) : new byte[0];
+        if (endpoint != Endpoint.EVENTS) {
+            return atOwner(call, new byte[0]);
+        }
+        return Upload.of(http)
+                .read(maxEventBytes, "max_event_bytes", ticket)
+                .thenComposeAsync(body -> atOwner(call, body), threads);
+    }
+
+    private CompletableFuture<Reply> atOwner(Call call, byte[] body) {
         Optional<URI> owner = sessions.ownerOf(call.sessionId());
         if (owner.isEmpty()) {
             return here(call, body);
@@ -59,7 +71,7 @@ final class SessionApi {
         if (call.forwarded()) {
             throw new ApiError(ApiError.Code.UNAVAILABLE, "the session is moving between instances");
         }
-        boolean mayWait = endpoint.writes() || call.target().contains("?");
+        boolean mayWait = call.endpoint().writes() || call.target().contains("?");
         return peers.ask(owner.get(), call, body, mayWait ? SessionWrites.longestWait(call) : PLAIN_READ_WAIT)
                 .thenApply(answer -> new Reply(answer.statusCode(), answer.body()));
     }
@@ -69,13 +81,13 @@ final class SessionApi {
             case EVENTS -> writes.post(call, body);
             case DELETE -> writes.delete(call);
             case CONTEXT -> reads.context(call);
-            case ITEMS -> completedFuture(reads.items(call));
-            case SEARCH -> completedFuture(reads.search(call));
-            case CHECKPOINTS -> completedFuture(reads.checkpoints(call));
+            case ITEMS -> call.answer(PAGE_BYTES, () -> reads.items(call));
+            case SEARCH -> call.answer(PAGE_BYTES, () -> reads.search(call));
+            case CHECKPOINTS -> call.answer(PAGE_BYTES, () -> reads.checkpoints(call));
             case SESSION -> completedFuture(reads.session(call));
-            case PASSAGES -> completedFuture(reads.passages(call));
-            case SIZES -> completedFuture(reads.sizes(call));
-            case BREAKDOWN -> completedFuture(reads.breakdown(call));
+            case PASSAGES -> call.answer(PAGE_BYTES, () -> reads.passages(call));
+            case SIZES -> call.answer(PAGE_BYTES, () -> reads.sizes(call));
+            case BREAKDOWN -> call.answer(PAGE_BYTES, () -> reads.breakdown(call));
             case LIST -> list.list(call);
             case TOOLS -> completedFuture(tools(call));
         };

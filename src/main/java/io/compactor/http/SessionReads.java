@@ -10,6 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Reads this instance's sessions. */
 final class SessionReads {
@@ -33,22 +34,28 @@ final class SessionReads {
         boolean settle = call.query().waitsUntilSettled();
         Duration timeout = call.query().timeout();
         if (after == null && !settle) {
-            return CompletableFuture.completedFuture(Reply.ok(read(id, state -> state.context(id, model))));
+            return context(call, model);
         }
         Predicate<SessionReader> arrived = state -> after == null || state.hasEvent(id, after);
         Predicate<SessionReader> wanted = settle ? arrived.and(state -> state.settled(id)) : arrived;
         return admission
                 .untilStop(sessions.await(id, wanted, timeout))
-                .thenApplyAsync(
+                .thenComposeAsync(
                         inTime -> {
                             if (!inTime && !sessions.read(id, arrived::test)) {
                                 throw new ApiError(
                                         ApiError.Code.OUTCOME_UNKNOWN,
                                         "the event that `after` names was not applied within `timeout`");
                             }
-                            return Reply.ok(read(id, state -> state.context(id, model)));
+                            return context(call, model);
                         },
                         threads);
+    }
+
+    private CompletableFuture<Reply> context(Call call, @Nullable String model) {
+        String id = call.sessionId();
+        return call.answer(
+                ContextReplies.bytesToBuild(sessions, id), () -> Reply.ok(read(id, state -> state.context(id, model))));
     }
 
     Reply items(Call call) {

@@ -44,9 +44,9 @@ final class SessionWrites {
         String id = call.sessionId();
         checkSummarizer(call, reader.read(id, body));
         CompletableFuture<Receipt> applied = submit(call, body);
-
         return applied.thenComposeAsync(
                 receipt -> {
+                    call.ticket().releaseBytes();
                     Refusal refusal = receipt.refusal();
                     if (refusal != null) {
                         throw refusal;
@@ -55,8 +55,10 @@ final class SessionWrites {
                         return CompletableFuture.completedFuture(ContextReplies.deleted(receipt, id));
                     }
                     return settle
-                            ? settled(id, deadline).handleAsync((done, cut) -> answer(id, receipt, withItems), threads)
-                            : CompletableFuture.completedFuture(answer(id, receipt, withItems));
+                            ? settled(id, deadline)
+                                    .exceptionally(cut -> false)
+                                    .thenComposeAsync(done -> answerInTurn(call, receipt, withItems), threads)
+                            : answerInTurn(call, receipt, withItems);
                 },
                 threads);
     }
@@ -90,18 +92,30 @@ final class SessionWrites {
         }
     }
 
+    /** The event is stored by now, and no failure may suggest otherwise. */
+    private CompletableFuture<Reply> answerInTurn(Call call, Receipt receipt, boolean withItems) {
+        return CompletableFuture.completedFuture(call.sessionId())
+                .thenApply(id -> withItems ? ContextReplies.bytesToBuild(sessions, id) : 0L)
+                .thenCompose(bytes -> call.answer(bytes, () -> answer(call.sessionId(), receipt, withItems)))
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(onceStored(Futures.causeOf(failure))));
+    }
+
+    private static Throwable onceStored(Throwable failure) {
+        if (failure instanceof Sessions.Unavailable) {
+            return ApiError.outcomeUnknown("the event is stored, but its session moved before it could be read");
+        }
+        return failure instanceof ApiError
+                ? ApiError.outcomeUnknown("the event is stored, but " + failure.getMessage())
+                : failure;
+    }
+
     /** A context that is too large to be built comes without its items, since the event is applied all the same. */
     private Reply answer(String id, Receipt receipt, boolean withItems) {
-        try {
-            return sessions.read(
-                            id,
-                            state ->
-                                    withItems && state.contextBytes(id) > 0 ? state.context(id, null) : state.state(id))
-                    .map(context -> ContextReplies.answer(receipt, context))
-                    .orElseGet(() -> ContextReplies.deleted(receipt, id));
-        } catch (Sessions.Unavailable moved) {
-            throw ApiError.outcomeUnknown("the event is stored, but its session moved before it could be read");
-        }
+        return sessions.read(
+                        id,
+                        state -> withItems && state.contextBytes(id) > 0 ? state.context(id, null) : state.state(id))
+                .map(context -> ContextReplies.answer(receipt, context))
+                .orElseGet(() -> ContextReplies.deleted(receipt, id));
     }
 
     /** Null puts the summarizer back to {@code default}, and so names that one. */
