@@ -35,7 +35,8 @@ public record Policy(
         @Nullable String summaryInstructions,
         @Nullable Integer maxCallsPerHour,
         @Nullable Duration publishWhenIdle,
-        @Nullable Duration expireWhenIdle) {
+        @Nullable Duration expireWhenIdle,
+        boolean alternateRoles) {
 
     public static final String DEFAULT_SUMMARIZER = "default";
     /** The built-in summarizer that writes a digest. */
@@ -49,6 +50,56 @@ public record Policy(
 
     private static final int MOST_TOKENS = 100_000_000;
     private static final List<String> FIELDS = fieldNames();
+
+    /** A policy under which roles need not alternate. */
+    public Policy(
+            int contextWindow,
+            @Nullable Integer givenReservedOutputTokens,
+            int overheadTokens,
+            int triggerPercent,
+            int targetPercent,
+            int emergencyPercent,
+            @Nullable Integer compactThreshold,
+            int minReclaimPercent,
+            int minTurnsBetween,
+            @Nullable Integer givenKeepRecentTokens,
+            @Nullable Integer givenKeepUserTokens,
+            @Nullable Integer givenSummaryMaxTokens,
+            @Nullable Integer givenReferenceTokens,
+            boolean autoCompact,
+            boolean clearToolOutputs,
+            List<String> keepToolOutputs,
+            boolean keepsStaleThinking,
+            String summarizer,
+            @Nullable String summaryInstructions,
+            @Nullable Integer maxCallsPerHour,
+            @Nullable Duration publishWhenIdle,
+            @Nullable Duration expireWhenIdle) {
+        this(
+                contextWindow,
+                givenReservedOutputTokens,
+                overheadTokens,
+                triggerPercent,
+                targetPercent,
+                emergencyPercent,
+                compactThreshold,
+                minReclaimPercent,
+                minTurnsBetween,
+                givenKeepRecentTokens,
+                givenKeepUserTokens,
+                givenSummaryMaxTokens,
+                givenReferenceTokens,
+                autoCompact,
+                clearToolOutputs,
+                keepToolOutputs,
+                keepsStaleThinking,
+                summarizer,
+                summaryInstructions,
+                maxCallsPerHour,
+                publishWhenIdle,
+                expireWhenIdle,
+                false);
+    }
 
     /** This policy with some fields changed; null puts a field back to its built-in default. Throws {@link Refusal}. */
     public Policy with(JsonNode changes) {
@@ -131,6 +182,7 @@ public record Policy(
                 .put("clear_tool_outputs", clearToolOutputs);
         keepToolOutputs.forEach(json.putArray("keep_tool_outputs")::add);
         return json.put("stale_thinking", keepsStaleThinking ? "keep" : "drop")
+                .put("alternate_roles", alternateRoles)
                 .put("summarizer", summarizer)
                 .put("summary_instructions", summaryInstructions)
                 .put("max_calls_per_hour", maxCallsPerHour)
@@ -174,7 +226,8 @@ public record Policy(
                 in.prose("summary_instructions", LONGEST_INSTRUCTIONS).orElse(null),
                 in.count("max_calls_per_hour", 1, 1_000).orElse(null),
                 in.duration("publish_when_idle").orElse(null),
-                in.duration("expire_when_idle").orElse(null));
+                in.duration("expire_when_idle").orElse(null),
+                in.flag("alternate_roles").orElse(false));
     }
 
     private void check() {

@@ -3,17 +3,23 @@ package io.compactor.session;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Event;
 import io.compactor.records.Refusal;
+import io.compactor.transcript.Details.Trait;
+import io.compactor.transcript.Facts;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.MalformedItemException;
 import io.compactor.transcript.Pairing;
 import io.compactor.transcript.Part;
+import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
+import io.compactor.transcript.Tools;
+import io.compactor.transcript.UserMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Puts an event's items at the end of the branch, and keeps the running count. It reads nothing but the header. */
+/** Puts an event's items at the end of the branch, and keeps the running count. An ordinary event reads only the header. */
 final class Appender {
     private final Session session;
     private final Header header;
@@ -31,7 +37,7 @@ final class Appender {
     List<Entry> append() {
         List<Item> items = new ArrayList<>(event.items().size());
         for (int i = 0; i < event.items().size(); i++) {
-            items.add(read(i));
+            items.add(withLoadedTools(read(i), event.trees().get(i)));
         }
         if (current) {
             addHiddenReasoning(items);
@@ -64,6 +70,11 @@ final class Appender {
         }
     }
 
+    private Item withLoadedTools(Item item, JsonNode tree) {
+        RawJson tools = item.facts().has(Trait.LOADS_TOOLS) ? session.log.standing(Log.TOOLS) : null;
+        return tools == null ? item : new Item(item.json(), item.facts().withLoadedTools(Tools.loadedBy(tree, tools)));
+    }
+
     /** Reasoning costs what the model spent on it, not what can be read, and leaves the count with its item. */
     private void addHiddenReasoning(List<Item> items) {
         int end = items.size() - 1;
@@ -87,24 +98,32 @@ final class Appender {
         }
     }
 
-    private Entry add(Item item, JsonNode tree, Pairing pairing) {
+    private Entry add(Item arrived, JsonNode tree, Pairing pairing) {
         long seq = ++header.lastSeq;
+        Role last = pairing.last();
+        Item item = arrived.facts().role() == Role.USER ? noteUserMessage(seq, arrived, tree, last) : arrived;
         Pairing.Step step = pairing.next(seq, item.facts());
         if (step.startsGroup() || header.group == 0) {
             header.group = seq;
         }
-        if (item.facts().role() == Role.USER) {
-            noteUserMessage(seq, header.format.parts(tree));
-        }
-        long asyncCall = 0;
+        List<Long> asyncCalls = new ArrayList<>(0);
+        boolean leavesRunning = false;
         int marks = step.passed().size();
         List<String> tools = new ArrayList<>(step.answers().size());
         for (Optional<Pairing.Open> answer : step.answers()) {
             tools.add(answer.map(open -> open.call().name()).orElse(""));
             marks += answer.isEmpty() ? 1 : 0;
-            asyncCall = answer.filter(open -> open.call().async())
-                    .map(Pairing.Open::seq)
-                    .orElse(asyncCall);
+            if (answer.isPresent()) {
+                Pairing.Open open = answer.get();
+                if (!open.call().async()) {
+                    leavesRunning |= item.facts()
+                            .details()
+                            .running()
+                            .contains(open.call().id());
+                } else if (!pairing.hasOpenCallOf(open.seq())) {
+                    asyncCalls.add(open.seq());
+                }
+            }
         }
         Entry entry = new Entry(
                 seq,
@@ -113,20 +132,25 @@ final class Appender {
                 current,
                 header.group,
                 header.request,
-                asyncCall,
+                asyncCalls,
+                leavesRunning,
                 marks,
                 tools,
                 item);
         session.changes.put(Keys.owned(Keys.ITEM, session.log.owner, seq), entry.encode());
 
         header.headSeq = seq;
-        if (asyncCall != 0) {
+        if (!asyncCalls.isEmpty()) {
             header.floor = Size.ZERO; // The call no longer has to stay, so the floor must be surveyed again.
         }
         session.floorMoved |= item.facts().role().instructs();
-        header.size = header.size.plus(Size.ofMarks(marks));
-        if (step.startsResponse()) {
+        Adjustments adjustments = new Adjustments(header.format, header.view, last, header.reminderTokens);
+        header.size = header.size.plus(Size.ofMarks(marks)).plus(adjustments.before(item.facts(), marks));
+        header.reminderTokens = adjustments.reminderTokens;
+        if (step.startsResponse() || (step.startsGroup() && item.facts().role().byModel())) {
             header.turns = Math.min(Header.LONG_AGO, header.turns + 1);
+        }
+        if (step.startsResponse()) {
             header.beforeResponse = header.size;
         }
         header.size = header.size.plus(Size.of(item, !current && !header.view.keepsStaleThinking()));
@@ -139,17 +163,25 @@ final class Appender {
         return entry;
     }
 
-    private void noteUserMessage(long seq, List<Part> parts) {
+    /** Returns the item, marked if it is a request that the platform may have sent. */
+    private Item noteUserMessage(long seq, Item item, JsonNode tree, @Nullable Role last) {
+        List<Part> parts = header.format.parts(tree);
         if (header.generation == 0
                 && header.work.requestsMade == 0
                 && header.seed == 0
                 && CheckpointMessage.in(parts).isPresent()) {
             header.seed = seq;
-        } else if (parts.stream()
-                .anyMatch(part ->
-                        !(part instanceof Part.Text said) || !said.text().isBlank())) {
+            return item;
+        }
+        Facts facts = item.facts();
+        boolean afterResult = last == Role.RESULT
+                || !facts.results().isEmpty()
+                || (last == Role.USER && header.request != 0 && header.request != header.headSeq);
+        UserMessage message = UserMessage.of(parts, afterResult);
+        if (message != UserMessage.NO_REQUEST) {
             header.request = seq;
         }
+        return message == UserMessage.UNCERTAIN ? new Item(item.json(), facts.with(Trait.BESIDE_OUTPUT)) : item;
     }
 
     /** Usage measures the last response. With none in this generation, it can only have measured the whole view. */

@@ -5,7 +5,8 @@ import io.compactor.records.Policy;
 
 /**
  * A session's policy as it applies now: in estimated tokens, with the budgets shrunk so that what cannot be compacted
- * and all that they allow together stay at the target. Bytes count too, so that a context fits one record.
+ * and all that they allow together stay at the target. Bytes count too, so that a context fits one record,
+ * and images, of which a provider takes only so many.
  */
 final class Budgets {
     /** A context that has less room than this beside its floor can hold no conversation. */
@@ -23,6 +24,9 @@ final class Budgets {
     private final long maxTextBytes;
     private final boolean countsBytes;
     private final double tokensPerByte;
+    private final long imageLimit;
+    private final boolean countsImages;
+    private final double tokensPerImage;
     private final long emergencyTokens;
 
     /** Whether what must stay leaves no room, so that compacting cannot help. */
@@ -58,6 +62,9 @@ final class Budgets {
         headroom = (long) ((emergencyTokens - floor) / scale);
         countsBytes = header.floor.bytes() < byteLimit / 2;
         tokensPerByte = countsBytes ? room / scale / (byteLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
+        imageLimit = header.format.mostImages(policy.contextWindow());
+        countsImages = header.floor.images() < imageLimit / 2;
+        tokensPerImage = countsImages ? room / scale / (imageLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
 
         // No one budget may claim more than all the room, or it would squeeze out the others.
         long recentWanted = Math.min(room, policy.keepRecentTokens());
@@ -75,9 +82,9 @@ final class Budgets {
         references = (int) Math.min(mostText, (long) (referencesWanted * Math.min(1, share)));
     }
 
-    /** What something costs against a budget: its tokens, or more if it is heavy in bytes, as an image is. */
+    /** What something costs against a budget: its tokens, or more if it is heavy in bytes or in images. */
     long weight(Size size) {
-        return Math.max(size.tokens(), (long) (size.bytes() * tokensPerByte));
+        return Math.max(size.tokens(), (long) Math.max(size.bytes() * tokensPerByte, size.images() * tokensPerImage));
     }
 
     /** The most bytes of a summary. */
@@ -121,6 +128,7 @@ final class Budgets {
     }
 
     private boolean fills(Size size, int percent) {
-        return countsBytes && size.bytes() * 100 >= byteLimit * percent;
+        return (countsBytes && size.bytes() * 100 >= byteLimit * percent)
+                || (countsImages && size.images() * 100 >= imageLimit * percent);
     }
 }

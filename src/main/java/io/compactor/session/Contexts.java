@@ -79,7 +79,7 @@ final class Contexts {
     private View view(History.@Nullable Bound bound, boolean foreign, long through) {
         log.requireWithinLimit(header.size.bytes(), "the context");
         Checkpoint checkpoint = log.checkpoint();
-        View view = new View(format);
+        View view = new View(format, header.view.edition(), header.view.alternateRoles());
         Item standIn = bound == null ? checkpoint.message() : bound.item();
         Seqs tail = log.branch().between(checkpoint.history().hidden(), through);
         Long standInSeq = null;
@@ -140,13 +140,15 @@ final class Contexts {
         // Thinking that follows a provider's compaction in one message was written against that very compaction.
         boolean ownGeneration =
                 boundItem ? entry.generation() + 1 == header.generation : entry.generation() == header.generation;
-        boolean dropThinking = !header.view.keepsStaleThinking() && (foreign || !entry.current() || !ownGeneration);
+        boolean stale = foreign || !entry.current() || !ownGeneration;
+        boolean dropThinking = stale && !header.view.keepsStaleThinking();
         if (entry.role() != Role.COMPACTION || boundItem) {
-            view.add(entry.seq(), entry.item(), dropThinking);
+            view.add(entry.seq(), entry.item(), dropThinking, stale);
             return;
         }
         format.withoutCompaction((ObjectNode) entry.item().json().tree())
                 .ifPresentOrElse(
-                        rest -> view.add(entry.seq(), format.read(rest), dropThinking), () -> view.skip(entry.item()));
+                        rest -> view.add(entry.seq(), format.read(rest), dropThinking, stale),
+                        () -> view.skip(entry.item()));
     }
 }

@@ -1,10 +1,12 @@
 package io.compactor.session;
 
 import io.compactor.session.store.proto.StoredEntry;
+import io.compactor.transcript.Details.Trait;
 import io.compactor.transcript.Facts;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Role;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param current whether the model wrote it in answer to a context of that generation
  * @param group the seq of the first item of its group
  * @param request the seq of the latest user request at or before it, or 0
- * @param asyncCall the seq of the async call that it answers, or 0
+ * @param asyncCalls the seqs of the items whose last open async call it ends
+ * @param leavesRunning whether it is the first result to say that a call goes on, which makes that call async
  * @param marks how many placeholders and marks a view adds for it
  * @param tools for each of its results, the name of the tool; empty if it has no call
  */
@@ -25,7 +28,8 @@ record Entry(
         boolean current,
         long group,
         long request,
-        long asyncCall,
+        List<Long> asyncCalls,
+        boolean leavesRunning,
         int marks,
         List<String> tools,
         Item item) {
@@ -48,7 +52,13 @@ record Entry(
 
     /** The same place in the log, showing something else. */
     Entry showing(Item variant) {
-        return new Entry(seq, eventId, generation, current, group, request, asyncCall, marks, tools, variant);
+        Item shown = variant.facts().has(Trait.LOADS_TOOLS)
+                ? new Item(
+                        variant.json(),
+                        variant.facts().withLoadedTools(facts().details().loadedTokens()))
+                : variant;
+        return new Entry(
+                seq, eventId, generation, current, group, request, asyncCalls, leavesRunning, marks, tools, shown);
     }
 
     byte[] encode() {
@@ -57,10 +67,13 @@ record Entry(
                 .setCurrent(current)
                 .setGroupDistance(seq - group)
                 .setRequest(request)
-                .setAsyncCall(asyncCall)
+                .setLeavesRunning(leavesRunning)
                 .setMarks(marks)
                 .addAllTools(tools)
                 .setItem(StoredItems.stored(item));
+        if (!asyncCalls.isEmpty()) {
+            stored.setAsyncCall(asyncCalls.get(0)).addAllMoreAsyncCalls(asyncCalls.subList(1, asyncCalls.size()));
+        }
         Stored.ifPresent(eventId, stored::setEventId);
         return Stored.ENTRY.write(stored.build());
     }
@@ -74,7 +87,11 @@ record Entry(
                 stored.getCurrent(),
                 seq - stored.getGroupDistance(),
                 stored.getRequest(),
-                stored.getAsyncCall(),
+                stored.getAsyncCall() == 0
+                        ? List.of()
+                        : Stream.concat(Stream.of(stored.getAsyncCall()), stored.getMoreAsyncCallsList().stream())
+                                .toList(),
+                stored.getLeavesRunning(),
                 stored.getMarks(),
                 stored.getToolsList(),
                 StoredItems.item(stored.getItem()));

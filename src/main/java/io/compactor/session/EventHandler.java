@@ -10,6 +10,7 @@ import io.compactor.records.Source;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
 import io.compactor.transcript.Tokens;
+import io.compactor.transcript.Tools;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +38,10 @@ final class EventHandler {
         header.unpublished = true;
         session.publishes = event.publish();
         mergeMetadata();
+        ViewRules rules = ViewRules.of(header);
         changeModel();
-        boolean thinkingChanged = changePolicy();
+        changePolicy();
+        boolean rulesChanged = !ViewRules.of(header).equals(rules);
         Size partsBefore = header.standingSize();
         boolean systemChanged = replace(Log.SYSTEM, event.system());
         boolean toolsChanged = replace(Log.TOOLS, event.tools());
@@ -47,14 +50,14 @@ final class EventHandler {
             new Rewinder(session).rewind(existing(event.to()), event.summarize());
         } else if (untouched) {
             header.size = header.standingSize();
-            header.view = ViewRules.of(header.policy);
+            header.view = ViewRules.of(header);
         }
         boolean current =
                 header.generation == generation && Objects.requireNonNullElse(event.generation(), 0L) == generation;
         List<Entry> appended = new Appender(session, event, current).append();
 
         // The items and their usage answer the context as it was, so a changed prompt takes effect after them.
-        if ((systemChanged || toolsChanged || thinkingChanged) && !untouched && event.type() != Event.Type.REWIND) {
+        if ((systemChanged || toolsChanged || rulesChanged) && !untouched && event.type() != Event.Type.REWIND) {
             session.changePrompt(header.standingSize().minus(partsBefore));
         }
         if (Objects.equals(event.pin(), true)) {
@@ -105,13 +108,12 @@ final class EventHandler {
         }
     }
 
-    /** Returns whether the change alters which thinking the view shows. */
-    private boolean changePolicy() {
+    private void changePolicy() {
         JsonNode changes = event.policy();
         Policy before = header.policy;
         Policy after = changes == null ? before : before.with(changes);
         if (after.equals(before)) {
-            return false;
+            return;
         }
         header.policy = after;
         header.meter.addOverhead(after.overheadTokens() - (int) header.meter.overhead(before.overheadTokens()));
@@ -125,7 +127,6 @@ final class EventHandler {
         if (pending != null && !pending.out && !Objects.equals(after.maxCallsPerHour(), before.maxCallsPerHour())) {
             pending.due = session.now;
         }
-        return after.keepsStaleThinking() != before.keepsStaleThinking();
     }
 
     /** Stores a changed {@code system} or {@code tools}, and returns whether it was one. */
@@ -141,8 +142,7 @@ final class EventHandler {
             }
             session.changes.delete(log.standingKey(which, old));
         }
-        JsonNode tree = value.tree();
-        int tokens = Tokens.of(tree.isTextual() ? tree.textValue() : value.toString());
+        int tokens = which == Log.TOOLS ? Tools.tokens(value) : systemTokens(value);
         Header.Standing standing = new Header.Standing(header.version, new Size(tokens, tokens / 2, value.length()));
         session.changes.put(log.standingKey(which, standing), Stored.PROMPT_PART.write(Stored.bytes(value.bytes())));
         if (which == Log.SYSTEM) {
@@ -151,6 +151,11 @@ final class EventHandler {
             header.tools = standing;
         }
         return true;
+    }
+
+    private static int systemTokens(RawJson system) {
+        JsonNode tree = system.tree();
+        return Tokens.of(tree.isTextual() ? tree.textValue() : system.toString());
     }
 
     /** A provider's compaction item hides all before its group, until the session moves to another model. */

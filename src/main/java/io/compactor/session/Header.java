@@ -86,6 +86,8 @@ final class Header {
     Size floor = Size.ZERO;
     /** How many more tokens the view has for a model that cannot read its provider's compaction item. */
     long otherModelsExtra;
+    /** The tokens of the reminders in the view that the next user message clears. */
+    long reminderTokens;
     /** Planning found too little to win; it waits until the view is this large. */
     long replanAt;
     /** Whether a provider's compaction item stands for the hidden items. */
@@ -112,7 +114,7 @@ final class Header {
         this.incarnation = incarnation;
         this.format = format;
         this.policy = policy;
-        this.view = ViewRules.of(policy);
+        this.view = ViewRules.of(format, policy, null);
         this.meter = new Meter(format.usualScale());
     }
 
@@ -153,6 +155,7 @@ final class Header {
                 .setAfterResponse(afterResponse.stored())
                 .setFloor(floor.stored())
                 .setOtherModelsExtra(otherModelsExtra)
+                .setReminderTokens(reminderTokens)
                 .setReplanAt(replanAt)
                 .setHasProviderItem(bound)
                 .setSummaryPending(owed)
@@ -204,6 +207,7 @@ final class Header {
         header.afterResponse = Size.of(stored.getAfterResponse());
         header.floor = Size.of(stored.getFloor());
         header.otherModelsExtra = stored.getOtherModelsExtra();
+        header.reminderTokens = stored.getReminderTokens();
         header.replanAt = stored.getReplanAt();
         header.bound = stored.getHasProviderItem();
         header.owed = stored.getSummaryPending();

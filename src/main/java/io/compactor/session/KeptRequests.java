@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Clip;
+import io.compactor.transcript.Details.Trait;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
 import java.util.ArrayList;
@@ -68,7 +69,7 @@ final class KeptRequests {
     }
 
     private static boolean standsAlone(Entry request) {
-        return request.facts().results().isEmpty();
+        return request.facts().results().isEmpty() && !request.facts().has(Trait.BESIDE_OUTPUT);
     }
 
     private boolean isLatest(Entry request) {
@@ -88,12 +89,12 @@ final class KeptRequests {
 
     private Item alone(Entry request) {
         Item item = request.item();
-        return standsAlone(request)
+        return request.facts().results().isEmpty()
                 ? item
                 : format.read(format.withoutResults((ObjectNode) item.json().tree()));
     }
 
     private long weight(Item item) {
-        return survey.budgets.weight(Size.of(item, false));
+        return survey.budgets.weight(Size.of(item, false).plus(Size.ofMarks(survey.rules.alternateRoles() ? 1 : 0)));
     }
 }

@@ -171,7 +171,33 @@ final class Layout {
             size = size.plus(survey.size(entry)).minus(Size.ofMarks(first ? entry.marks() : 0));
         }
         return size.plus(Size.ofMarks(Math.max(0, unanswered)))
+                .plus(adjusted(adjustments()))
                 .plus(history.bound() == null ? messageSize() : boundSize());
+    }
+
+    /** The tokens of the reminders that the next user message clears. */
+    long reminderTokens() {
+        Adjustments adjustments = adjustments();
+        adjusted(adjustments);
+        return adjustments.reminderTokens;
+    }
+
+    private Adjustments adjustments() {
+        return new Adjustments(format, survey.rules, null, 0);
+    }
+
+    private Size adjusted(Adjustments adjustments) {
+        Size size = Size.ZERO;
+        for (Entry entry : keptInOrder()) {
+            size = size.plus(adjustments.before(entry.facts(), entry.marks()));
+        }
+        if (message != null) {
+            size = size.plus(adjustments.before(message.facts(), 0));
+        }
+        for (Entry entry : tail.values()) {
+            size = size.plus(adjustments.before(entry.facts(), entry.marks()));
+        }
+        return size;
     }
 
     /** How many more tokens the view has for a model that cannot read the provider's item. */
@@ -194,11 +220,15 @@ final class Layout {
         return sizeOf(bound == null ? null : bound.item()).plus(sizeOf(note));
     }
 
-    /** Instructions first, then requests and pins in their original order. */
     List<Long> keptSeqs() {
+        return keptInOrder().stream().map(Entry::seq).toList();
+    }
+
+    /** Instructions first, then requests and pins in their original order. */
+    private List<Entry> keptInOrder() {
         List<Entry> ordered = new ArrayList<>(kept.values());
         ordered.sort(Comparator.comparing(entry -> entry.role() != Role.INSTRUCTION));
-        return ordered.stream().map(Entry::seq).toList();
+        return ordered;
     }
 
     SortedMap<Long, Entry> newVariants() {

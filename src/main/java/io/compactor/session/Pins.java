@@ -1,6 +1,7 @@
 package io.compactor.session;
 
 import io.compactor.session.store.proto.StoredPins;
+import io.compactor.transcript.Details.Trait;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,8 @@ record Pins(Seqs groups, Seqs released) {
 
     /** Whether the entry must be in every context, verbatim. */
     boolean require(Entry entry) {
-        return holds(entry) || (entry.role().instructs() && !released.contains(entry.seq()));
+        return holds(entry)
+                || (entry.role().instructs() && !entry.facts().has(Trait.REMINDER) && !released.contains(entry.seq()));
     }
 
     Pins releasing(Seqs instructions) {

@@ -1,6 +1,8 @@
 package io.compactor.session;
 
 import io.compactor.records.Reason;
+import io.compactor.transcript.Call;
+import io.compactor.transcript.Facts;
 import io.compactor.transcript.Pairing;
 import java.util.ArrayList;
 import java.util.List;
@@ -127,7 +129,9 @@ final class Rewinder {
     private Pairing.State pairingAtEnd(Survey survey) {
         List<Pairing.Open> open = new ArrayList<>();
         for (long seq : survey.base.history().openCalls()) {
-            log.entry(seq).facts().calls().forEach(call -> open.add(new Pairing.Open(call, seq)));
+            Facts facts = log.entry(seq).facts();
+            facts.calls().forEach(call -> open.add(new Pairing.Open(call, seq)));
+            facts.details().running().forEach(id -> open.add(new Pairing.Open(new Call(id, "", "", true), seq)));
         }
         Pairing pairing = new Pairing(header.format, new Pairing.State(open, false));
         survey.tail.forEach(entry -> pairing.next(entry.seq(), entry.facts()));

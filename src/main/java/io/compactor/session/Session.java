@@ -56,7 +56,7 @@ final class Session {
 
     /** Starts a generation for a changed {@code system} or {@code tools}. Under the same rules it reads no item. */
     void changePrompt(Size growth) {
-        if (!header.view.equals(ViewRules.of(header.policy))) {
+        if (!header.view.equals(ViewRules.of(header))) {
             header.size = header.size.plus(growth);
             restart(Reason.INSTRUCTIONS);
             return;
@@ -98,7 +98,8 @@ final class Session {
         layout.newVariants()
                 .forEach((seq, entry) ->
                         changes.put(Keys.owned(Keys.VARIANT, log.owner, generation, seq), entry.encode()));
-        header.view = ViewRules.of(header.policy);
+        header.view = ViewRules.of(header);
+        header.reminderTokens = layout.reminderTokens();
         header.replanAt = 0;
         header.owed = layout.history.owed();
         header.bound = layout.history.bound() != null;

@@ -11,17 +11,24 @@ import io.compactor.transcript.View;
  * @param tokens our estimate, before the session's {@link Meter} scales it
  * @param textTokens the share that any provider must count
  */
-record Size(long tokens, long textTokens, long bytes) {
+record Size(long tokens, long textTokens, long bytes, long images) {
     static final Size ZERO = new Size(0, 0, 0);
 
     /** A comma, and the item's place in {@code seqs}. */
     private static final int LIST_BYTES = 10;
 
+    Size(long tokens, long textTokens, long bytes) {
+        this(tokens, textTokens, bytes, 0);
+    }
+
     static Size of(Item item, boolean dropThinking) {
         Facts facts = item.facts();
         int dropped = dropThinking && facts.hasThinking() ? facts.reasoningTokens() : 0;
         return new Size(
-                facts.tokens() - dropped, facts.textTokens(), item.json().length() + LIST_BYTES);
+                facts.tokens() - dropped,
+                facts.textTokens(),
+                item.json().length() + LIST_BYTES,
+                facts.details().images());
     }
 
     static Size ofMarks(long marks) {
@@ -29,11 +36,13 @@ record Size(long tokens, long textTokens, long bytes) {
     }
 
     Size plus(Size other) {
-        return new Size(tokens + other.tokens, textTokens + other.textTokens, bytes + other.bytes);
+        return new Size(
+                tokens + other.tokens, textTokens + other.textTokens, bytes + other.bytes, images + other.images);
     }
 
     Size minus(Size other) {
-        return new Size(tokens - other.tokens, textTokens - other.textTokens, bytes - other.bytes);
+        return new Size(
+                tokens - other.tokens, textTokens - other.textTokens, bytes - other.bytes, images - other.images);
     }
 
     StoredSize stored() {
@@ -41,10 +50,11 @@ record Size(long tokens, long textTokens, long bytes) {
                 .setTokens(tokens)
                 .setTextTokens(textTokens)
                 .setBytes(bytes)
+                .setImages(images)
                 .build();
     }
 
     static Size of(StoredSize stored) {
-        return new Size(stored.getTokens(), stored.getTextTokens(), stored.getBytes());
+        return new Size(stored.getTokens(), stored.getTextTokens(), stored.getBytes(), stored.getImages());
     }
 }

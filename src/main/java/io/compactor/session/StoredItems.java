@@ -6,12 +6,16 @@ import io.compactor.session.store.proto.StoredItem;
 import io.compactor.session.store.proto.StoredOpenCall;
 import io.compactor.session.store.proto.StoredPairing;
 import io.compactor.transcript.Call;
+import io.compactor.transcript.Details;
+import io.compactor.transcript.Details.Trait;
 import io.compactor.transcript.Facts;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Pairing;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 
 /** The stored forms of an item with its facts, and of the calls that are open. */
 final class StoredItems {
@@ -29,7 +33,11 @@ final class StoredItems {
                 .addAllResults(facts.results())
                 .setHasThinking(facts.hasThinking())
                 .setNeedsTidying(facts.needsTidying())
+                .setImages(facts.details().images())
+                .setLoadedTokens(facts.details().loadedTokens())
+                .addAllRunning(facts.details().running())
                 .setJson(UnsafeByteOperations.unsafeWrap(item.json().bytes()));
+        facts.details().traits().forEach(trait -> stored.setTraits(stored.getTraits() | bit(trait)));
         facts.calls().forEach(call -> stored.addCalls(stored(call)));
         return stored.build();
     }
@@ -45,14 +53,36 @@ final class StoredItems {
                         : stored.getCallsList().stream().map(StoredItems::call).toList(),
                 stored.getResultsList(),
                 stored.getHasThinking(),
-                stored.getNeedsTidying());
+                stored.getNeedsTidying(),
+                new Details(
+                        stored.getImages(),
+                        stored.getLoadedTokens(),
+                        stored.getRunningList(),
+                        traits(stored.getTraits())));
         return new Item(new RawJson(stored.getJson().toByteArray()), facts);
+    }
+
+    private static Set<Trait> traits(long bits) {
+        if (bits == 0) {
+            return Set.of();
+        }
+        Set<Trait> traits = EnumSet.allOf(Trait.class);
+        traits.removeIf(trait -> (bits & bit(trait)) == 0);
+        return traits;
+    }
+
+    private static long bit(Trait trait) {
+        return 1L << Stored.number(trait);
     }
 
     static StoredPairing stored(Pairing.State state, StoredPairing before) {
         StoredPairing.Builder stored = StoredPairing.newBuilder()
                 .setUnknownFields(before.getUnknownFields())
-                .setInResponse(state.inResponse());
+                .setInResponse(state.inResponse())
+                .setRun(state.trail().run())
+                .setReasoned(state.trail().reasoned())
+                .setTied(state.trail().tied());
+        Stored.ifPresent(state.trail().last(), last -> stored.setLastRole(Stored.number(last)));
         state.open()
                 .forEach(open -> stored.addOpen(
                         StoredOpenCall.newBuilder().setSeq(open.seq()).setCall(stored(open.call()))));
@@ -64,7 +94,12 @@ final class StoredItems {
                 stored.getOpenList().stream()
                         .map(open -> new Pairing.Open(call(open.getCall()), open.getSeq()))
                         .toList(),
-                stored.getInResponse());
+                stored.getInResponse(),
+                new Pairing.Trail(
+                        stored.hasLastRole() ? Stored.constant(ROLES, stored.getLastRole()) : null,
+                        stored.getRun(),
+                        stored.getReasoned(),
+                        stored.getTied()));
     }
 
     private static StoredCall stored(Call call) {

@@ -31,6 +31,8 @@ final class Survey {
     final Seqs branch;
     /** With the instructions released that no longer fit. */
     Pins pins;
+    /** The rules of a generation that starts now. */
+    final ViewRules rules;
     /** As the base shows it. */
     final List<Entry> tail;
 
@@ -55,6 +57,7 @@ final class Survey {
         this.log = log;
         this.header = log.header;
         this.base = base;
+        rules = ViewRules.of(header);
         this.branch = branch;
         History history = base.history();
         tail = log.tail(base, branch.between(history.hidden(), Long.MAX_VALUE));
@@ -112,8 +115,7 @@ final class Survey {
 
     /** The size of an item in a new generation, in which all thinking is stale. */
     Size size(Entry entry) {
-        return Size.of(entry.item(), !ViewRules.of(header.policy).keepsStaleThinking())
-                .plus(Size.ofMarks(entry.marks()));
+        return Size.of(entry.item(), !rules.keepsStaleThinking()).plus(Size.ofMarks(entry.marks()));
     }
 
     long weight(Entry entry) {
@@ -217,8 +219,8 @@ final class Survey {
         Set<Long> open = new TreeSet<>(history.openCalls());
         for (Entry entry : tailThrough(cut)) {
             first = first == 0 ? entry.request() : first;
-            open.remove(entry.asyncCall());
-            if (entry.facts().calls().stream().anyMatch(Call::async)) {
+            entry.asyncCalls().forEach(open::remove);
+            if (entry.leavesRunning() || entry.facts().calls().stream().anyMatch(Call::async)) {
                 open.add(entry.seq());
             }
         }

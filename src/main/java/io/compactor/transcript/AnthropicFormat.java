@@ -6,10 +6,14 @@ import static io.compactor.transcript.Format.Payload.Kind.JSON;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.Details.Trait;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -28,7 +32,10 @@ final class AnthropicFormat extends Format {
     private static final Set<String> THINKING = Set.of("thinking", "redacted_thinking");
     private static final Set<String> OWN_BLOCKS =
             Set.of(USE, RESULT, COMPACTION, "redacted_thinking", "server_tool_use", "image", "document");
-    private static final Set<String> PLAIN_BLOCKS = Set.of("text", "image", "document");
+    private static final List<String> INPUT = List.of("input");
+    private static final Set<String> CALL_FIELDS = Set.of("type", "id", "name", "input", "server_name", "toolset_name");
+    private static final Set<String> MESSAGE_FIELDS = Set.of("role", "content", "clear_at", "cache_control");
+    private static final List<String> UNBOUND_THINKING = List.of("deepseek", "kimi", "moonshot");
     private static final Pattern NOT_IN_AN_ID = Pattern.compile("[^a-zA-Z0-9_-]");
 
     private AnthropicFormat() {}
@@ -69,16 +76,84 @@ final class AnthropicFormat extends Format {
     @Override
     public Role role(JsonNode item) {
         String role = requiredText(item, "role", "a message");
-        Content.requireShape(item.path("content"), "content");
+        if (item.hasNonNull("content") || !role.equals("system")) {
+            Content.requireShape(item.path("content"), "content");
+        }
         require(!item.has("stop_reason"), "it is a whole API response; send its `role` and `content` only");
         require(role.equals("assistant") || blocks(item, USE).isEmpty(), "only an assistant message may hold tool_use");
         require(role.equals("user") || blocks(item, RESULT).isEmpty(), "only a user message may hold tool_result");
         return switch (role) {
-            case "system" -> Role.INSTRUCTION;
+            case "system" -> isSetting(item) ? Role.SETTING : Role.INSTRUCTION;
             case "assistant" -> holdsCompaction(item) ? Role.COMPACTION : Role.MODEL;
             case "user" -> holdsOnlyResults(item) ? Role.RESULT : Role.USER;
             default -> throw new MalformedItemException("`role` must be user, assistant or system");
         };
+    }
+
+    /** A system message that says nothing, and sets something in a field such as {@code output_config}. */
+    private static boolean isSetting(JsonNode item) {
+        JsonNode content = item.path("content");
+        return item.path("role").asText("").equals("system")
+                && (content.isTextual() ? isBlank(content.textValue()) : content.isEmpty())
+                && item.properties().stream().anyMatch(field -> !MESSAGE_FIELDS.contains(field.getKey()));
+    }
+
+    static boolean isHostedCall(JsonNode block) {
+        return Content.type(block).endsWith("_" + USE);
+    }
+
+    static boolean isHostedResult(JsonNode block) {
+        return Content.type(block).endsWith("_" + RESULT);
+    }
+
+    @Override
+    Details details(JsonNode item, int images) {
+        Set<Trait> traits = EnumSet.noneOf(Trait.class);
+        List<String> running = new ArrayList<>(0);
+        Set<String> hosted = new HashSet<>();
+        if (item.path("clear_at").asText("").equals("next_user_message") && role(item) == Role.INSTRUCTION) {
+            traits.add(Trait.REMINDER);
+        }
+        for (JsonNode block : item.path("content")) {
+            String answered = block.path("tool_use_id").asText("");
+            if (isHostedCall(block)) {
+                hosted.add(block.path("id").asText(""));
+            } else if (isHostedResult(block) && !hosted.remove(answered)) {
+                traits.add(Trait.ANSWERS_HOSTED_CALL);
+            } else if (BackReferences.cites(block)) {
+                traits.add(Trait.CITES);
+            } else if (Content.type(block).equals(RESULT)
+                    && block.path("status").asText("").equals("running")) {
+                running.add(answered);
+            }
+        }
+        if (!hosted.isEmpty()) {
+            traits.add(Trait.OPENS_HOSTED_CALL);
+        }
+        if (Tools.namesAny(item)) {
+            traits.add(Trait.LOADS_TOOLS);
+        }
+        return new Details(images, 0, running, traits);
+    }
+
+    @Override
+    public boolean bindsThinking(@Nullable String model) {
+        return model == null || UNBOUND_THINKING.stream().noneMatch(model.toLowerCase(Locale.ROOT)::contains);
+    }
+
+    @Override
+    public int mostImages(int contextWindow) {
+        return contextWindow <= 200_000 ? 100 : 600;
+    }
+
+    @Override
+    boolean resultsOpenTheTurn() {
+        return true;
+    }
+
+    @Override
+    boolean allowsSettingAnywhere() {
+        return true;
     }
 
     /** A block whose content is null reports a failed compaction, which the API ignores on replay. */
@@ -86,7 +161,8 @@ final class AnthropicFormat extends Format {
         boolean found = false;
         for (ObjectNode block : blocks(item, COMPACTION)) {
             if (!block.path("content").isNull()) {
-                requiredText(block, "encrypted_content", "a compaction block");
+                boolean sealed = !block.path("encrypted_content").asText("").isEmpty();
+                requiredText(block, sealed ? "encrypted_content" : "content", "a compaction block");
                 found = true;
             }
         }
@@ -148,18 +224,21 @@ final class AnthropicFormat extends Format {
                 String text = block.path("thinking").asText("");
                 parts.add(new Part.Thought(text, text.isEmpty()));
             }
-            case USE, "server_tool_use", "mcp_tool_use" ->
-                parts.add(new Part.ToolCall(
-                        type.equals(USE) ? block.path("id").asText("") : "",
-                        block.path("name").asText(""),
-                        Content.arguments(block.path("input"))));
             case RESULT ->
                 Content.addResult(
                         block.path("tool_use_id").asText(""),
                         block.path("content"),
-                        block.path("is_error").asBoolean(false),
+                        block.path("is_error").asBoolean(false)
+                                || block.path("status").asText("").equals("failed"),
                         parts);
-            default -> parts.add(Content.part(block));
+            default -> {
+                if (type.endsWith(USE)) {
+                    String id = type.equals(USE) ? block.path("id").asText("") : "";
+                    Content.addCall(id, block.path("name").asText(""), block, INPUT, CALL_FIELDS, parts);
+                } else {
+                    Content.addPart(block, parts);
+                }
+            }
         }
     }
 
@@ -171,6 +250,9 @@ final class AnthropicFormat extends Format {
     @Override
     boolean needsTidying(JsonNode item) {
         JsonNode content = item.path("content");
+        if (isSetting(item)) {
+            return content.isTextual();
+        }
         if (content.isTextual()) {
             return isBlank(content.textValue()) || item.has("cache_control");
         }
@@ -192,17 +274,15 @@ final class AnthropicFormat extends Format {
     @Override
     List<Payload> payloads(ObjectNode item) {
         List<Payload> payloads = new ArrayList<>();
-        boolean plain = true;
         for (JsonNode block : item.path("content")) {
-            plain &= PLAIN_BLOCKS.contains(Content.type(block));
             switch (Content.type(block)) {
-                case USE -> Content.addPayload(block, "input", JSON, payloads);
+                case USE, "server_tool_use", "mcp_tool_use" -> Content.addPayload(block, "input", JSON, payloads);
                 case RESULT, "mcp_tool_result" -> Content.addPayload(block, "content", CONTENT, payloads);
-                case "text" -> Content.addPayload(block, "text", CONTENT, payloads);
                 default -> {}
             }
         }
-        return plain ? List.of(new Payload(item, "content", CONTENT)) : payloads;
+        Content.addPayload(item, "content", CONTENT, payloads);
+        return payloads;
     }
 
     @Override
@@ -222,6 +302,9 @@ final class AnthropicFormat extends Format {
     @Override
     Optional<ObjectNode> repaired(ObjectNode item, Repair repair) {
         Content.removeCacheMarks(item);
+        if (!repair.firstEdition() && isSetting(item)) {
+            return Optional.of(item.set("content", Json.array()));
+        }
         if (item.path("content").isTextual()) {
             return isBlank(item.path("content").textValue()) ? Optional.empty() : Optional.of(item);
         }
@@ -237,7 +320,8 @@ final class AnthropicFormat extends Format {
                 resultIds
                         .next()
                         .ifPresentOrElse(
-                                id -> results.add(block.put("tool_use_id", id)), () -> others.add(strayBlock(block)));
+                                id -> results.add(block.put("tool_use_id", id)),
+                                () -> others.add(strayBlock(block, repair)));
             } else if (type.equals(USE)) {
                 others.add(block.put("id", callIds.next()));
             } else if (!isBlank(block) && !(repair.dropThinking() && THINKING.contains(type))) {
@@ -248,10 +332,8 @@ final class AnthropicFormat extends Format {
         return results.isEmpty() ? Optional.empty() : Optional.of(item);
     }
 
-    private ObjectNode strayBlock(ObjectNode result) {
-        ObjectNode alone = Json.object();
-        alone.putArray("content").add(result);
-        return Json.object().put("type", "text").put("text", strayText(alone));
+    private ObjectNode strayBlock(ObjectNode result, Repair repair) {
+        return Json.object().put("type", "text").put("text", strayText(result, repair));
     }
 
     /** The API wants ids that are unique in a request and made of a few characters. */

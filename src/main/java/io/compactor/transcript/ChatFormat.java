@@ -6,8 +6,11 @@ import static io.compactor.transcript.Format.Payload.Kind.JSON_TEXT;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** OpenAI Chat Completions, and the servers that copy it. A legacy function call is paired by its name. */
 final class ChatFormat extends Format {
@@ -15,9 +18,12 @@ final class ChatFormat extends Format {
 
     private static final String LEGACY = "function_call";
     private static final Set<String> OWN_PARTS = Set.of("image_url", "file");
-    private static final List<String> REASONING_FIELDS = List.of("reasoning_content", "reasoning", "reasoning_text");
+    private static final Pattern REASONING_FIELD = Pattern.compile("reasoning|thinking|thought");
+    private static final Pattern SPACE = Pattern.compile("\\s+");
     private static final Set<String> KNOWN_FIELDS =
-            Set.of("content", "name", "tool_calls", LEGACY, "reasoning_content", "reasoning", "reasoning_text");
+            Set.of("role", "content", "name", "tool_calls", "tool_call_id", LEGACY);
+    private static final List<String> ARGUMENT_FIELDS = List.of("arguments", "input");
+    private static final Set<String> CALL_FIELDS = Set.of("name", "arguments", "input");
 
     private ChatFormat() {}
 
@@ -61,7 +67,7 @@ final class ChatFormat extends Format {
             default ->
                 throw new MalformedItemException("`role` must be system, developer, user, assistant, tool or function");
         };
-        if (item.hasNonNull("content") || role == Role.USER || role == Role.INSTRUCTION) {
+        if (item.hasNonNull("content") || role == Role.USER) {
             Content.requireShape(item.path("content"), "content");
         }
         return role;
@@ -87,7 +93,10 @@ final class ChatFormat extends Format {
     }
 
     private static JsonNode body(JsonNode call) {
-        return call.has("custom") ? call.path("custom") : call.path("function");
+        if (call.has("custom") || call.has("function")) {
+            return call.path(call.has("custom") ? "custom" : "function");
+        }
+        return call.has(Content.type(call)) ? call.path(Content.type(call)) : call;
     }
 
     @Override
@@ -102,41 +111,75 @@ final class ChatFormat extends Format {
     @Override
     public List<Part> parts(JsonNode item) {
         List<Part> parts = new ArrayList<>();
-        for (String field : REASONING_FIELDS) {
-            if (item.hasNonNull(field)) {
-                parts.add(new Part.Thought(Content.text(item.path(field)), false));
-            }
-        }
+        List<Part> others = new ArrayList<>(0);
+        addOtherFields(item, parts, others);
         List<String> results = results(item);
         if (results.isEmpty()) {
+            if (!item.path("name").asText("").isBlank()) {
+                parts.add(new Part.Text(item.path("name").asText() + ":"));
+            }
             Content.addParts(item.path("content"), parts);
         } else {
             Content.addResult(results.get(0), item.path("content"), false, parts);
         }
         for (JsonNode call : item.path("tool_calls")) {
-            parts.add(toolCall(call.path("id").asText(""), body(call)));
+            addCall(call.path("id").asText(""), body(call), parts);
         }
         if (item.hasNonNull(LEGACY)) {
-            parts.add(toolCall(item.path(LEGACY).path("name").asText(""), item.path(LEGACY)));
+            addCall(item.path(LEGACY).path("name").asText(""), item.path(LEGACY), parts);
         }
-        Content.addOtherFields(item, KNOWN_FIELDS, parts);
+        parts.addAll(others);
         return parts;
     }
 
-    private static Part toolCall(String id, JsonNode body) {
-        JsonNode arguments = body.has("input") ? body.path("input") : body.path("arguments");
-        return new Part.ToolCall(id, body.path("name").asText(""), Content.arguments(arguments));
+    private static void addCall(String id, JsonNode body, List<Part> parts) {
+        Content.addCall(id, body.path("name").asText(""), body, ARGUMENT_FIELDS, CALL_FIELDS, parts);
+    }
+
+    /** Servers name reasoning as they like, and gateways repeat it, whole or in pieces. It is read once. */
+    private static void addOtherFields(JsonNode item, List<Part> thoughts, List<Part> others) {
+        List<Reading> rest = new ArrayList<>(0);
+        List<Reading> reasoning = new ArrayList<>(0);
+        for (Map.Entry<String, JsonNode> field : item.properties()) {
+            String key = field.getKey();
+            if (!KNOWN_FIELDS.contains(key)
+                    && Strings.isShown(key)
+                    && !field.getValue().isNull()) {
+                (REASONING_FIELD.matcher(key).find() ? reasoning : rest).add(Reading.ofField(item, key));
+            }
+        }
+        Set<String> seen = new HashSet<>();
+        for (Reading reading : reasoning) {
+            if (reasoning.size() + rest.size() > 1) {
+                removeSeen(reading, seen);
+                seen.add(unspaced(reading.text()));
+                reading.texts.forEach(text -> seen.add(unspaced(text)));
+            }
+            if (!reading.texts.isEmpty() || reading.sealed || thoughts.isEmpty()) {
+                thoughts.add(new Part.Thought(reading.text(), reading.sealed));
+            }
+        }
+        for (Reading reading : rest) {
+            removeSeen(reading, seen);
+            reading.addTo(others, "fields");
+        }
+    }
+
+    private static void removeSeen(Reading reading, Set<String> seen) {
+        if (!seen.isEmpty()) {
+            boolean whole = seen.contains(unspaced(reading.text()));
+            reading.texts.removeIf(text -> whole || seen.contains(unspaced(text)));
+        }
+    }
+
+    private static String unspaced(String text) {
+        return SPACE.matcher(text).replaceAll("");
     }
 
     @Override
     List<Payload> payloads(ObjectNode item) {
         List<Payload> payloads = new ArrayList<>();
         Content.addPayload(item, "content", CONTENT, payloads);
-        for (String field : REASONING_FIELDS) {
-            if (item.path(field).isTextual()) {
-                Content.addPayload(item, field, CONTENT, payloads);
-            }
-        }
         for (JsonNode call : item.path("tool_calls")) {
             Content.addPayload(call.path("function"), "arguments", JSON_TEXT, payloads);
             Content.addPayload(call.path("custom"), "input", CONTENT, payloads);

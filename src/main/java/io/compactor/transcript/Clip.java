@@ -1,16 +1,12 @@
 package io.compactor.transcript;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
-import java.util.ArrayList;
-import java.util.List;
+import io.compactor.transcript.Cutter.Level;
 import java.util.function.ToLongFunction;
 
 /**
- * Shortens text and items, keeping head and tail, on code points. Ids, signatures, ciphertext and types that we don't
- * know are never touched, so an item may stay larger than was asked.
+ * Shortens text and items, keeping head and tail, on code points. Ids, ciphertext and whatever a signature vouches
+ * for are never touched, so an item may stay larger than was asked.
  */
 public final class Clip {
     /** No text is clipped to fewer characters than this. */
@@ -53,7 +49,7 @@ public final class Clip {
         ObjectNode original = (ObjectNode) item.json().tree();
         Item best = item;
         for (Level level : Level.values()) {
-            Item least = clipped(format, original, new Cutter(seq, LEAST_CHARS, level));
+            Item least = clipped(format, original, seq, LEAST_CHARS, level);
             long floor = cost.applyAsLong(least);
             if (floor <= budget) {
                 return longestWithin(format, original, seq, level, least, budget, cost);
@@ -76,7 +72,7 @@ public final class Clip {
         long tooLong = Math.min(Integer.MAX_VALUE / 4, Math.max(fits, budget * 12));
         for (int i = 0; i < TRIES && tooLong - fits > fits / 50; i++) {
             long chars = (fits + tooLong) / 2;
-            Item candidate = clipped(format, original, new Cutter(seq, (int) chars, level));
+            Item candidate = clipped(format, original, seq, (int) chars, level);
             if (cost.applyAsLong(candidate) <= budget) {
                 best = candidate;
                 fits = chars;
@@ -87,94 +83,9 @@ public final class Clip {
         return best;
     }
 
-    private static Item clipped(Format format, ObjectNode original, Cutter cutter) {
+    private static Item clipped(Format format, ObjectNode original, long seq, int chars, Level level) {
         ObjectNode copy = original.deepCopy();
-        for (Format.Payload payload : format.payloads(copy)) {
-            JsonNode value = payload.holder().path(payload.field());
-            JsonNode shorter = switch (payload.kind()) {
-                case CONTENT -> cutter.content(value, format, copy);
-                case JSON -> cutter.json(value);
-                case JSON_TEXT -> cutter.jsonText(value);
-            };
-            payload.holder().set(payload.field(), shorter);
-        }
+        new Cutter(format, copy, seq, chars, level).cut();
         return format.read(copy);
-    }
-
-    /** How much of an item's shape is given up. */
-    private enum Level {
-        /** Each long string is clipped where it stands. */
-        STRINGS,
-        /** Media is left out too, and many small pieces are joined into one text. */
-        JOINED
-    }
-
-    private record Cutter(long seq, int chars, Level level) {
-        TextNode text(String text) {
-            return TextNode.valueOf(Clip.chars(text, chars, Marks.clipped(seq)));
-        }
-
-        JsonNode content(JsonNode value, Format format, ObjectNode item) {
-            if (!(value instanceof ArrayNode parts)) {
-                return value.isTextual() ? text(value.textValue()) : value;
-            }
-            if (level == Level.STRINGS) {
-                for (JsonNode part : parts) {
-                    if (Content.isText(part)) {
-                        ((ObjectNode) part).set("text", text(part.path("text").textValue()));
-                    }
-                }
-                return parts;
-            }
-            ArrayNode joined = Json.array();
-            List<String> texts = new ArrayList<>();
-            for (JsonNode node : parts) {
-                Part part = Content.part(node);
-                if (part instanceof Part.Text plain) {
-                    texts.add(plain.text());
-                } else if (part instanceof Part.Media media) {
-                    texts.add(Marks.media(media.kind()) + Marks.clipped(seq));
-                } else {
-                    joined.add(node);
-                }
-            }
-            if (!texts.isEmpty()) {
-                String type = format.textType(item.path("role").asText(""));
-                joined.insertObject(0).put("type", type).set("text", text(String.join("\n", texts)));
-            }
-            return joined;
-        }
-
-        JsonNode json(JsonNode value) {
-            if (level == Level.STRINGS || !value.isObject()) {
-                return strings(value);
-            }
-            String whole = value.toString();
-            return whole.length() <= chars ? value : Json.object().set("clipped", text(whole));
-        }
-
-        JsonNode jsonText(JsonNode value) {
-            if (!value.isTextual()) {
-                return json(value);
-            }
-            String text = value.textValue();
-            if (text.length() <= chars) {
-                return value;
-            }
-            return Json.objectIn(text)
-                    .map(object -> TextNode.valueOf(json(object).toString()))
-                    .orElseGet(() -> text(text));
-        }
-
-        private JsonNode strings(JsonNode value) {
-            if (value instanceof ObjectNode object) {
-                object.properties().forEach(field -> field.setValue(strings(field.getValue())));
-            } else if (value instanceof ArrayNode array) {
-                for (int i = 0; i < array.size(); i++) {
-                    array.set(i, strings(array.get(i)));
-                }
-            }
-            return value.isTextual() ? text(value.textValue()) : value;
-        }
     }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 
@@ -12,23 +11,7 @@ import java.util.StringJoiner;
 final class Content {
     private static final Set<String> TEXT_TYPES =
             Set.of("text", "input_text", "output_text", "summary_text", "reasoning_text");
-    private static final Set<String> NOT_READ = Set.of(
-            "id",
-            "call_id",
-            "tool_use_id",
-            "tool_call_id",
-            "type",
-            "role",
-            "status",
-            "signature",
-            "encrypted_content",
-            "encrypted_index",
-            "fingerprint",
-            "data",
-            "file_data",
-            "image_url",
-            "cache_control",
-            "internal_chat_message_metadata_passthrough");
+    private static final Set<String> SOURCE = Set.of("source");
 
     private Content() {}
 
@@ -38,6 +21,10 @@ final class Content {
 
     static boolean isText(JsonNode part) {
         return TEXT_TYPES.contains(type(part)) && part.path("text").isTextual();
+    }
+
+    static boolean isTextDocument(JsonNode part) {
+        return type(part).equals("document") && type(part.path("source")).equals("text");
     }
 
     static void requireShape(JsonNode content, String field) {
@@ -63,26 +50,29 @@ final class Content {
 
     static void addParts(JsonNode content, List<Part> parts) {
         if (content.isArray()) {
-            content.forEach(part -> parts.add(part(part)));
+            content.forEach(part -> addPart(part, parts));
         } else if (!content.isNull() && !content.isMissingNode()) {
-            parts.add(part(content));
+            addPart(content, parts);
         }
     }
 
-    static Part part(JsonNode part) {
+    static void addPart(JsonNode part, List<Part> parts) {
         if (part.isTextual()) {
-            return new Part.Text(part.textValue());
+            parts.add(new Part.Text(part.textValue()));
+        } else if (isText(part)) {
+            parts.add(new Part.Text(part.path("text").textValue()));
+        } else if (isTextDocument(part)) {
+            Reading.ofFieldsBut(part, SOURCE).addTo(parts, "document");
+            parts.add(new Part.Text(part.path("source").path("data").asText("")));
+        } else if (type(part).equals("refusal")) {
+            parts.add(new Part.Text(part.path("refusal").asText("")));
+        } else {
+            Reading reading = Reading.of(part);
+            if (reading.texts.isEmpty() && reading.media.isEmpty()) {
+                parts.add(new Part.Unknown(type(part), ""));
+            }
+            reading.addTo(parts, type(part));
         }
-        if (isText(part)) {
-            return new Part.Text(part.path("text").textValue());
-        }
-        if (type(part).equals("document") && type(part.path("source")).equals("text")) {
-            return new Part.Text(part.path("source").path("data").asText(""));
-        }
-        if (type(part).equals("refusal")) {
-            return new Part.Text(part.path("refusal").asText(""));
-        }
-        return MediaCost.of(part).map(Part.class::cast).orElseGet(() -> unknown(part));
     }
 
     /** Adds one result whose output is {@code content}, then its media. */
@@ -119,37 +109,28 @@ final class Content {
         return value.isValueNode() ? value.asText("") : value.toString();
     }
 
-    static Part.Unknown unknown(JsonNode node) {
-        StringJoiner text = new StringJoiner("\n");
-        collect(node, text);
-        return new Part.Unknown(type(node), text.toString());
-    }
-
-    /** Adds the readable strings of an item's other fields, which a compatible server may show its model. */
-    static void addOtherFields(JsonNode item, Set<String> known, List<Part> parts) {
-        StringJoiner text = new StringJoiner("\n");
-        for (Map.Entry<String, JsonNode> field : item.properties()) {
-            if (!known.contains(field.getKey()) && !NOT_READ.contains(field.getKey())) {
-                collect(field.getValue(), text);
+    /** Adds a call. Its arguments are in the {@code usual} fields, or else in any that are not {@code known}. */
+    static void addCall(
+            String id, String name, JsonNode call, List<String> usual, Set<String> known, List<Part> parts) {
+        String arguments = "";
+        for (String field : usual) {
+            if (call.hasNonNull(field)) {
+                arguments = arguments.isEmpty() ? arguments(call.path(field)) : arguments + "\n" + call.path(field);
             }
         }
-        if (text.length() > 0) {
-            parts.add(new Part.Unknown("fields", text.toString()));
-        }
-    }
-
-    private static void collect(JsonNode node, StringJoiner text) {
-        if (node.isTextual()) {
-            text.add(node.textValue());
-        } else if (node.isArray()) {
-            node.forEach(element -> collect(element, text));
+        Reading rest = Reading.ofFieldsBut(call, known);
+        if (arguments.isEmpty()) {
+            parts.add(new Part.ToolCall(id, name, rest.text()));
+            parts.addAll(rest.media);
         } else {
-            for (Map.Entry<String, JsonNode> field : node.properties()) {
-                if (!NOT_READ.contains(field.getKey())) {
-                    collect(field.getValue(), text);
-                }
-            }
+            parts.add(new Part.ToolCall(id, name, arguments));
+            rest.addTo(parts, "fields");
         }
+    }
+
+    /** Adds what an item's other fields hold, which a compatible server may show its model. */
+    static void addOtherFields(JsonNode item, Set<String> known, List<Part> parts) {
+        Reading.ofFieldsBut(item, known).addTo(parts, "fields");
     }
 
     static boolean hasCacheMark(JsonNode holder) {

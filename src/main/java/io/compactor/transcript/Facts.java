@@ -1,5 +1,6 @@
 package io.compactor.transcript;
 
+import io.compactor.Internal;
 import java.util.List;
 
 /**
@@ -20,7 +21,20 @@ public record Facts(
         List<Call> calls,
         List<String> results,
         boolean hasThinking,
-        boolean needsTidying) {
+        boolean needsTidying,
+        @Internal Details details) {
+
+    public Facts(
+            Role role,
+            int tokens,
+            int reasoningTokens,
+            int mediaTokens,
+            List<Call> calls,
+            List<String> results,
+            boolean hasThinking,
+            boolean needsTidying) {
+        this(role, tokens, reasoningTokens, mediaTokens, calls, results, hasThinking, needsTidying, Details.NONE);
+    }
 
     /** The tokens that any provider must count. */
     public int textTokens() {
@@ -37,6 +51,29 @@ public record Facts(
                 calls,
                 results,
                 hasThinking,
-                needsTidying);
+                needsTidying,
+                details);
+    }
+
+    @Internal
+    public boolean has(Details.Trait trait) {
+        return details.traits().contains(trait);
+    }
+
+    @Internal
+    public Facts with(Details.Trait trait) {
+        return with(tokens, details.with(trait));
+    }
+
+    /** These facts, with {@code loaded} tokens for the deferred tools that the item loads. */
+    @Internal
+    public Facts withLoadedTools(int loaded) {
+        return with(
+                tokens - details.loadedTokens() + loaded,
+                new Details(details.images(), loaded, details.running(), details.traits()));
+    }
+
+    private Facts with(int total, Details other) {
+        return new Facts(role, total, reasoningTokens, mediaTokens, calls, results, hasThinking, needsTidying, other);
     }
 }

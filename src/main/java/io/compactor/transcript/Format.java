@@ -4,6 +4,8 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -76,7 +78,8 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
                         calls,
                         results,
                         hasThinking(item),
-                        needsTidying(item)));
+                        needsTidying(item),
+                        details(item, count.images())));
     }
 
     public final Item read(RawJson json) {
@@ -122,6 +125,18 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
         return false;
     }
 
+    /** Whether {@code model} may refuse thinking once what came before it has changed. An unknown model may. */
+    @Internal
+    public boolean bindsThinking(@Nullable String model) {
+        return true;
+    }
+
+    /** The most images that the provider takes in one request. */
+    @Internal
+    public int mostImages(int contextWindow) {
+        return 500;
+    }
+
     @Override
     public final String toString() {
         return name();
@@ -139,7 +154,26 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
 
     abstract List<String> results(JsonNode item);
 
-    /** The places in an item whose text may be shortened. */
+    Details details(JsonNode item, int images) {
+        return images == 0 ? Details.NONE : new Details(images, 0, List.of(), Set.of());
+    }
+
+    /** What a result says. */
+    JsonNode output(JsonNode result) {
+        return result.path("content");
+    }
+
+    /** Whether results must come before all else that the user's side says in a row. */
+    boolean resultsOpenTheTurn() {
+        return false;
+    }
+
+    /** Whether a setting is exempt from the rules for the order of messages. */
+    boolean allowsSettingAnywhere() {
+        return false;
+    }
+
+    /** The places in an item whose shape is known, and that clipping must keep. */
     abstract List<Payload> payloads(ObjectNode item);
 
     /** Results that hold {@code text}, for calls that got none. */
@@ -148,7 +182,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     /** The item as a view shows it, or empty if nothing is left of it. */
     Optional<ObjectNode> repaired(ObjectNode item, Repair repair) {
         if (repair.resultIds().contains(Optional.<String>empty())) {
-            return Optional.of(message("user", strayText(item)));
+            return Optional.of(message("user", strayText(item, repair)));
         }
         Content.removeCacheMarks(item);
         return Optional.of(item);
@@ -188,9 +222,14 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     }
 
     /** A result that has no open call, as text for a user message. */
-    final String strayText(JsonNode item) {
+    final String strayText(JsonNode stray, Repair repair) {
+        if (repair.firstEdition()) {
+            return FirstEdition.strayText(output(stray));
+        }
+        List<Part> parts = new ArrayList<>();
+        Content.addResult("", output(stray), false, parts);
         StringBuilder text = new StringBuilder(Marks.STRAY_RESULT);
-        for (Part part : parts(item)) {
+        for (Part part : parts) {
             if (part instanceof Part.ToolResult result) {
                 text.append('\n').append(result.text());
             } else if (part instanceof Part.Media media) {
@@ -220,7 +259,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
      * @param callIds the id to show for each of its calls
      * @param resultIds the id to show for each of its results; empty for one that has no open call
      */
-    record Repair(boolean dropThinking, List<String> callIds, List<Optional<String>> resultIds) {}
+    record Repair(boolean firstEdition, boolean dropThinking, List<String> callIds, List<Optional<String>> resultIds) {}
 
     /** A field of an item that holds clippable text. */
     record Payload(ObjectNode holder, String field, Kind kind) {

@@ -36,8 +36,21 @@ final class ResponsesFormat extends Format {
 
     private static final Set<String> OUTPUTS = Set.copyOf(OUTPUT_OF.values());
     private static final Set<String> OWN_PARTS = Set.of("input_text", "output_text", "input_image", "input_file");
-    private static final List<String> ARGUMENT_FIELDS = List.of("arguments", "input", "action", "operation", "code");
-    private static final Set<String> MESSAGE_FIELDS = Set.of("content", "phase");
+    private static final List<String> ARGUMENT_FIELDS =
+            List.of("arguments", "input", "action", "actions", "operation", "code");
+    private static final Set<String> CALL_FIELDS = Set.of(
+            "name",
+            "namespace",
+            "server_label",
+            "execution",
+            "arguments",
+            "input",
+            "action",
+            "actions",
+            "operation",
+            "code");
+    private static final Set<String> OUTPUT_FIELDS = Set.of("name", "namespace", "execution", "output");
+    private static final Set<String> MESSAGE_FIELDS = Set.of("type", "role", "content", "phase");
     private static final String BLANK_SCREEN = "data:image/png;base64,"
             + "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 
@@ -118,7 +131,9 @@ final class ResponsesFormat extends Format {
             case "assistant" -> Role.MODEL;
             default -> throw new MalformedItemException("`role` must be system, developer, user or assistant");
         };
-        Content.requireShape(item.path("content"), "content");
+        if (item.hasNonNull("content") || role != Role.INSTRUCTION) {
+            Content.requireShape(item.path("content"), "content");
+        }
         return role;
     }
 
@@ -164,28 +179,37 @@ final class ResponsesFormat extends Format {
             Content.addParts(item.path("content"), parts);
             Content.addOtherFields(item, MESSAGE_FIELDS, parts);
         } else if (type.equals("reasoning")) {
-            String text = Content.text(item.path("summary")) + "\n" + Content.text(item.path("content"));
+            String summary = Content.text(item.path("summary"));
+            String content = Content.text(item.path("content"));
+            String text = summary.strip().equals(content.strip()) ? content : summary + "\n" + content;
             parts.add(new Part.Thought(text.strip(), item.hasNonNull("encrypted_content")));
         } else if (type.equals("compaction") || type.equals("compaction_summary")) {
             parts.add(MediaCost.SEALED_COMPACTION);
         } else if (type.equals("image_generation_call")) {
             parts.add(MediaCost.image(item.path("result").asText(""), "auto"));
+            Content.addOtherFields(item, Set.of("result"), parts);
+        } else if (type.equals("additional_tools")) {
+            parts.add(new Part.Unknown(
+                    type, Tools.withoutDeferred(item.path("tools").deepCopy()).toString()));
         } else if (!results.isEmpty()) {
             boolean failed = item.path("status").asText("").equals("failed");
-            Content.addResult(results.get(0), item.has("output") ? item.path("output") : item, failed, parts);
+            Content.addResult(results.get(0), output(item), failed, parts);
+            if (item.has("output")) {
+                Content.addOtherFields(item, OUTPUT_FIELDS, parts);
+            }
         } else if (OUTPUT_OF.containsKey(type)) {
-            String arguments = ARGUMENT_FIELDS.stream()
-                    .filter(item::hasNonNull)
-                    .findFirst()
-                    .map(field -> Content.arguments(item.path(field)))
-                    .orElse("");
             String id =
                     item.path(type.equals(APPROVAL_REQUEST) ? "id" : "call_id").asText("");
-            parts.add(new Part.ToolCall(id, item.path("name").asText(type), arguments));
+            Content.addCall(id, item.path("name").asText(type), item, ARGUMENT_FIELDS, CALL_FIELDS, parts);
         } else {
-            parts.add(Content.unknown(item));
+            Content.addPart(item, parts);
         }
         return parts;
+    }
+
+    @Override
+    JsonNode output(JsonNode result) {
+        return result.has("output") ? result.path("output") : result;
     }
 
     @Override

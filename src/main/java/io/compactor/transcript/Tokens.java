@@ -10,7 +10,7 @@ public final class Tokens {
     private static final int SEALED_REASONING = 100;
 
     /** An item's estimate, with the shares that are reasoning and media. */
-    record Count(int total, int reasoning, int media) {}
+    record Count(int total, int reasoning, int media, int images) {}
 
     private Tokens() {}
 
@@ -18,6 +18,7 @@ public final class Tokens {
         int text = ITEM_FRAMING;
         int reasoning = 0;
         int media = 0;
+        int images = 0;
         for (Part part : parts) {
             if (part instanceof Part.Text plain) {
                 text += of(plain.text());
@@ -29,11 +30,12 @@ public final class Tokens {
                 text += RESULT_FRAMING + of(result.text());
             } else if (part instanceof Part.Media priced) {
                 media = (int) Math.min(Integer.MAX_VALUE / 4, (long) media + priced.tokens());
+                images += priced.kind().equals("image") ? 1 : 0;
             } else if (part instanceof Part.Unknown unknown) {
                 text += of(unknown.text());
             }
         }
-        return new Count(text + reasoning + media, reasoning, media);
+        return new Count(text + reasoning + media, reasoning, media, images);
     }
 
     /** Never less than one token for every eight characters, so that a budget in tokens also bounds a text's size. */

@@ -1,6 +1,8 @@
 package io.compactor.transcript;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
+import io.compactor.transcript.Details.Trait;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +20,10 @@ public final class View {
     public static final int MARK_BYTES = 260;
 
     private final Format format;
+    private final boolean firstEdition;
+    private final boolean alternateRoles;
     private final Pairing pairing;
+    private final BackReferences references = new BackReferences();
     private final UnaryOperator<String> callIds;
     private final List<Pairing.Open> openCalls = new ArrayList<>();
     private final List<String> shownIds = new ArrayList<>();
@@ -26,13 +31,24 @@ public final class View {
     private final List<RawJson> items = new ArrayList<>();
     private final List<@Nullable Long> seqs = new ArrayList<>();
     private @Nullable Role last;
+    /** The role of the last item that is the user's, the model's or a result. */
+    private @Nullable Role speaker;
+
     private boolean opened;
     private long added;
 
-    private record Shown(@Nullable Long seq, Role role, RawJson json) {}
+    private record Shown(@Nullable Long seq, Role role, RawJson json, boolean answers) {}
 
     public View(Format format) {
+        this(format, 1, false);
+    }
+
+    /** A view that makes the repairs of this {@code edition}. */
+    @Internal
+    public View(Format format, int edition, boolean alternateRoles) {
         this.format = format;
+        this.firstEdition = edition == 1;
+        this.alternateRoles = alternateRoles;
         this.pairing = new Pairing(format, Pairing.State.START);
         this.callIds = format.callIds();
     }
@@ -48,6 +64,12 @@ public final class View {
 
     /** Adds the next item. {@code seq} is null for one that the service wrote. */
     public void add(@Nullable Long seq, Item item, boolean dropThinking) {
+        add(seq, item, dropThinking, false);
+    }
+
+    /** Adds the next item. A {@code stale} one was written against another view. */
+    @Internal
+    public void add(@Nullable Long seq, Item item, boolean dropThinking, boolean stale) {
         Facts facts = item.facts();
         Pairing.Step step = pairing.next(++added, facts);
         boolean changed = facts.needsTidying() || (dropThinking && facts.hasThinking());
@@ -55,7 +77,12 @@ public final class View {
         boolean carriesResults = false;
         List<Optional<String>> resultIds = new ArrayList<>(facts.results().size());
         for (String id : facts.results()) {
-            Optional<String> shownId = step.answers().get(resultIds.size()).map(this::takeId);
+            Optional<Pairing.Open> answered = step.answers().get(resultIds.size());
+            Optional<String> shownId = answered.map(this::takeId);
+            if (answered.isPresent() && facts.details().running().contains(id)) {
+                openCalls.add(answered.get().running(added));
+                shownIds.add(shownId.orElseThrow());
+            }
             resultIds.add(shownId);
             stray |= shownId.isEmpty();
             carriesResults |= shownId.isPresent();
@@ -67,10 +94,17 @@ public final class View {
         }
         Role role = stray ? Role.USER : facts.role();
         Optional<RawJson> json = changed
-                ? format.repaired((ObjectNode) item.json().tree(), new Format.Repair(dropThinking, ids, resultIds))
+                ? format.repaired(
+                                (ObjectNode) item.json().tree(),
+                                new Format.Repair(firstEdition, dropThinking, ids, resultIds))
                         .map(RawJson::of)
                 : Optional.of(item.json());
-        Optional<Shown> shown = json.map(bytes -> new Shown(seq, role, bytes));
+        boolean answersHosted = facts.has(Trait.ANSWERS_HOSTED_CALL);
+        if (!firstEdition && (answersHosted || facts.has(Trait.CITES))) {
+            json = json.map(bytes -> mended(bytes, stale));
+        }
+        boolean answers = carriesResults || answersHosted;
+        Optional<Shown> shown = json.map(bytes -> new Shown(seq, role, bytes, answers));
 
         if (step.waits()) {
             shown.ifPresent(waiting::add);
@@ -100,6 +134,28 @@ public final class View {
         }
     }
 
+    /** Whether a view may put a message of its own between an item of the role {@code last} and the {@code next}. */
+    @Internal
+    public static boolean mayBridge(Format format, boolean alternateRoles, @Nullable Role last, Facts next) {
+        Role role = next.role();
+        boolean afterInstruction = last != null && last.instructs() && !role.instructs();
+        return format.bridge(last, role).isPresent()
+                || (!next.results().isEmpty() && last == Role.USER && format.resultsOpenTheTurn())
+                || (alternateRoles && (afterInstruction || repeats(format, last, role)));
+    }
+
+    /** Whether a template that wants the user and the model in turn would refuse this order. */
+    private static boolean repeats(Format format, @Nullable Role speaker, Role next) {
+        return next == Role.USER
+                ? speaker == Role.USER || speaker == Role.RESULT
+                : next.byModel() && speaker != null && speaker.byModel() && !format.splitsResponses();
+    }
+
+    private RawJson mended(RawJson message, boolean stale) {
+        ObjectNode tree = (ObjectNode) message.tree();
+        return references.mend(tree, items, stale) ? RawJson.of(tree) : message;
+    }
+
     private List<String> giveIds(List<Call> calls) {
         List<String> ids = new ArrayList<>(calls.size());
         for (Call call : calls) {
@@ -126,7 +182,7 @@ public final class View {
                         new Call(takeId(open), open.call().name(), open.call().type(), false))
                 .toList();
         format.placeholders(calls, Marks.NO_RESULT)
-                .forEach(result -> show(new Shown(null, Role.RESULT, RawJson.of(result))));
+                .forEach(result -> show(new Shown(null, Role.RESULT, RawJson.of(result), true)));
     }
 
     private void showWaiting() {
@@ -136,7 +192,24 @@ public final class View {
 
     private void show(Shown next) {
         Role role = next.role();
+        if (role != Role.SETTING || !format.allowsSettingAnywhere()) {
+            bridgeTo(next);
+            opened |= role != Role.INSTRUCTION;
+            last = role;
+            speaker = role.instructs() || role == Role.OTHER ? speaker : role;
+        }
+        items.add(next.json());
+        seqs.add(next.seq());
+    }
+
+    private void bridgeTo(Shown next) {
+        Role role = next.role();
         format.bridge(last, role).ifPresent(this::bridge);
+        if (next.answers() && !role.byModel() && last == Role.USER && format.resultsOpenTheTurn()) {
+            bridge("assistant");
+        } else if (alternateRoles && !next.answers() && repeats(format, speaker, role)) {
+            bridge(role == Role.USER ? "assistant" : "user");
+        }
         if (!opened
                 && role != Role.INSTRUCTION
                 && role != Role.USER
@@ -144,14 +217,11 @@ public final class View {
                         && format.compactionMayLead(next.json().tree()))) {
             bridge("user");
         }
-        opened |= role != Role.INSTRUCTION;
-        last = role;
-        items.add(next.json());
-        seqs.add(next.seq());
     }
 
     private void bridge(String role) {
         opened = true;
+        speaker = role.equals("user") ? Role.USER : Role.MODEL;
         items.add(RawJson.of(format.message(role, Marks.BRIDGE)));
         seqs.add(null);
     }

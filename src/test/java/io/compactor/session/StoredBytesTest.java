@@ -17,6 +17,7 @@ import io.compactor.records.Source;
 import io.compactor.session.store.proto.StoredHeader;
 import io.compactor.session.store.proto.StoredViewRules;
 import io.compactor.summary.References;
+import io.compactor.transcript.Details;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
@@ -47,7 +48,7 @@ class StoredBytesTest {
     @Test
     void aStoreOfFormatOneGivesTheSameContext() throws IOException {
         Context context = new SessionReader(pinned()).context(Talk.ID, null).orElseThrow();
-        assertThat(new String(Json.bytes(context), UTF_8))
+        assertThat(new String(Json.bytes(context), UTF_8).replace("\"alternate_roles\":false,", ""))
                 .isEqualTo(Files.readString(FOLDER.resolve("store-v1.json")).strip());
     }
 
@@ -168,6 +169,8 @@ class StoredBytesTest {
     @Test
     void storedEnumsOnlyGrowAtTheirEnd() {
         assertThat(names(Role.values())).startsWith("INSTRUCTION SETTING USER MODEL RESULT COMPACTION OTHER");
+        assertThat(names(Details.Trait.values()))
+                .startsWith("CITES OPENS_HOSTED_CALL ANSWERS_HOSTED_CALL LOADS_TOOLS REMINDER BESIDE_OUTPUT");
         assertThat(names(Reason.values())).startsWith("THRESHOLD EMERGENCY MANUAL REWIND PIN INSTRUCTIONS PROVIDER");
         assertThat(names(Source.values())).startsWith("MODEL LOCAL PROVIDER NONE");
         assertThat(names(Context.Status.values())).startsWith("OK DEGRADED OVER_LIMIT");

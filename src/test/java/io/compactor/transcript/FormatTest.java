@@ -32,6 +32,8 @@ class FormatTest {
             anthropic | RESULT      | {'role':'user','content':[{'type':'tool_result','tool_use_id':'t'}]}
             anthropic | USER        | {'role':'user','content':[{'type':'tool_result','tool_use_id':'t'},{'type':'text','text':'Stop'}]}
             anthropic | COMPACTION  | {'role':'assistant','content':[{'type':'compaction','content':'s','encrypted_content':'x'}]}
+            anthropic | COMPACTION  | {'role':'assistant','content':[{'type':'compaction','content':'s','encrypted_content':null}]}
+            anthropic | SETTING     | {'role':'system','output_config':{'effort':'low'}}
             anthropic | MODEL       | {'role':'assistant','content':[{'type':'compaction','content':null}]}
             """)
     void anItemHasTheRoleOfWhatItIsFor(String format, Role role, String item) {
@@ -53,7 +55,7 @@ class FormatTest {
             anthropic | must be an object  | {'role':'user','content':['Hi']}
             anthropic | only a user        | {'role':'assistant','content':[{'type':'tool_result','tool_use_id':'t'}]}
             anthropic | whole API response | {'role':'assistant','content':'Hi','stop_reason':'end_turn'}
-            anthropic | encrypted_content  | {'role':'assistant','content':[{'type':'compaction','content':'s'}]}
+            anthropic | `content`          | {'role':'assistant','content':[{'type':'compaction','content':''}]}
             """)
     void aMalformedItemIsRefusedWithItsCause(String format, String cause, String item) {
         assertThatThrownBy(() -> Format.of(format).read(json(item)))
