@@ -81,18 +81,26 @@ final class Invariants {
     private boolean mayRequireMuch() {
         return !shadow.pinned.isEmpty()
                 || shadow.reported
-                || context.items().toString().contains("\"async\":true");
+                || context.items().toString().contains("\"async\":true")
+                || context.items().toString().contains("\"running\"");
     }
 
     void valid() {
         List<String> violations = WireRules.violations(context.format().name(), trees);
         require("Valid", violations.isEmpty(), violations::toString);
+        if (context.policy().path("alternate_roles").asBoolean()
+                && context.format().name().equals("chat")) {
+            require("Valid", WireRules.alternates(trees), () -> "the roles do not alternate");
+        }
         require("Valid", branch.containsAll(shown.keySet()), () -> "an item of another branch shows");
     }
 
     /** The view would repair a cut inside a group, so the provider's rules alone do not show one. */
     private void cutBetweenGroups() {
         shown.forEach((seq, form) -> {
+            if (shadow.items.get(seq).json().toString().contains("web_fetch_tool_result")) {
+                require("Valid", !form.contains("has no call"), () -> "a cut parts " + seq + " from its hosted call");
+            }
             if (shadow.items.get(seq).kind() == Kind.RESULT && seq > hidden) {
                 boolean stray = form.contains("has no call");
                 require("Valid", !stray || !shadow.paired.contains(seq), () -> "a cut parts " + seq + " from its call");
@@ -105,7 +113,11 @@ final class Invariants {
             long next = branch.get(branch.indexOf(hidden) + 1);
             boolean splits = shadow.items.get(hidden).kind() == Kind.RESPONSE
                     && shadow.items.get(next).kind() == Kind.RESPONSE;
-            require("Valid", !splits, () -> "a cut splits the response at " + hidden);
+            boolean longRun = branch.indexOf(hidden) >= 11
+                    && branch.subList(branch.indexOf(hidden) - 11, branch.indexOf(hidden)).stream()
+                            .noneMatch(seq -> shadow.items.get(seq).kind() == Kind.REQUEST);
+            boolean afterReasoning = shadow.items.get(hidden).json().has("summary");
+            require("Valid", !splits || (longRun && !afterReasoning), () -> "a cut splits the response at " + hidden);
         }
     }
 
@@ -128,6 +140,7 @@ final class Invariants {
         }
         if (!shadow.reported) {
             long recount = context.items().stream()
+                    .filter(item -> !item.tree().has("clear_at"))
                     .mapToLong(item -> context.format().read(item).facts().tokens())
                     .sum();
             long least = (long) (recount * context.format().usualScale() * 0.9) - 100;
@@ -147,7 +160,8 @@ final class Invariants {
                         covers.contains(seq) || shadow.waived.contains(seq),
                         () -> seq + " was never summarized");
             } else if (seq > hidden && kind != Kind.OTHER && kind != Kind.COMPACTION) {
-                boolean mayWait = callsOpen && (kind == Kind.RESULT || kind == Kind.INSTRUCTION);
+                boolean mayWait =
+                        callsOpen && (kind == Kind.RESULT || kind == Kind.INSTRUCTION || kind == Kind.REMINDER);
                 require("Covered", shown.containsKey(seq) || mayWait, () -> seq + " is missing from the tail");
             }
         }
@@ -232,6 +246,7 @@ final class Invariants {
             if (item.json().toString().contains("\"sig<")) {
                 boolean fresh = shadow.answered.get(seq) == context.generation();
                 boolean wanted = fresh
+                        || context.model().startsWith("deepseek")
                         || context.policy().path("stale_thinking").asText().equals("keep");
                 require("Opaque stays opaque", form.contains("\"sig<") == wanted, () -> "the thinking of " + seq);
             }

@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Format;
@@ -29,11 +30,16 @@ final class RandomTranscript {
     private final Random random;
     private final Format format;
     private final List<String> open = new ArrayList<>();
+    private final List<String> running = new ArrayList<>();
     private int made;
 
     enum Kind {
         INSTRUCTION,
+        /** An instruction that the provider clears. */
+        REMINDER,
         REQUEST,
+        /** A user message that only carries what a tool or the platform has to say. */
+        CARRIER,
         RESPONSE,
         RESULT,
         COMPACTION,
@@ -68,7 +74,94 @@ final class RandomTranscript {
         if (roll < 11) {
             return List.of(new Made(format.message(random.nextBoolean() ? "user" : "assistant", " "), Kind.OTHER, ""));
         }
+        if (roll < 19 && format.equals(Format.anthropic())) {
+            return claudesShapes();
+        }
+        if (roll < 12 && format.equals(Format.responses())) {
+            return longRun();
+        }
         return roll < 36 ? List.of(request()) : response();
+    }
+
+    private List<Made> claudesShapes() {
+        String mark = mark();
+        return switch (random.nextInt(5)) {
+            case 0 ->
+                List.of(new Made(
+                        format.message("system", text(mark, 10)).put("clear_at", "next_user_message"),
+                        Kind.REMINDER,
+                        mark));
+            case 1 -> {
+                ObjectNode setting = Talk.json("{'role':'system','content':[],'output_config':{'effort':'low'}}");
+                yield List.of(new Made(setting, Kind.INSTRUCTION, "effort"));
+            }
+            case 2 -> {
+                Made call = response().get(0);
+                call.json()
+                        .withArray("content")
+                        .add(Talk.json("{'type':'server_tool_use','id':'hosted%d','name':'web_fetch','input':{}}"
+                                .formatted(made)));
+                ObjectNode result =
+                        Talk.json("{'type':'web_fetch_tool_result','tool_use_id':'hosted%d'}".formatted(made));
+                result.putObject("content").set("content", document(text(mark, 100)));
+                yield List.of(call, new Made(blocks("assistant", result), Kind.RESPONSE, mark));
+            }
+            case 3 -> {
+                ObjectNode request = blocks("user", document(text(mark, 60)));
+                Made answer = response().get(0);
+                for (JsonNode block : answer.json().path("content")) {
+                    if (block.has("text")) {
+                        ((ObjectNode) block)
+                                .withArray("citations")
+                                .addObject()
+                                .put("document_index", random.nextInt(2))
+                                .put("cited_text", mark);
+                    }
+                }
+                yield List.of(new Made(request, Kind.REQUEST, mark), answer);
+            }
+            default -> running.isEmpty() ? response() : List.of(result(running.remove(0)));
+        };
+    }
+
+    private static ObjectNode document(String text) {
+        ObjectNode document = Json.object().put("type", "document");
+        document.putObject("source").put("type", "text").put("data", text);
+        return document;
+    }
+
+    /** One response in which the provider runs a tool many times. */
+    private List<Made> longRun() {
+        open.clear();
+        List<Made> items = new ArrayList<>();
+        for (int searches = 10 + random.nextInt(40); searches > 0; searches--) {
+            String mark = mark();
+            if (random.nextInt(3) == 0) {
+                items.add(reasoning(mark));
+            }
+            ObjectNode search = Json.object().put("type", "web_search_call");
+            search.putObject("action").put("query", text(mark, 30));
+            items.add(new Made(search, Kind.RESPONSE, mark));
+        }
+        return items;
+    }
+
+    private static Made reasoning(String mark) {
+        ObjectNode reasoning = Json.object().put("type", "reasoning").put("encrypted_content", "thought" + mark);
+        return new Made(reasoning.set("summary", Json.array()), Kind.RESPONSE, "thought" + mark);
+    }
+
+    private Made carrier() {
+        String mark = mark();
+        if (!format.equals(Format.chat())) {
+            return new Made(
+                    format.message("user", "<system-reminder>" + mark + "</system-reminder>"), Kind.CARRIER, mark);
+        }
+        ObjectNode screenshot = blocks("user", Json.object().put("type", "text").put("text", mark + " Screenshot:"));
+        screenshot
+                .withArray("content")
+                .add(Talk.json("{'type':'image_url','image_url':{'url':'a.png','detail':'low'}}"));
+        return new Made(screenshot, Kind.CARRIER, mark);
     }
 
     Made compaction() {
@@ -140,8 +233,7 @@ final class RandomTranscript {
     private List<Made> responseItems(String mark, String text, List<String> ids) {
         List<Made> items = new ArrayList<>();
         if (random.nextBoolean()) {
-            ObjectNode reasoning = Json.object().put("type", "reasoning").put("encrypted_content", "thought" + mark);
-            items.add(new Made(reasoning.set("summary", Json.array()), Kind.RESPONSE, "thought" + mark));
+            items.add(reasoning(mark));
         }
         items.add(new Made(format.message("assistant", text), Kind.RESPONSE, mark));
         for (String id : ids) {
@@ -163,6 +255,9 @@ final class RandomTranscript {
         for (int count = 1 + random.nextInt(open.size()); count > 0; count--) {
             results.add(result(random.nextInt(30) == 0 ? open.get(0) : open.remove(0)));
         }
+        if (open.isEmpty() && random.nextInt(6) == 0) {
+            results.add(carrier());
+        }
         return results;
     }
 
@@ -178,7 +273,12 @@ final class RandomTranscript {
                     .put("call_id", id)
                     .put("output", text);
         } else {
-            item = blocks("user", resultBlock(id, text));
+            ObjectNode block = resultBlock(id, text);
+            if (random.nextInt(60) == 0) {
+                block.put("status", "running");
+                running.add(id);
+            }
+            item = blocks("user", block);
         }
         return new Made(item, Kind.RESULT, mark);
     }

@@ -119,7 +119,7 @@ final class Simulation {
         } else if (roll < 58) {
             submit(event().put("system", "You are agent " + random.nextInt(2) + "."), () -> {});
         } else if (roll < 64) {
-            submit(event().put("model", random.nextBoolean() ? "a" : "b"), () -> {});
+            submit(event().put("model", random.nextBoolean() ? "a" : "deepseek-b"), () -> {});
         } else if (!format.equals(Format.chat())) {
             Made item = transcript.compaction();
             shadow.writers.put(item.mark(), context.model());
@@ -137,6 +137,7 @@ final class Simulation {
                 .put("auto_compact", random.nextInt(12) > 0)
                 .put("clear_tool_outputs", random.nextInt(4) == 0)
                 .put("stale_thinking", random.nextInt(5) == 0 ? "keep" : "drop")
+                .put("alternate_roles", random.nextInt(4) == 0)
                 .put("max_calls_per_hour", random.nextInt(8) == 0 ? Integer.valueOf(5) : null)
                 .put("publish_when_idle", random.nextBoolean() ? "10s" : null)
                 .put("summarizer", summarizers.get(random.nextInt(summarizers.size())));

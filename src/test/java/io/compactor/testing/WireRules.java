@@ -3,6 +3,7 @@ package io.compactor.testing;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -11,6 +12,8 @@ import java.util.Set;
 public final class WireRules {
     private final List<String> found = new ArrayList<>();
     private final List<String> waiting = new ArrayList<>();
+    private final Set<String> hosted = new HashSet<>();
+    private int documents;
 
     private WireRules() {}
 
@@ -31,6 +34,21 @@ public final class WireRules {
             }
         }
         return rules.found;
+    }
+
+    /** Whether the templates of Gemma and Mistral take these Chat messages. */
+    public static boolean alternates(Iterable<JsonNode> messages) {
+        String before = "";
+        for (JsonNode message : messages) {
+            String role = message.path("role").asText();
+            if (role.equals("user")
+                    ? before.equals("user") || before.equals("tool")
+                    : role.equals("assistant") && role.equals(before)) {
+                return false;
+            }
+            before = role.equals("system") ? before : role;
+        }
+        return true;
     }
 
     private void chat(JsonNode message) {
@@ -65,10 +83,14 @@ public final class WireRules {
     /** The API merges neighbours of one role, so the rules hold for the merged turns. */
     private void anthropic(Iterable<JsonNode> messages) {
         Set<String> ids = new HashSet<>();
+        Set<String> running = new HashSet<>();
         String before = "";
         boolean otherSeen = false;
         for (JsonNode message : messages) {
             String role = message.path("role").asText();
+            if (message.has("output_config") && message.path("content").isEmpty()) {
+                continue;
+            }
             check(
                     !role.equals("system") || before.equals("user") || before.equals("system"),
                     "system follows no user turn");
@@ -88,9 +110,16 @@ public final class WireRules {
                         !type(block).equals("text")
                                 || !block.path("text").asText().isBlank(),
                         "a blank text");
+                pointsAtWhatIsThere(block);
                 if (type(block).equals("tool_result")) {
                     check(!otherSeen, "a result after other content");
-                    answer(block.path("tool_use_id").asText());
+                    String id = block.path("tool_use_id").asText();
+                    if (!running.remove(id)) {
+                        answer(id);
+                    }
+                    if (block.path("status").asText().equals("running")) {
+                        running.add(id);
+                    }
                     continue;
                 }
                 otherSeen = true;
@@ -105,6 +134,18 @@ public final class WireRules {
                 }
             }
             before = role;
+        }
+    }
+
+    private void pointsAtWhatIsThere(JsonNode block) {
+        documents += Collections.frequency(block.findValuesAsText("type"), "document");
+        for (JsonNode citation : block.path("citations")) {
+            check(citation.path("document_index").asInt(-1) < documents, "a citation without its document");
+        }
+        if (type(block).endsWith("_tool_use")) {
+            hosted.add(block.path("id").asText());
+        } else if (type(block).endsWith("_tool_result")) {
+            check(hosted.contains(block.path("tool_use_id").asText()), "a hosted result without its call");
         }
     }
 
