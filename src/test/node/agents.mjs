@@ -1,21 +1,22 @@
-// Runs three turns of an agent whose session compacts after the second, and prints the session and the last answer.
-import { Agent, OpenAIResponsesCompactionSession, run, setDefaultOpenAIClient, setTracingDisabled } from "@openai/agents";
+// Runs the recipe of docs/openai.md, word for word, with a tool whose outputs are long, and prints the last answer.
+import { tool } from "@openai/agents";
+import { z } from "zod";
+
+const tools = [
+  tool({
+    name: "read_page",
+    description: "Reads a page.",
+    parameters: z.object({ page: z.number() }),
+    execute: ({ page }) => `[page ${page}]` + " the work goes well".repeat(2500),
+  }),
+];
+
+import { Agent, run, setDefaultOpenAIClient } from "@openai/agents";
 import OpenAI from "openai";
 
-setTracingDisabled(true);
-const client = new OpenAI({ baseURL: process.argv[2], apiKey: "unused", maxRetries: 0 });
-setDefaultOpenAIClient(client);
+setDefaultOpenAIClient(new OpenAI({ baseURL: "http://127.0.0.1:8080/v1", apiKey: process.env.COMPACTOR_TOKEN }));
+const modelSettings = { contextManagement: [{ type: "compaction", compactThreshold: 150000 }] };
+const agent = new Agent({ name: "Assistant", model: "gpt-5", tools, modelSettings });
+const result = await run(agent, "Fix the parser.", { maxTurns: 100 });
 
-let turns = 0;
-const session = new OpenAIResponsesCompactionSession({
-  client,
-  model: "gpt-5",
-  compactionMode: "input",
-  shouldTriggerCompaction: () => ++turns === 2,
-});
-const agent = new Agent({ name: "Assistant", model: "gpt-5" });
-
-await run(agent, "First question", { session });
-await run(agent, "Second question", { session });
-const last = await run(agent, "Third question", { session });
-console.log(JSON.stringify({ items: await session.getItems(), answer: last.finalOutput }));
+console.log(result.finalOutput);

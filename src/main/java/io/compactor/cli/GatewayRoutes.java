@@ -1,5 +1,6 @@
 package io.compactor.cli;
 
+import io.compactor.gateway.CostRecords;
 import io.compactor.gateway.Gateway;
 import io.compactor.http.Route;
 import io.compactor.provider.Summarizers;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class GatewayRoutes implements AutoCloseable {
     private final Configuration configuration;
     private final MeterRegistry registry;
+    private final CostRecords costs;
     private final Gateway gateway;
     private @Nullable Summarizers summarizers;
 
@@ -22,11 +24,13 @@ final class GatewayRoutes implements AutoCloseable {
         this.configuration = configuration;
         this.registry = registry;
         this.summarizers = summarizers;
+        this.costs = new CostRecords(configuration.pipeline());
         this.gateway = new Gateway(
                 configuration.gateway(),
                 configuration.sessions(),
                 sessions,
                 this::summarizers,
+                costs::write,
                 !configuration.http().tokens().isEmpty(),
                 configuration.environment(),
                 registry);
@@ -34,9 +38,10 @@ final class GatewayRoutes implements AutoCloseable {
 
     List<Route> routes() {
         int maxBytes = configuration.gateway().maxRequestBytes();
+        Route.Handler create = (http, caller, body) -> gateway.create(http, caller, body, Route.bodyRelease(http));
         return List.of(
                 new Route(HandlerType.POST, "/v1/responses/compact", maxBytes, gateway::compact, Gateway::errorBody),
-                new Route(HandlerType.POST, "/v1/responses", maxBytes, gateway::create, Gateway::errorBody));
+                new Route(HandlerType.POST, "/v1/responses", maxBytes, create, Gateway::errorBody));
     }
 
     /** Made at first use, so that a processor needs the summarizers' keys only if these routes are used. */
@@ -50,5 +55,6 @@ final class GatewayRoutes implements AutoCloseable {
     @Override
     public void close() {
         gateway.close();
+        costs.close();
     }
 }

@@ -6,8 +6,12 @@ import io.compactor.session.SessionSettings;
 import io.compactor.transcript.Json;
 import org.jspecify.annotations.Nullable;
 
-/** One authenticated request. */
-record Call(Exchange client, Caller caller, SessionAccess sessions, ResponsesRequest request) {
+/**
+ * One authenticated request.
+ *
+ * @param release tells the server that the request's body is no longer held
+ */
+record Call(Exchange client, Caller caller, SessionAccess sessions, ResponsesRequest request, Runnable release) {
     private static final String SUMMARIZER = "Compactor-Summarizer";
 
     /** The summarizer that the request's header chooses. Throws {@link OpenAiError} if it may not. */

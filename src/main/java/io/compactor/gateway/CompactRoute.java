@@ -20,7 +20,7 @@ record CompactRoute(
     private static final int RETAINED_TOKENS = 64_000;
     private static final String CHECKPOINT_HEADER = "Compactor-Checkpoint";
 
-    void serve(Call call) {
+    Runnable serve(Call call) {
         boolean plain = wantsMessage(call);
         Conversation conversation = conversation(call);
         Compactor.Compaction compaction =
@@ -42,6 +42,7 @@ record CompactRoute(
                 .putPOJO("output", InputItem.raw(output))
                 .set("usage", Usages.of(compaction.usage()));
         call.client().answer(200, Json.bytes(response));
+        return Gateway.ANSWERED;
     }
 
     private Conversation conversation(Call call) {

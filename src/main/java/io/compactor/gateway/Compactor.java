@@ -12,9 +12,11 @@ import io.compactor.session.SessionSettings;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.Usage;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,7 @@ final class Compactor {
 
     private final SessionSettings settings;
     private final Supplier<Summarizers> summarizers;
+    private final Consumer<CompactionResult> costs;
     private final @Nullable CompactAhead ahead;
     private final GatewayMetrics metrics;
 
@@ -37,10 +40,12 @@ final class Compactor {
     Compactor(
             SessionSettings settings,
             Supplier<Summarizers> summarizers,
+            Consumer<CompactionResult> costs,
             @Nullable CompactAhead ahead,
             GatewayMetrics metrics) {
         this.settings = settings;
         this.summarizers = summarizers;
+        this.costs = costs;
         this.ahead = ahead;
         this.metrics = metrics;
     }
@@ -70,16 +75,19 @@ final class Compactor {
         return compact(origin, conversation, direct, ready, client);
     }
 
-    /** Compacts all but a tail, if the conversation is above its threshold and that would help. */
-    Optional<Compaction> aboveThreshold(Conversation conversation, Exchange client) {
-        DirectCompaction direct;
+    /** Readies a conversation for {@link #aboveThreshold}; empty if it is malformed. */
+    Optional<DirectCompaction> readable(Conversation conversation) {
         try {
-            direct = conversation.directCompaction(settings);
+            return Optional.of(conversation.directCompaction(settings));
         } catch (Refusal | OpenAiError malformed) {
             // The upstream may accept what we cannot read, and otherwise has the better error.
             metrics.unreadable();
             return Optional.empty();
         }
+    }
+
+    /** Compacts all but a tail, if the conversation is above its threshold and that would help. */
+    Optional<Compaction> aboveThreshold(Conversation conversation, DirectCompaction direct, Exchange client) {
         if (direct.tokens() <= conversation.threshold()) {
             passing(conversation);
             return Optional.empty();
@@ -111,7 +119,7 @@ final class Compactor {
         long started = System.nanoTime();
         String outcome = "failed";
         try {
-            Usage usage = ready.isPresent() ? Usage.NONE : summarize(direct, client);
+            Usage usage = ready.isPresent() ? Usage.NONE : summarize(conversation, direct, client);
             CompactionItem item = CompactionItem.of(origin, ready.orElseGet(direct::result), conversation.items());
             outcome = ready.isPresent() ? "ahead" : "summarized";
             return new Compaction(item, usage);
@@ -125,14 +133,35 @@ final class Compactor {
         }
     }
 
-    private Usage summarize(DirectCompaction direct, Exchange client) {
+    private Usage summarize(Conversation conversation, DirectCompaction direct, Exchange client) {
+        String id = conversation.sessions().idOf(Ids.fresh("summaries/"));
         Usage usage = Usage.NONE;
         for (Optional<CompactionRequest> next = direct.nextRequest(); next.isPresent(); next = direct.nextRequest()) {
+            Instant started = Instant.now();
             CompactionResult result = ask(next.get(), client);
+            costs.accept(costOf(result, id).withTimes(started, Instant.now()));
             usage = usage.plus(requireNonNullElse(result.usage(), Usage.NONE));
             direct.answer(result);
         }
         return usage;
+    }
+
+    /** The result without what the model wrote, since these routes keep no log. No session has {@code id}. */
+    private static CompactionResult costOf(CompactionResult result, String id) {
+        return new CompactionResult(
+                result.schemaVersion(),
+                id,
+                result.requestId(),
+                result.attempt(),
+                result.failure() == null ? "" : null,
+                null,
+                result.failure(),
+                result.source(),
+                result.model(),
+                result.usage(),
+                null,
+                null,
+                null);
     }
 
     private CompactionResult ask(CompactionRequest request, Exchange client) {

@@ -27,7 +27,8 @@ record CreateRoute(
     /** Until then the status is open, so that an error of the upstream can pass through as it is. */
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
 
-    void serve(Call call) {
+    /** Returns the step that is left, which may last long and so holds nothing of {@code call}'s request. */
+    Runnable serve(Call call) {
         ResponsesRequest request = call.request();
         Set<String> withheld = new HashSet<>();
         List<InputItem> input = new ArrayList<>();
@@ -38,20 +39,17 @@ record CreateRoute(
         input.addAll(request.input());
         List<InputItem> items = Expansion.of(input);
         if (providerCompacts) {
-            requireUpstream().relay(call, request.rewritten(items, withheld), new EventStream(call), null);
-            return;
+            return requireUpstream().forwarding(call, request.rewritten(items, withheld), new EventStream(call), null);
         }
 
         boolean seesAll = (!request.has(ResponsesRequest.PREVIOUS) || withheld.contains(ResponsesRequest.PREVIOUS))
                 && !request.has("conversation")
                 && items.stream().noneMatch(InputItem::isReference);
-        withheld.add(ResponsesRequest.MANAGEMENT);
         OptionalLong managed = request.threshold(usualThreshold);
         boolean triggered = request.endsWithTrigger();
         if (!seesAll) {
-            // The upstream holds part of the history, so only it could compact it.
-            requireUpstream().relay(call, request.rewritten(items, withheld), new EventStream(call), null);
-            return;
+            // The upstream holds part of the history, so only it can compact it, and it gets the threshold.
+            return requireUpstream().forwarding(call, request.rewritten(items, withheld), new EventStream(call), null);
         }
 
         Conversation conversation = new Conversation(
@@ -62,9 +60,9 @@ record CreateRoute(
                 managed.orElse(usualThreshold));
         if (triggered) {
             answerTrigger(call, conversation);
-        } else {
-            forward(call, conversation, managed.isPresent(), withheld);
+            return Gateway.ANSWERED;
         }
+        return forward(call, conversation, managed.isPresent(), withheld);
     }
 
     private void answerTrigger(Call call, Conversation conversation) {
@@ -99,17 +97,22 @@ record CreateRoute(
      * The stream is not opened with a response of our own, as that of a trigger is: the response must have the
      * upstream's id, by which clients continue from it.
      */
-    private void forward(Call call, Conversation conversation, boolean managed, Set<String> withheld) {
+    private Runnable forward(Call call, Conversation conversation, boolean managed, Set<String> withheld) {
         Upstream target = requireUpstream();
         EventStream events = new EventStream(call);
+        Optional<DirectCompaction> direct = managed ? compactor.readable(conversation) : Optional.empty();
+        // The upstream may compact what we cannot read, so then it gets the threshold.
+        if (!managed || direct.isPresent()) {
+            withheld.add(ResponsesRequest.MANAGEMENT);
+        }
         if (!managed) {
             compactor.passing(conversation);
         } else if (call.request().streams()) {
             call.client().keepAlive(LONGEST_SILENCE, events::sendComment);
         }
-        events.reportingFailure(() -> {
+        try {
             Optional<Compactor.Compaction> compaction =
-                    managed ? compactor.aboveThreshold(conversation, call.client()) : Optional.empty();
+                    direct.flatMap(read -> compactor.aboveThreshold(conversation, read, call.client()));
             call.client().stopKeepAlive();
             List<InputItem> window = compaction
                     .map(done -> Expansion.rebuilt(List.of(), done.item()))
@@ -117,8 +120,11 @@ record CreateRoute(
             Splice splice = compaction
                     .map(done -> new Splice(done.item().toJson(), done.usage()))
                     .orElse(null);
-            target.relay(call, call.request().rewritten(window, withheld), events, splice);
-        });
+            return target.forwarding(call, call.request().rewritten(window, withheld), events, splice);
+        } catch (OpenAiError error) {
+            events.report(error);
+            return Gateway.ANSWERED;
+        }
     }
 
     private Upstream requireUpstream() {

@@ -16,14 +16,18 @@ final class EventStream {
     private static final Set<String> ENDINGS =
             Set.of("response.completed", "response.incomplete", "response.failed", "response.cancelled", "error");
 
-    private final Call call;
+    private final Exchange client;
+    private final String model;
+    private final boolean parallelCalls;
     private @Nullable ObjectNode response;
     private long nextNumber;
     private boolean open;
     private boolean ended;
 
     EventStream(Call call) {
-        this.call = call;
+        client = call.client();
+        model = call.request().field("model").asText();
+        parallelCalls = call.request().field("parallel_tool_calls").asBoolean(true);
     }
 
     static boolean isEnding(String type) {
@@ -36,14 +40,13 @@ final class EventStream {
 
     /** A response of our own that has just begun. */
     ObjectNode ownResponse() {
-        ResponsesRequest request = call.request();
         ObjectNode own = Json.object()
                 .put("id", SavedResponses.newId())
                 .put("object", "response")
                 .put("created_at", Instant.now().getEpochSecond())
                 .put("status", "in_progress")
-                .put("model", request.field("model").asText())
-                .put("parallel_tool_calls", request.field("parallel_tool_calls").asBoolean(true))
+                .put("model", model)
+                .put("parallel_tool_calls", parallelCalls)
                 .put("tool_choice", "auto");
         Stream.of("error", "incomplete_details", "instructions", "metadata", "temperature", "top_p", "usage")
                 .forEach(own::putNull);
@@ -57,11 +60,16 @@ final class EventStream {
         try {
             work.run();
         } catch (OpenAiError error) {
-            if (!open) {
-                throw error;
-            }
-            fail(error.code, error.reason);
+            report(error);
         }
+    }
+
+    /** Tells of {@code error} in the stream if that is open, and otherwise throws it. */
+    void report(OpenAiError error) {
+        if (!open) {
+            throw error;
+        }
+        fail(error.code, error.reason);
     }
 
     /** Ends the stream as failed, unless it has ended. SDKs take a stream that merely stops for a success. */
@@ -106,13 +114,20 @@ final class EventStream {
     void pass(byte[] frame, @Nullable ObjectNode event) {
         if (!open) {
             open = true;
-            call.client().beginEvents();
+            client.beginEvents();
         }
         if (event != null) {
             nextNumber = event.path("sequence_number").asLong(nextNumber) + 1;
             ended |= isEnding(event.path("type").asText()) || event.hasNonNull("error");
-            response = event.get("response") instanceof ObjectNode latest ? latest : response;
+            response = event.get("response") instanceof ObjectNode latest ? withoutEcho(latest) : response;
         }
-        call.client().write(frame);
+        client.write(frame);
+    }
+
+    /** A response repeats its request's instructions and tools, which an open stream must not hold on to. */
+    private static ObjectNode withoutEcho(ObjectNode response) {
+        ObjectNode copy = Json.object().setAll(response);
+        copy.putNull("instructions").putArray("tools");
+        return copy;
     }
 }

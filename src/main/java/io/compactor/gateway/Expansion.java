@@ -1,9 +1,11 @@
 package io.compactor.gateway;
 
+import static io.compactor.gateway.InputItem.identities;
+
 import io.compactor.gateway.CompactionItem.Origin;
 import io.compactor.transcript.Role;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -32,32 +34,41 @@ final class Expansion {
     static List<InputItem> rebuilt(List<InputItem> before, CompactionItem item) {
         List<InputItem> retained = retained(before, item);
         Set<Object> present = identities(retained);
-        Set<String> openings =
-                retained.stream().flatMap(earlier -> earlier.opening().stream()).collect(Collectors.toSet());
+        Set<Object> ours = identities(item.kept());
+        for (Overlap.Pair request : Overlap.clippedRequests(item.kept(), retained)) {
+            present.add(request.kept().identity());
+            ours.add(request.sent().identity());
+        }
+        present.addAll(identities(Overlap.replacedSettings(item, before)));
         // The output of a compacted response is a whole window, whose requests are chosen already.
         boolean chosen = item.origin() == Origin.COMPACT && retained.stream().anyMatch(InputItem::isRequest);
         List<InputItem> missing = item.kept().stream()
                 .filter(kept -> !(chosen && kept.isRequest()))
                 .filter(kept -> !present.contains(kept.identity()))
-                .filter(kept -> kept.opening().filter(openings::contains).isEmpty())
                 .toList();
 
-        List<InputItem> window = new ArrayList<>();
+        List<InputItem> window = retained.stream()
+                .takeWhile(earlier -> earlier.role() == Role.SETTING)
+                .collect(Collectors.toCollection(ArrayList::new));
+        int leading = window.size();
         missing.stream().filter(kept -> kept.role() == Role.INSTRUCTION).forEach(window::add);
         // A client keeps its newest requests, so those that it lacks belong before the first that it shares with us.
-        Set<Object> ours = identities(item.kept());
-        int shared = 0;
+        int shared = leading;
         while (shared < retained.size()
                 && !(retained.get(shared).isRequest()
                         && ours.contains(retained.get(shared).identity()))) {
             shared++;
         }
-        window.addAll(retained.subList(0, shared));
+        window.addAll(retained.subList(leading, shared));
         missing.stream().filter(InputItem::isRequest).forEach(window::add);
         window.addAll(retained.subList(shared, retained.size()));
         missing.stream()
                 .filter(kept -> kept.role() != Role.INSTRUCTION && !kept.isRequest())
                 .forEach(window::add);
+        if (missing.stream().anyMatch(kept -> kept.role() == Role.COMPACTION)) {
+            // A setting counts only after a provider's compaction item.
+            window.sort(Comparator.comparing(one -> one.role() == Role.SETTING));
+        }
         window.add(item.checkpoint());
         window.addAll(item.tail());
         return window;
@@ -70,14 +81,14 @@ final class Expansion {
         }
         List<InputItem> retained = new ArrayList<>(before);
         if (item.origin() == Origin.THRESHOLD) {
-            // Only an instruction that has changed since is news, so the window is the same whether a client prunes or
-            // not.
+            // Only an instruction or a setting that has changed since is news, so the window is the same whether a
+            // client prunes or not.
             Set<Object> known = identities(item.kept());
             known.addAll(identities(item.tail()));
-            retained.removeIf(earlier -> earlier.role() != Role.INSTRUCTION || !known.add(earlier.identity()));
+            retained.removeIf(earlier -> !earlier.role().instructs() || !known.add(earlier.identity()));
             return retained;
         }
-        retained.removeIf(earlier -> earlier.role() != Role.INSTRUCTION && !earlier.isRequest());
+        retained.removeIf(earlier -> !earlier.role().instructs() && !earlier.isRequest());
         List<Object> left =
                 new ArrayList<>(retained.stream().map(InputItem::identity).toList());
         for (InputItem inTail : item.tail()) {
@@ -88,9 +99,5 @@ final class Expansion {
             }
         }
         return retained;
-    }
-
-    private static Set<Object> identities(List<InputItem> items) {
-        return items.stream().map(InputItem::identity).collect(Collectors.toCollection(HashSet::new));
     }
 }

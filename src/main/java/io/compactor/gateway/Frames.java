@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** Divides the bytes of a server-sent event stream into frames, wherever its chunks and however its lines end. */
 final class Frames {
-    private final ByteArrayOutputStream frame = new ByteArrayOutputStream();
+    private ByteArrayOutputStream frame = new ByteArrayOutputStream();
     private boolean lineIsEmpty = true;
     private boolean afterReturn;
 
@@ -31,7 +31,7 @@ final class Frames {
                 int end = afterReturn && i + 1 < chunk.length && chunk[i + 1] == '\n' ? i + 2 : i + 1;
                 frame.write(chunk, start, end - start);
                 frames.add(frame.toByteArray());
-                frame.reset();
+                frame = new ByteArrayOutputStream(); // A reset would keep the room of the largest frame.
                 start = end;
             }
             lineIsEmpty = endsLine;

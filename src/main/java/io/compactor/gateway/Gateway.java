@@ -2,9 +2,11 @@ package io.compactor.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.compactor.Internal;
 import io.compactor.concurrent.Daemons;
 import io.compactor.provider.ApiKey;
 import io.compactor.provider.Summarizers;
+import io.compactor.records.CompactionResult;
 import io.compactor.records.Limits;
 import io.compactor.session.Caller;
 import io.compactor.session.SessionSettings;
@@ -19,12 +21,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The handlers of the OpenAI-compatible routes. Thread-safe. */
 public final class Gateway implements AutoCloseable {
+    /** What a route returns when no step is left. */
+    static final Runnable ANSWERED = () -> {};
+
     private final Sessions sessions;
     private final Limits limits;
     private final @Nullable CompactAhead ahead;
@@ -50,6 +57,20 @@ public final class Gateway implements AutoCloseable {
             boolean hasTokens,
             Map<String, String> environment,
             MeterRegistry registry) {
+        this(settings, sessionSettings, sessions, summarizers, cost -> {}, hasTokens, environment, registry);
+    }
+
+    /** {@code costs} hears of each call to a summarizer, as a result without its text. It must not throw. */
+    @Internal
+    public Gateway(
+            GatewaySettings settings,
+            SessionSettings sessionSettings,
+            Sessions sessions,
+            Supplier<Summarizers> summarizers,
+            Consumer<CompactionResult> costs,
+            boolean hasTokens,
+            Map<String, String> environment,
+            MeterRegistry registry) {
         GatewayMetrics metrics = new GatewayMetrics(registry);
         URI baseUrl = settings.baseUrl();
         Upstream upstream = baseUrl == null
@@ -60,7 +81,7 @@ public final class Gateway implements AutoCloseable {
         ahead = settings.compactAhead()
                 ? new CompactAhead(sessionSettings, metrics, new Daemons("gateway-ahead"))
                 : null;
-        Compactor compactor = new Compactor(sessionSettings, summarizers, ahead, metrics);
+        Compactor compactor = new Compactor(sessionSettings, summarizers, costs, ahead, metrics);
         SavedResponses saved = new SavedResponses(settings.retention(), limits);
         long threshold = requireNonNullElse(
                 settings.compactThreshold(), sessionSettings.defaults().triggerTokens());
@@ -70,12 +91,18 @@ public final class Gateway implements AutoCloseable {
 
     /** Serves {@code POST /v1/responses/compact}. */
     public CompletionStage<?> compact(Context http, Caller caller, byte[] body) {
-        return serve(http, caller, body, compact::serve);
+        return serve(http, caller, body, () -> {}, compact::serve);
     }
 
     /** Serves {@code POST /v1/responses}. */
     public CompletionStage<?> create(Context http, Caller caller, byte[] body) {
-        return serve(http, caller, body, create::serve);
+        return create(http, caller, body, () -> {});
+    }
+
+    /** Likewise, and runs {@code release} once the request is forwarded and nothing of it is held. */
+    @Internal
+    public CompletionStage<?> create(Context http, Caller caller, byte[] body, Runnable release) {
+        return serve(http, caller, body, release, create::serve);
     }
 
     /** OpenAI's error body, for what the server itself refuses. */
@@ -83,14 +110,16 @@ public final class Gateway implements AutoCloseable {
         return new OpenAiError(status, code, null, message, false).body();
     }
 
-    private CompletionStage<?> serve(Context http, Caller caller, byte[] body, Consumer<Call> route) {
+    private CompletionStage<?> serve(
+            Context http, Caller caller, byte[] body, Runnable release, Function<Call, Runnable> route) {
         Exchange client = new Exchange(http);
         SessionAccess access = new SessionAccess(sessions, this::peers, caller, http);
+        // The task lives as long as the answer streams, so it must not capture the body itself.
+        AtomicReference<byte[]> unread = new AtomicReference<>(body);
+        Supplier<Call> call = () ->
+                new Call(client, caller, access, new ResponsesRequest(unread.getAndSet(new byte[0]), limits), release);
         return CompletableFuture.runAsync(
-                () -> answer(
-                        client,
-                        () -> route.accept(new Call(client, caller, access, new ResponsesRequest(body, limits)))),
-                threads);
+                () -> answer(client, () -> route.apply(call.get()).run()), threads);
     }
 
     private static void answer(Exchange client, Runnable route) {

@@ -9,15 +9,14 @@ import io.compactor.transcript.MalformedItemException;
 import io.compactor.transcript.Part;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** An item as the bytes that arrived, and parsed. It need not be well-formed: the upstream is the judge of that. */
 record InputItem(RawJson json, JsonNode tree) {
-    /** Clipping always keeps this many characters of a text's head. */
-    private static final int OPENING = 56;
-
     static InputItem of(RawJson json) {
         return new InputItem(json, json.tree());
     }
@@ -32,6 +31,10 @@ record InputItem(RawJson json, JsonNode tree) {
 
     static List<RawJson> raw(List<InputItem> items) {
         return items.stream().map(InputItem::json).toList();
+    }
+
+    static Set<Object> identities(List<InputItem> items) {
+        return items.stream().map(InputItem::identity).collect(Collectors.toCollection(HashSet::new));
     }
 
     Role role() {
@@ -73,13 +76,11 @@ record InputItem(RawJson json, JsonNode tree) {
         return tree.has("role") && role() != Role.OTHER ? List.of(tree.path("role"), parts()) : withoutBookkeeping();
     }
 
-    /** How a long request starts, which stays the same when we or the client clip it. */
-    Optional<String> opening() {
+    /** Its texts, a line break between each two. */
+    String text() {
         return parts().stream()
                 .flatMap(part -> part instanceof Part.Text said ? Stream.of(said.text()) : Stream.empty())
-                .findFirst()
-                .filter(text -> text.length() > OPENING && role() == Role.USER)
-                .map(text -> text.substring(0, OPENING));
+                .collect(Collectors.joining("\n"));
     }
 
     /** Without the fields that clients keep or strip as they please. */

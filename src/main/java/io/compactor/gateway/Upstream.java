@@ -58,13 +58,24 @@ final class Upstream {
         return new OpenAiError(504, "upstream_error", null, "The upstream was silent for gateway.timeout.", false);
     }
 
-    /** Sends {@code body}, and passes the answer on. However this ends, the call to the upstream ends with it. */
-    void relay(Call call, byte[] body, EventStream events, @Nullable Splice splice) {
-        HttpRequest request = request(call.client().http(), body);
+    /**
+     * Returns the step that sends {@code body} and passes the answer on. That step holds nothing else of {@code call}'s
+     * request, and the body only until it is sent.
+     */
+    Runnable forwarding(Call call, byte[] body, EventStream events, @Nullable Splice splice) {
+        Exchange client = call.client();
+        HttpRequest request = request(client.http(), Upload.of(body, call.release()));
+        boolean streams = call.request().streams();
+        return () -> events.reportingFailure(() -> relay(client, request, streams, events, splice));
+    }
+
+    /** However this ends, the call to the upstream ends with it. */
+    private void relay(
+            Exchange client, HttpRequest request, boolean streams, EventStream events, @Nullable Splice splice) {
         String outcome = "failed";
         try (Download download = new Download()) {
-            HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer = call.client()
-                    .await(http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher()), settings.timeout());
+            HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer =
+                    client.await(http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher()), settings.timeout());
             answer.body().subscribe(download);
             Map<String, List<String>> headers =
                     new LinkedHashMap<>(answer.headers().map());
@@ -72,9 +83,8 @@ final class Upstream {
             boolean isStream = answer.headers()
                     .firstValue("Content-Type")
                     .map(type -> type.toLowerCase(Locale.ROOT).startsWith("text/event-stream"))
-                    .orElse(call.request().streams());
-            new Relay(call.client(), download, settings.timeout(), events, splice)
-                    .run(answer.statusCode(), headers, isStream);
+                    .orElse(streams);
+            new Relay(client, download, settings.timeout(), events, splice).run(answer.statusCode(), headers, isStream);
             outcome = answer.statusCode() / 100 + "xx";
         } catch (TimeoutException e) {
             throw silent();
@@ -90,14 +100,14 @@ final class Upstream {
     }
 
     /** A client's credentials pass only if they cannot be ours and we have no key of our own. */
-    private HttpRequest request(Context from, byte[] body) {
+    private HttpRequest request(Context from, HttpRequest.BodyPublisher body) {
         String own = ownKey();
         String bearer = requireNonNullElse(from.header("Authorization"), "")
                 .replaceFirst("(?i)^Bearer ", "")
                 .strip();
         try {
-            HttpRequest.Builder request = HttpRequest.newBuilder(target(from.queryString()))
-                    .POST(HttpRequest.BodyPublishers.ofByteArray(body));
+            HttpRequest.Builder request =
+                    HttpRequest.newBuilder(target(from.queryString())).POST(body);
             from.headerMap().forEach((name, value) -> {
                 boolean withheld = CREDENTIAL.matcher(name).matches()
                         ? bearerIsOurs || !own.isEmpty()

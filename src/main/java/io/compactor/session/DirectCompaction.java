@@ -9,7 +9,6 @@ import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Reason;
 import io.compactor.records.Refusal;
-import io.compactor.records.Source;
 import io.compactor.transcript.Call;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
@@ -25,7 +24,7 @@ import java.util.Set;
 
 /**
  * One compaction of a list of items, for a caller that waits for it. It plans, divides into rounds and judges as a
- * session does, but where a session would wait or make do with a digest, it fails. The caller runs the summarizer. One
+ * session does, but where a session would wait or give a span up, it fails. The caller runs the summarizer. One
  * thread at a time.
  */
 public final class DirectCompaction {
@@ -164,12 +163,10 @@ public final class DirectCompaction {
 
     /**
      * Takes the result of the last request. An overflow leads to a shorter round, and the first summary that is over
-     * its cap to a request for a shorter one. Anything else but a good summary throws {@link Failed}.
+     * its cap to a request for a shorter one. A fallback's digest counts as a summary. Anything else throws
+     * {@link Failed}.
      */
     public void answer(CompactionResult result) {
-        if (result.source() == Source.LOCAL && session.settings.summarizers().containsKey(header.policy.summarizer())) {
-            throw new Failed("the model failed, and its fallback writes only a digest", false);
-        }
         // The caller wants a summary even of what is shorter than its summary.
         Work.Pending pending = send(Objects.requireNonNull(header.work.pending).round, Long.MAX_VALUE);
         if (new Results(session, pending).judge(result) == Output.Verdict.APPLIED || header.work.pending == null) {

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.Internal;
 import io.compactor.records.KafkaClients;
 import io.compactor.session.SessionSettings;
 import java.time.Duration;
@@ -35,7 +36,8 @@ public record PipelineSettings(
     }
 
     /** Of the producer behind {@link io.compactor.session.Sessions#submit}. */
-    Map<String, Object> submitProperties() {
+    @Internal
+    public Map<String, Object> submitProperties() {
         Map<String, Object> properties = producerProperties();
         properties.putIfAbsent("client.id", topics.applicationId() + "-http");
         properties.putIfAbsent("linger.ms", 0);

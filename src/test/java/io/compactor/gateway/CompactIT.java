@@ -161,7 +161,7 @@ class CompactIT {
     }
 
     @Test
-    void aBadSummaryIsAnUpstreamErrorAfterOneCallAndNeverADigest() {
+    void aBadSummaryIsAnUpstreamErrorAfterOneCallUnlessThereIsAFallback() {
         List<StandInReply> faults = List.of(
                 StandInReply.text(" "),
                 StandInReply.text("cut o", Ending.TRUNCATED),
@@ -170,15 +170,16 @@ class CompactIT {
                 StandInReply.error(500, "server_error", "down"),
                 StandInReply.error(401, "invalid_api_key", "no"));
         for (StandInReply fault : faults) {
-            for (String summarizer : List.of("default", "padded")) {
-                Rig.reset();
-                MODEL.script(call -> fault);
+            Rig.reset();
+            MODEL.script(call -> fault);
 
-                Rig.Answer answer = RED.with("Compactor-Summarizer", summarizer).post(COMPACT, request(turns(0, 3)));
+            assertThat(RED.post(COMPACT, request(turns(0, 3))).error()).isEqualTo("502 upstream_error");
+            assertThat(Rig.summaries()).hasSize(1);
 
-                assertThat(answer.error()).isEqualTo("502 upstream_error");
-                assertThat(Rig.summaries()).hasSize(1);
-            }
+            JsonNode output = RED.with("Compactor-Summarizer", "padded")
+                    .post(COMPACT, request(turns(0, 3)))
+                    .output();
+            assertThat(Rig.forwarded(output).toString()).contains("[say 2]");
         }
     }
 

@@ -4,6 +4,7 @@ import static io.compactor.gateway.Rig.BLUE;
 import static io.compactor.gateway.Rig.CREATE;
 import static io.compactor.gateway.Rig.MODEL;
 import static io.compactor.gateway.Rig.RED;
+import static io.compactor.gateway.Rig.SERVICE;
 import static io.compactor.gateway.Rig.UPSTREAM;
 import static io.compactor.gateway.Talks.json;
 import static io.compactor.gateway.Talks.managed;
@@ -18,13 +19,18 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.records.CompactionResult;
+import io.compactor.records.Failure;
 import io.compactor.testing.StandInReply;
 import io.compactor.testing.TestKafka;
+import io.compactor.topology.Topic;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.Socket;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -162,14 +168,88 @@ class CreateIT {
     }
 
     @Test
-    void nothingIsCompactedBelowTheThresholdOrWhereTheUpstreamHoldsTheHistory() {
-        for (ObjectNode body : List.of(
-                managed(5_000, turns(0, 2), NEXT),
-                managed(5_000, say("user", "word ".repeat(6_000))),
-                managed(5_000, turns(0, 40), NEXT).put("previous_response_id", "resp_up"))) {
+    void nothingIsCompactedBelowTheThresholdOrForLittleGain() {
+        for (ObjectNode body :
+                List.of(managed(5_000, turns(0, 2), NEXT), managed(5_000, say("user", "word ".repeat(6_000))))) {
             assertThat(types(RED.post(CREATE, body).output())).containsExactly("message");
             assertThat(UPSTREAM.last().body()).isEqualTo(body.without("context_management"));
         }
+    }
+
+    @Test
+    void theUpstreamGetsTheThresholdWhereOnlyItCanCompact() {
+        for (ObjectNode body : List.of(
+                managed(5_000, turns(0, 40), NEXT).put("previous_response_id", "resp_up"),
+                managed(5_000, turns(0, 40), NEXT).put("conversation", "conv_up"),
+                managed(5_000, turns(0, 40), json("{'type':'item_reference','id':'msg_up'}")),
+                managed(5_000, turns(0, 40), json("{'type':'compaction'}")))) {
+            assertThat(types(RED.post(CREATE, body).output())).containsExactly("message");
+            assertThat(UPSTREAM.last().body()).isEqualTo(body);
+        }
+    }
+
+    @Test
+    void aLocalFallbackAnswersTheTriggerAndTheThresholdWhileTheSummarizerIsDown() {
+        MODEL.script(call -> StandInReply.error(503, "server_error", "down"));
+        Rig.Client client = RED.with("Compactor-Summarizer", "padded");
+
+        JsonNode triggered = client.post(CREATE, request(turns(0, 3), trigger()).put("stream", true))
+                .output();
+        JsonNode above = client.post(CREATE, managed(5_000, turns(0, 40), NEXT)).output();
+
+        assertThat(types(triggered)).containsExactly("compaction");
+        assertThat(types(above)).containsExactly("compaction", "message");
+        assertThat(Rig.forwarded(triggered).toString()).contains("[ask 0]", "[say 2]");
+    }
+
+    @Test
+    void eachCallOfTheSummarizerLeavesItsCostWithoutItsTextAndNoSessionTakesIt() {
+        Rig.Client green = RED.with("Authorization", "Bearer green-token");
+        double stale = staleResults();
+
+        JsonNode usage =
+                green.post(CREATE, request(turns(0, 3), trigger())).response().path("usage");
+        MODEL.script(call -> StandInReply.error(500, "server_error", "down"));
+        green.post(Rig.COMPACT, request(turns(0, 3)));
+
+        List<CompactionResult> costs = costs(2);
+        assertThat(costs).hasSize(2);
+        assertThat(costs.get(0).summary()).isEmpty();
+        assertThat(costs.get(0).model()).isEqualTo("stand-in");
+        assertThat(costs.get(0).usage().inputTokens())
+                .isPositive()
+                .isEqualTo(usage.path("input_tokens").asLong());
+        assertThat(costs.get(0).usage().outputTokens()).isEqualTo(StandInReply.OUTPUT_TOKENS);
+        assertThat(costs.get(1).failure().type()).isEqualTo(Failure.Type.UNAVAILABLE);
+        await().atMost(TestKafka.PATIENCE).until(() -> staleResults() >= stale + 2);
+        assertThat(TestKafka.readAll(TestKafka.clientProperties(), SERVICE.topic(Topic.REJECTED)))
+                .noneMatch(record -> new String(record.value(), UTF_8).contains("green/"));
+        assertThat(green.get("/v1/sessions?prefix=green%2F~gateway%2Fsummaries")
+                        .json()
+                        .path("data"))
+                .isEmpty();
+    }
+
+    /** The green tenant's costs, oldest first, once there are {@code count}. */
+    private static List<CompactionResult> costs(int count) {
+        return TestKafka.awaitRecords(
+                        SERVICE.topic(Topic.RESULTS),
+                        record -> new String(record.key(), UTF_8).startsWith("green/~gateway/summaries/"),
+                        count)
+                .stream()
+                .map(record -> CompactionResult.read(record.value()))
+                .sorted(Comparator.comparing(result -> Instant.parse(result.startedAt())))
+                .toList();
+    }
+
+    private static double staleResults() {
+        String series = "compactor_results_total{verdict=\"stale\"} ";
+        return RED.get("/metrics")
+                .text()
+                .lines()
+                .filter(line -> line.startsWith(series))
+                .mapToDouble(line -> Double.parseDouble(line.substring(series.length())))
+                .sum();
     }
 
     @Test

@@ -22,6 +22,7 @@ import io.compactor.testing.Program;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.WireRules;
 import io.compactor.transcript.Json;
+import io.compactor.transcript.Tokens;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -136,8 +137,33 @@ class RealClientsIT {
     }
 
     @Test
+    void theDocumentedRecipeKeepsAToolLoopOfTheAgentsSdkUnderItsThreshold() throws Exception {
+        String page = Files.readString(Path.of("docs/openai.md"));
+        int start = page.indexOf("```js\n", page.indexOf("### `@openai/agents`")) + "```js\n".length();
+        assertThat(Files.readString(Path.of("src/test/node/agents.mjs")))
+                .contains(page.substring(start, page.indexOf("```", start)));
+        UPSTREAM.script = call -> {
+            int step = UPSTREAM.requests.size();
+            ObjectNode tool = Talks.json("{'type':'function_call','name':'read_page','status':'completed'}")
+                    .put("id", "fc_" + step)
+                    .put("call_id", "call_" + step)
+                    .put("arguments", "{\"page\":" + step + "}");
+            call.answer(step <= 40 ? tool : StandInUpstream.message("Task done."), 1_000);
+        };
+
+        assertThat(node("agents.mjs")).contains("Task done.");
+
+        assertThat(UPSTREAM.requests).hasSize(41).allSatisfy(call -> {
+            JsonNode input = call.body().path("input");
+            assertThat(Tokens.of(input.toString())).isLessThan(155_000);
+            assertThat(WireRules.violations("responses", input)).isEmpty();
+        });
+        assertThat(UPSTREAM.last().body().toString()).contains("Fix the parser.", lastSummary(), "[page 40]");
+    }
+
+    @Test
     void theAgentsSdkCompactsItsSessionAndGoesOn() throws Exception {
-        JsonNode seen = Json.objectIn(node("agents.mjs")).orElseThrow();
+        JsonNode seen = Json.objectIn(node("agents-session.mjs")).orElseThrow();
 
         assertThat(Talks.types(seen.path("items"))).containsOnlyOnce("compaction");
         assertThat(seen.path("answer").asText()).isEqualTo(StandInUpstream.REPLY);
@@ -178,13 +204,16 @@ class RealClientsIT {
         Needs.that(Files.isDirectory(CLIENTS.resolve("node_modules")), "the clients of .ci/install/openai-clients");
         Path folder = Files.createTempDirectory(home, "node");
         Files.createSymbolicLink(folder.resolve("node_modules"), CLIENTS.resolve("node_modules"));
-        Files.copy(Path.of("src/test/node", program), folder.resolve(program));
+        String source = Files.readString(Path.of("src/test/node", program));
+        Files.writeString(folder.resolve(program), source.replace("http://127.0.0.1:8080", url.toString()));
         Path bin = CLIENTS.resolve("node/bin");
         Map<String, String> environment = Map.of(
                 "PATH",
                 bin + ":" + System.getenv("PATH"),
                 "HOME",
                 folder.toString(),
+                "COMPACTOR_TOKEN",
+                "unused",
                 "OPENAI_AGENTS_DISABLE_TRACING",
                 "1");
         return Program.run(folder, environment, List.of(bin.resolve("node"), program, url + "/v1"))

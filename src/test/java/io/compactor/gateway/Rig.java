@@ -51,9 +51,20 @@ final class Rig {
               tokens:
                 - {token_env: RED, prefix: red/}
                 - {token_env: BLUE, prefix: blue/, summarizers: [default]}
+                - {token_env: GREEN, prefix: green/}
                 - {token_env: READER, prefix: red/, scope: read}
             """.formatted(MODEL.url(), UPSTREAM.url(), EVENT_BYTES),
-            Map.of("UPSTREAM_KEY", "upstream-key", "RED", "red-token", "BLUE", "blue-token", "READER", "reader-token"));
+            Map.of(
+                    "UPSTREAM_KEY",
+                    "upstream-key",
+                    "RED",
+                    "red-token",
+                    "BLUE",
+                    "blue-token",
+                    "GREEN",
+                    "green-token",
+                    "READER",
+                    "reader-token"));
 
     static final Client RED = new Client(SERVICE.url(), Map.of("Authorization", "Bearer red-token"));
     static final Client BLUE = RED.with("Authorization", "Bearer blue-token");
