@@ -41,7 +41,7 @@ services:
       JAVA_OPTS: -Xmx768m
       # For summaries by a model:
       # COMPACTOR_SUMMARIZERS_DEFAULT_BASE_URL: https://api.openai.com/v1
-      # COMPACTOR_SUMMARIZERS_DEFAULT_MODEL: gpt-5-mini
+      # COMPACTOR_SUMMARIZERS_DEFAULT_MODEL: gpt-5.4-mini
       # COMPACTOR_SUMMARIZERS_DEFAULT_API_KEY_ENV: OPENAI_API_KEY
       # OPENAI_API_KEY: ${OPENAI_API_KEY}
     mem_limit: 1536m

@@ -33,7 +33,7 @@ config:
     default:
       api: responses
       base_url: https://api.openai.com/v1
-      model: gpt-5-mini
+      model: gpt-5.4-mini
       fallback: local
 
 apiKeys:

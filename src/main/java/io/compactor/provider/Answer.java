@@ -13,8 +13,10 @@ sealed interface Answer {
     record Failed(Failure failure) implements Answer {}
 
     Answer TRUNCATED = failed(Failure.Type.TRUNCATED, "the answer was cut off at the output limit");
-    Answer REFUSED = failed(Failure.Type.REFUSED, "the model refused, or a content filter stopped it");
+    Answer REFUSED = new Failed(
+            new Failure(Failure.Type.REFUSED, "the model refused, or a content filter stopped it", null, null, true));
     Answer TOOL_CALL = failed(Failure.Type.TOOL_CALL, "the model called a tool instead of answering in text");
+    Answer NO_ROOM = failed(Failure.Type.OVERFLOW, "the input left no room for the answer");
     Answer UNFINISHED = failed(Failure.Type.UNAVAILABLE, "the answer ended before it was complete");
     Answer NO_COMPACTION = failed(Failure.Type.BLANK, "the provider answered without a compaction");
 
@@ -22,7 +24,13 @@ sealed interface Answer {
         return new Failed(Failure.of(type, message));
     }
 
-    static Answer text(String text) {
-        return text.isBlank() ? failed(Failure.Type.BLANK, "the answer has no text") : new Text(text.strip());
+    static Answer text(String answer) {
+        String text = AnswerText.withoutReasoning(answer);
+        if (text.isEmpty()) {
+            return failed(Failure.Type.BLANK, "the answer has no text");
+        }
+        return AnswerText.continuesTranscript(text)
+                ? failed(Failure.Type.TOOL_CALL, "the model continued the transcript instead of summarizing it")
+                : new Text(text);
     }
 }

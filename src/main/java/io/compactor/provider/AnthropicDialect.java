@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.CompactionRequest.Prefix;
-import io.compactor.records.Failure;
 import io.compactor.summary.Prompt;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
@@ -125,8 +124,7 @@ record AnthropicDialect(SummarizerSettings settings) implements Dialect {
             case "end_turn", "stop_sequence", COMPACTION -> compaction ? compactionIn(content) : textIn(content);
             case "max_tokens" -> Answer.TRUNCATED;
             // Asking for a shorter answer would not help as surely as sending less.
-            case "model_context_window_exceeded" ->
-                Answer.failed(Failure.Type.OVERFLOW, "the input left no room for the answer");
+            case "model_context_window_exceeded" -> Answer.NO_ROOM;
             case "refusal" -> Answer.REFUSED;
             case "tool_use", "pause_turn" -> Answer.TOOL_CALL;
             default -> Answer.UNFINISHED;

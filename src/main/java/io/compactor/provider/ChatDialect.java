@@ -12,7 +12,6 @@ import java.util.List;
 /** Chat Completions, as OpenAI, Azure, vLLM, llama.cpp and Ollama speak it. */
 record ChatDialect(SummarizerSettings settings) implements Dialect {
     private static final String PATH = "/chat/completions";
-    private static final String END_OF_THOUGHT = "</think>";
 
     @Override
     public Post standalone(String model, Prompt prompt, int outputCap) {
@@ -87,10 +86,11 @@ record ChatDialect(SummarizerSettings settings) implements Dialect {
         }
         return switch (reason) {
             case "length", "model_length", "max_tokens" -> Answer.TRUNCATED;
+            case "model_context_window_exceeded" -> Answer.NO_ROOM;
             case "tool_calls", "function_call" -> Answer.TOOL_CALL;
             // Compatible servers have their own words for a natural end, or give none.
             case "stop", "eos", "eos_token", "end_turn", "stop_sequence", "" ->
-                message.isObject() ? Answer.text(withoutThought(text(message.path("content")))) : Answer.UNFINISHED;
+                message.isObject() ? Answer.text(text(message.path("content"))) : Answer.UNFINISHED;
             default -> Answer.UNFINISHED;
         };
     }
@@ -107,14 +107,5 @@ record ChatDialect(SummarizerSettings settings) implements Dialect {
             }
         }
         return text.toString();
-    }
-
-    /** A server without a reasoning parser leaves the model's thinking at the start of the text. */
-    private static String withoutThought(String text) {
-        if (!text.stripLeading().startsWith("<think>")) {
-            return text;
-        }
-        int end = text.indexOf(END_OF_THOUGHT);
-        return end < 0 ? "" : text.substring(end + END_OF_THOUGHT.length());
     }
 }

@@ -30,10 +30,11 @@ final class Errors {
                     "project_spend_limit_exceeded",
                     "organization_usage_limit_exceeded",
                     "enforced_spend_limit_reached",
+                    "contract_spend_limit_reached",
                     "billing_hard_limit_reached",
                     "billing_error"),
             Failure.Type.REFUSED,
-            Set.of("content_filter", "content_policy_violation", "invalid_prompt"),
+            Set.of("content_filter", "content_policy_violation", "invalid_prompt", "bio_policy", "cyber_policy"),
             Failure.Type.RATE_LIMITED,
             Set.of("rate_limit_exceeded", "slow_down", "rate_limit_error"),
             Failure.Type.AUTH,
@@ -42,6 +43,8 @@ final class Errors {
             Set.of("timeout_error"),
             Failure.Type.INVALID_REQUEST,
             Set.of("invalid_request_error", "not_found_error", "model_not_found", "unsupported_parameter"));
+    private static final Set<String> WRONG_SETTINGS = Set.of(
+            "not_found_error", "model_not_found", "unsupported_parameter", "unsupported_value", "unknown_parameter");
     /** Anthropic reports an empty balance, and a limit that the customer set, as plain invalid requests. */
     private static final Pattern OUT_OF_MONEY =
             Pattern.compile("credit balance is too low|specified (?:workspace )?API usage limits");
@@ -95,7 +98,17 @@ final class Errors {
                 type == Failure.Type.OVERFLOW
                         ? null
                         : RetryAfter.of(headers, message).orElse(null),
-                type == Failure.Type.OVERFLOW ? Overflow.gap(error, message) : null);
+                type == Failure.Type.OVERFLOW ? Overflow.gap(error, message) : null,
+                mayBeInput(type, effective, codes) ? true : null);
+    }
+
+    /** No list of wordings is complete, so a bad request may be about its input unless its code names a setting. */
+    private static boolean mayBeInput(Failure.Type type, int status, List<String> codes) {
+        boolean badRequest = status == 400 || status == 422 || status == 451 || status < 300;
+        return type == Failure.Type.REFUSED
+                || (type == Failure.Type.INVALID_REQUEST
+                        && badRequest
+                        && codes.stream().noneMatch(WRONG_SETTINGS::contains));
     }
 
     private static String message(JsonNode error) {

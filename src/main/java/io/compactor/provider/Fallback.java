@@ -14,11 +14,14 @@ import java.util.concurrent.CompletableFuture;
  * @param sameInput whether the context that the planner chose for the first is also what the second expects
  */
 record Fallback(Throttle first, Summarizer second, boolean sameInput) implements Summarizer {
+    private static final Failure BACKING_OFF =
+            Failure.of(Failure.Type.RATE_LIMITED, "the provider has asked for a pause");
+
     @Override
     public CompletableFuture<CompactionResult> summarize(CompactionRequest request) {
         CompactionRequest passedOn = sameInput ? request : withoutContext(request);
         if (first.isPaused()) {
-            return second.summarize(passedOn);
+            return Futures.map(second.summarize(passedOn), other -> standingIn(other, BACKING_OFF));
         }
         return Futures.then(first.summarize(request), result -> {
             Failure failure = result.failure();
@@ -35,9 +38,13 @@ record Fallback(Throttle first, Summarizer second, boolean sameInput) implements
         boolean useOther = otherFailure == null
                 || otherFailure.type() == Failure.Type.OVERFLOW
                 || (waitsLongest(failure) && !waitsLongest(otherFailure));
-        CompactionResult chosen = useOther ? other : failed;
+        CompactionResult chosen = useOther ? standingIn(other, failure) : failed;
         Usage sum = usage(failed).plus(usage(other));
         return chosen.withCost(chosen.model(), sum.isEmpty() ? null : sum);
+    }
+
+    private static CompactionResult standingIn(CompactionResult result, Failure failure) {
+        return result.failure() == null ? result.asFallbackFor(failure) : result;
     }
 
     private static boolean waitsLongest(Failure failure) {
@@ -70,6 +77,7 @@ record Fallback(Throttle first, Summarizer second, boolean sameInput) implements
                 request.instructions(),
                 null,
                 request.metadata(),
-                request.createdAt());
+                request.createdAt(),
+                request.cutOffs());
     }
 }

@@ -11,6 +11,7 @@ import io.compactor.summary.PromptTemplate;
 import io.compactor.summary.Summarizer;
 import io.compactor.transcript.Tokens;
 import io.compactor.transcript.Usage;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,6 +25,8 @@ final class ModelSummarizer implements Summarizer {
     private static final Logger LOG = LoggerFactory.getLogger(ModelSummarizer.class);
     /** Covers the error of our estimate, since some servers refuse a prompt and an output cap that overrun together. */
     private static final double MARGIN = 1.2;
+
+    private static final int MOST_DOUBLINGS = 4;
 
     private final SummarizerSettings settings;
     private final PromptTemplate template;
@@ -67,7 +70,7 @@ final class ModelSummarizer implements Summarizer {
         Prompt prompt = Prompt.standalone(request, template);
         long tokens = (long) Tokens.of(prompt.system()) + Tokens.of(prompt.user());
         Post post = dialect.standalone(model, prompt, outputCap(request, tokens));
-        return Futures.map(server.send(post, false, deadline), reply -> unlessTruncated(reply, tokens));
+        return Futures.map(server.send(post, false, deadline), reply -> checked(request, reply, tokens));
     }
 
     private CompletableFuture<BilledAnswer> withContext(
@@ -79,7 +82,7 @@ final class ModelSummarizer implements Summarizer {
         long tokens = Tokens.of(instruction) + tokens(request, context);
         Post post = dialect.withContext(model, context, instruction, outputCap(request, tokens));
         return Futures.then(server.send(post, settings.api().isProviderSide(), deadline), sent -> {
-            BilledAnswer first = unlessTruncated(sent, tokens);
+            BilledAnswer first = checked(request, sent, tokens);
             if (!(first.answer() instanceof Answer.Failed failed) || !isAboutTheContext(failed.failure())) {
                 return CompletableFuture.completedFuture(first);
             }
@@ -95,7 +98,9 @@ final class ModelSummarizer implements Summarizer {
 
     /** Sending the same context again would fail in the same way for ever. */
     private static boolean isAboutTheContext(Failure failure) {
-        return failure.type() == Failure.Type.OVERFLOW || failure.type() == Failure.Type.INVALID_REQUEST;
+        return failure.type() == Failure.Type.OVERFLOW
+                || failure.type() == Failure.Type.INVALID_REQUEST
+                || failure.type() == Failure.Type.REFUSED;
     }
 
     private static long tokens(CompactionRequest request, Prefix context) {
@@ -107,15 +112,31 @@ final class ModelSummarizer implements Summarizer {
                 + (context.tools() == null ? 0 : Tokens.of(context.tools().toString()));
     }
 
-    /** Reasoning counts against the cap in every API, so it gets room of its own where the window has any. */
+    /**
+     * Reasoning counts against the cap in every API, so it gets room of its own where the window has any. Each answer
+     * that was cut off doubles the cap.
+     */
     private int outputCap(CompactionRequest request, long promptTokens) {
-        long room = settings.contextWindow()
-                - (long) (promptTokens * settings.api().format().usualScale() * MARGIN);
-        long wanted = (long) request.maxTokens() + settings.reasoningTokens();
-        return (int) Math.max(request.maxTokens(), Math.min(wanted, room));
+        long wanted = ((long) request.maxTokens() + settings.reasoningTokens()) << cutOffs(request);
+        return (int) Math.max(request.maxTokens(), Math.min(wanted, room(promptTokens)));
     }
 
-    private BilledAnswer unlessTruncated(BilledAnswer reply, long promptTokens) {
+    private static int cutOffs(CompactionRequest request) {
+        return Math.max(0, Math.min(MOST_DOUBLINGS, Objects.requireNonNullElse(request.cutOffs(), 0)));
+    }
+
+    private long room(long promptTokens) {
+        return settings.contextWindow()
+                - (long) (promptTokens * settings.api().format().usualScale() * MARGIN);
+    }
+
+    /** Turns an answer into an overflow where only a shorter prompt can cure it. */
+    private BilledAnswer checked(CompactionRequest request, BilledAnswer reply, long promptTokens) {
+        long room = room(promptTokens);
+        boolean crowded = outputCap(request, promptTokens) >= room && room < settings.contextWindow() / 2;
+        if (reply.answer().equals(Answer.TRUNCATED) && cutOffs(request) > 0 && crowded) {
+            return new BilledAnswer(Answer.NO_ROOM, reply.usage());
+        }
         if (!settings.detectTruncation()) {
             return reply;
         }

@@ -21,14 +21,17 @@ final class Overflow {
                     "request \\(" + USED + " tokens\\) exceeds the available context size \\(" + LIMIT,
                     "input token count \\(" + USED + "\\) exceeds the maximum number of tokens allowed \\(" + LIMIT,
                     "maximum prompt length is " + LIMIT + " but the request contains " + USED,
+                    "input \\(" + USED + " tokens\\) is longer than the model's context length \\(" + LIMIT,
+                    "exceeded model token limit: " + LIMIT + " \\(requested: " + USED,
                     // A 429 that no wait can cure: the one request is above the limit for a whole minute.
                     "request too large for .{0,200}? Limit " + LIMIT + ", Requested " + USED)
             .map(regex -> Pattern.compile(regex, Pattern.CASE_INSENSITIVE))
             .toList();
     private static final Pattern WITHOUT_FIGURES = Pattern.compile(
-            "exceeds the context window|maximum context length|ContextWindowExceeded|(?:prompt|input) is too long"
+            "exceeds the context window|maximum context length|ContextWindowExceeded|(?:prompt|input) (?:is )?too long"
                     + "|reduce the length of the messages|greater than the context length"
-                    + "|exceeds the available context size|request too large for",
+                    + "|exceeds the available context size|request too large for"
+                    + "|range of input length|context window exceeds",
             Pattern.CASE_INSENSITIVE);
     /** No model server has a default window so small that it would cut a prompt to less than this. */
     private static final int SMALLEST_CUT = 1_000;
@@ -63,7 +66,9 @@ final class Overflow {
      */
     static Optional<Failure> silent(long sent, long counted) {
         long window = Long.highestOneBit(counted + 8);
-        boolean fillsAWindow = counted <= window && window >= 2_048 && counted < sent;
+        // Tokenizers differ by up to a third, so a count that is merely near a window's size proves nothing by itself.
+        boolean tooFew = window - counted <= 1 ? counted < sent : counted < sent * 2 / 3;
+        boolean fillsAWindow = counted <= window && window >= 2_048 && tooFew;
         if (counted < SMALLEST_CUT || (counted >= sent / 2 && !fillsAWindow)) {
             return Optional.empty();
         }

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param attempt counts from 1
  * @param model the model that the session runs on, if it has said
- * @param items the native items of {@code range}, clipped where one alone is too large for a round
+ * @param items the native items of {@code range}, clipped where one alone is too large for a round. Instructions
+ *     that stay in the context are left out, and come first in a later request once they no longer stay
  * @param seqs parallel to {@code items}
  * @param previousSummary covers what came before {@code range}; the answer replaces it
  * @param task the user request that the first items work on, if it lies before {@code range}
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param targetTokens the length to ask for; lower after a bad answer
  * @param instructions what the summary should attend to
  * @param context only for summarizers that send native items, and only while that prefix exists and fits
+ * @param cutOffs how many answers to this request the output cap has cut off, if any; the next needs a higher cap
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 // What a worker needs to queue a request comes before the bulk of it.
@@ -47,7 +49,55 @@ public record CompactionRequest(
         @Nullable String instructions,
         @Nullable Prefix context,
         Map<String, String> metadata,
-        String createdAt) {
+        String createdAt,
+        @Nullable Integer cutOffs) {
+
+    public CompactionRequest(
+            int schemaVersion,
+            String sessionId,
+            long incarnation,
+            String requestId,
+            int attempt,
+            Kind kind,
+            Range range,
+            Format format,
+            @Nullable String model,
+            String summarizer,
+            List<RawJson> items,
+            List<Long> seqs,
+            @Nullable String previousSummary,
+            @Nullable String task,
+            boolean endsMidTurn,
+            int maxTokens,
+            int targetTokens,
+            @Nullable String instructions,
+            @Nullable Prefix context,
+            Map<String, String> metadata,
+            String createdAt) {
+        this(
+                schemaVersion,
+                sessionId,
+                incarnation,
+                requestId,
+                attempt,
+                kind,
+                range,
+                format,
+                model,
+                summarizer,
+                items,
+                seqs,
+                previousSummary,
+                task,
+                endsMidTurn,
+                maxTokens,
+                targetTokens,
+                instructions,
+                context,
+                metadata,
+                createdAt,
+                null);
+    }
 
     /** The order is stored: add new kinds at the end. */
     public enum Kind implements Named {

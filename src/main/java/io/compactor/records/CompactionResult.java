@@ -3,6 +3,7 @@ package io.compactor.records;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Usage;
@@ -13,11 +14,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to one attempt: exactly one of {@code summary}, {@code compaction} and {@code failure}. The last five
- * fields are for cost accounting.
+ * The answer to one attempt: exactly one of {@code summary}, {@code compaction} and {@code failure}. The fields from
+ * {@code model} to {@code metadata} are for cost accounting.
  *
  * @param compaction a provider's own compaction item for the request's {@code context}, bound to {@code model}
  * @param source {@code model} when absent
+ * @param fallbackFor how the session's own summarizer failed, if its fallback wrote this answer
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record CompactionResult(
@@ -33,7 +35,39 @@ public record CompactionResult(
         @Nullable Usage usage,
         @Nullable String startedAt,
         @Nullable String finishedAt,
-        @Nullable Map<String, String> metadata) {
+        @Nullable Map<String, String> metadata,
+        @Nullable Failure fallbackFor) {
+
+    public CompactionResult(
+            int schemaVersion,
+            @Nullable String sessionId,
+            String requestId,
+            int attempt,
+            @Nullable String summary,
+            @Nullable RawJson compaction,
+            @Nullable Failure failure,
+            @Nullable Source source,
+            @Nullable String model,
+            @Nullable Usage usage,
+            @Nullable String startedAt,
+            @Nullable String finishedAt,
+            @Nullable Map<String, String> metadata) {
+        this(
+                schemaVersion,
+                sessionId,
+                requestId,
+                attempt,
+                summary,
+                compaction,
+                failure,
+                source,
+                model,
+                usage,
+                startedAt,
+                finishedAt,
+                metadata,
+                null);
+    }
 
     /** Reads what any worker wrote. Throws {@link Refusal}. */
     public static CompactionResult read(byte[] value) {
@@ -120,7 +154,8 @@ public record CompactionResult(
                 used,
                 startedAt,
                 finishedAt,
-                metadata);
+                metadata,
+                fallbackFor);
     }
 
     public CompactionResult withTimes(Instant started, Instant finished) {
@@ -137,6 +172,26 @@ public record CompactionResult(
                 usage,
                 started.toString(),
                 finished.toString(),
-                metadata);
+                metadata,
+                fallbackFor);
+    }
+
+    @Internal
+    public CompactionResult asFallbackFor(Failure cause) {
+        return new CompactionResult(
+                schemaVersion,
+                sessionId,
+                requestId,
+                attempt,
+                summary,
+                compaction,
+                failure,
+                source,
+                model,
+                usage,
+                startedAt,
+                finishedAt,
+                metadata,
+                cause);
     }
 }

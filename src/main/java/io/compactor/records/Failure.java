@@ -10,13 +10,19 @@ import org.jspecify.annotations.Nullable;
  * @param message short, and free of keys and transcript text
  * @param retryAfterMs the provider's own hint
  * @param excessTokens for an overflow, by how much the input was too long, if the provider said
+ * @param mayBeInput true if something in the input may be the cause, which the processor then looks for
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Failure(
         Type type,
         @Nullable String message,
         @Nullable Long retryAfterMs,
-        @Nullable Long excessTokens) {
+        @Nullable Long excessTokens,
+        @Nullable Boolean mayBeInput) {
+    public Failure(Type type, @Nullable String message, @Nullable Long retryAfterMs, @Nullable Long excessTokens) {
+        this(type, message, retryAfterMs, excessTokens, null);
+    }
+
     /** What the processor does about a failure. */
     public enum Remedy {
         /** Try again after a growing delay. */

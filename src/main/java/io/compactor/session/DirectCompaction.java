@@ -169,7 +169,8 @@ public final class DirectCompaction {
     public void answer(CompactionResult result) {
         // The caller wants a summary even of what is shorter than its summary.
         Work.Pending pending = send(Objects.requireNonNull(header.work.pending).round, Long.MAX_VALUE);
-        if (new Results(session, pending).judge(result) == Output.Verdict.APPLIED || header.work.pending == null) {
+        Results results = new Results(session, pending).leavingNothingOut();
+        if (results.judge(result) == Output.Verdict.APPLIED || header.work.pending == null) {
             overlongAnswers = 0;
             return;
         }

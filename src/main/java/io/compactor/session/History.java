@@ -91,6 +91,11 @@ record History(
                 .toList());
     }
 
+    boolean referencesMayHoldSecrets() {
+        StoredReferences stored = Stored.REFERENCES.read(storedReferences);
+        return !stored.getWithoutSecrets() && stored.getRankedCount() > 0;
+    }
+
     History withSummary(long through, String text) {
         return new History(
                 through, hidden, seen, text, digest, storedReferences, firstRequest, openCalls, leftBranch, bound);
@@ -145,7 +150,7 @@ record History(
     }
 
     private static byte[] store(References references) {
-        StoredReferences.Builder stored = StoredReferences.newBuilder();
+        StoredReferences.Builder stored = StoredReferences.newBuilder().setWithoutSecrets(true);
         for (References.Reference reference : references.ranked()) {
             stored.addRanked(StoredReferences.Reference.newBuilder()
                     .setName(reference.name())

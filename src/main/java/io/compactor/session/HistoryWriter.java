@@ -55,10 +55,10 @@ final class HistoryWriter {
     }
 
     private History hiding(long cut) {
-        History base = survey.base.history();
+        History base = withoutOldSecrets(survey.base.history());
         History history = survey.hiding(cut);
         if (history.hidden() == base.hidden() || log.header.policy.referenceTokens() == 0) {
-            return history;
+            return history.referencesMayHoldSecrets() ? history.withReferences(base.references()) : history;
         }
         References references = base.references();
         if (log.header.seed > base.hidden()
@@ -72,9 +72,21 @@ final class HistoryWriter {
         return withReferences(history, references, newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES), cut);
     }
 
+    /** Makes a list that 0.1.0 wrote again from its items, since only they show which of its names are secrets. */
+    History withoutOldSecrets(History history) {
+        if (!history.referencesMayHoldSecrets()) {
+            return history;
+        }
+        Seqs noted = survey.branch.between(0, Math.max(history.hidden(), history.seen()));
+        References inherited = seed(log, History.NONE, noted)
+                .map(message -> References.parse(message.references()))
+                .orElse(References.NONE);
+        return withReferences(history, inherited, newest(noted, Integer.MAX_VALUE, REFERENCE_BYTES), history.hidden());
+    }
+
     /** Adds the references of the results up to {@code cut}, which are about to be cleared. */
     History noteResults(long cut) {
-        History base = survey.base.history();
+        History base = withoutOldSecrets(survey.base.history());
         List<Passage> results = survey.tailThrough(cut).stream()
                 .filter(entry -> !survey.base.variants().containsKey(entry.seq()))
                 .filter(entry -> !entry.facts().results().isEmpty())
@@ -105,8 +117,12 @@ final class HistoryWriter {
         return Digest.of(previous, passages, (int) Math.min(maxTokens, Math.max(LEAST_DIGEST, tokens)));
     }
 
+    /** Leaves out the instructions that stay in the context, whose names need no place in the list. */
     private List<Passage> newest(Seqs seqs, int items, long bytes) {
-        return newestEntries(seqs, items, bytes).stream().map(log::passage).toList();
+        return newestEntries(seqs, items, bytes).stream()
+                .filter(entry -> !(entry.role().instructs() && survey.pins.require(entry)))
+                .map(log::passage)
+                .toList();
     }
 
     /** In order, and without the message that the session began with, which is its summary. */

@@ -88,7 +88,14 @@ final class Requests {
     /** Sends the next attempt, if its retry or its watchdog is due. */
     void onTimer() {
         Work.Pending pending = work.pending;
-        if (pending != null && pending.due <= session.now) {
+        if (pending == null || pending.due > session.now) {
+            return;
+        }
+        if (work.search.step == RefusalSearch.Step.CONTROL && !pending.out && pending.badAnswers > 0) {
+            // The control's own text may be what was refused, so the next try is with another item.
+            work.pending = null;
+            pursue();
+        } else {
             pending.silences += pending.out ? 1 : 0;
             attempt(pending);
         }

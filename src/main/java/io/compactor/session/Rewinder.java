@@ -61,7 +61,9 @@ final class Rewinder {
         Survey survey = new Survey(log, session.settings.limits(), withOriginals(ancestor), branch);
         survey.requireWhole();
         header.pairing = pairingAtEnd(survey);
-        session.begin(new Layout(survey, history), Checkpoint.Cause.of(Reason.REWIND, Session.sourceOf(ancestor)));
+        session.begin(
+                new Layout(survey, new HistoryWriter(survey).withoutOldSecrets(history)),
+                Checkpoint.Cause.of(Reason.REWIND, Session.sourceOf(ancestor)));
     }
 
     /** A new branch summary builds on the earlier one, unless the session has returned to what that tells of. */

@@ -33,17 +33,23 @@ final class Rounds {
     private static final int MOST_TASK_TOKENS = 1_000;
     /** A request's other fields, the escapes in them included. */
     private static final int FIELD_BYTES = 16 * 1024;
+    /** Multiples of the golden ratio spread evenly, however many of them are taken. */
+    private static final double SPREAD = 0.618034;
 
     private final Session session;
     private final Log log;
     private final Header header;
     private final SummarizerProfile profile;
+    private final RefusalSearch search;
+    private final Pins pins;
 
     Rounds(Session session) {
         this.session = session;
         this.log = session.log;
         this.header = session.header;
         this.profile = session.settings.profileOf(header.policy);
+        this.search = header.work.search;
+        this.pins = log.pins();
     }
 
     /** The oldest part of {@code wanted} that one request can hold, ending between groups where it can. */
@@ -51,29 +57,39 @@ final class Rounds {
         int summaryBudget = session.budgets().summary;
         int maxTokens = Math.min(
                 kind == Kind.BRANCH ? Math.max(16, summaryBudget / 2) : summaryBudget, profile.contextWindow() / 4);
+        if (search.suspect != wanted.after(0)) {
+            search.end();
+        }
+        if (search.step == RefusalSearch.Step.CONTROL) {
+            return new Work.Round(id, kind, Seqs.of(List.of(controlItem())), LEAST_BUDGET, LEAST_BUDGET, maxTokens);
+        }
+        int shares = search.sendsAll() && !folded(kind).isEmpty() ? 2 : 1;
         int previous = Tokens.of(previousSummary(kind));
         long taken = (long) maxTokens + previous + taskTokens() + Tokens.of(instructions()) + PROMPT_TOKENS;
-        long budget = (long) ((profile.contextWindow() - taken) * 0.85 / Math.max(1, header.meter.ratio()));
+        long budget = (long) ((profile.contextWindow() - taken) * 0.85 / Math.max(1, header.meter.ratio())) / shares;
         if (header.work.roundCeiling > 0) {
             budget = Math.min(budget, header.work.roundCeiling);
         }
         budget = Math.max(LEAST_BUDGET, budget);
 
         long tokens = 0;
-        long bytesLeft = byteBudget(kind);
+        long bytesLeft = byteBudget(kind) / shares;
         long through = 0;
         long wholeGroups = 0;
         long tokensOfWholeGroups = 0;
         long spanTokens = 0;
         for (long seq = wanted.after(0); seq != 0; seq = wanted.after(seq)) {
             Entry entry = log.entry(seq);
-            if (entry.startsGroup()) {
+            boolean holdsAny = tokens > 0;
+            if (entry.startsGroup() && holdsAny) {
                 wholeGroups = through;
                 tokensOfWholeGroups = spanTokens;
             }
-            tokens += cost(entry.item());
-            bytesLeft -= Size.of(entry.item(), false).bytes();
-            if (through != 0 && (tokens > budget || bytesLeft < 0)) {
+            if (!stays(entry, kind)) {
+                tokens += cost(entry.item());
+                bytesLeft -= Size.of(entry.item(), false).bytes();
+            }
+            if (holdsAny && (tokens > budget || bytesLeft < 0)) {
                 boolean atGroup = wholeGroups != 0 && (entry.startsGroup() || tokensOfWholeGroups >= spanTokens / 2);
                 through = atGroup ? wholeGroups : through;
                 spanTokens = atGroup ? tokensOfWholeGroups : spanTokens;
@@ -85,23 +101,85 @@ final class Rounds {
         return new Work.Round(id, kind, wanted.between(0, through), budget, previous + spanTokens, maxTokens);
     }
 
+    /** The newest item at first, and after each failure one from elsewhere in the session. */
+    private long controlItem() {
+        Seqs others = log.branch().minus(Seqs.of(List.of(search.suspect)));
+        long last = others.last();
+        long seq = others.before(1 + last - (long) (last * (search.failedControls * SPREAD % 1)));
+        while (seq != 0 && log.entry(seq).role().instructs()) {
+            seq = others.after(seq);
+        }
+        return seq != 0 ? seq : last != 0 && search.failedControls % 2 == 0 ? last : search.suspect;
+    }
+
+    /** An instruction that stays in the context needs no summary. */
+    private boolean stays(Entry entry, Kind kind) {
+        return kind == Kind.HISTORY && entry.role().instructs() && pins.require(entry);
+    }
+
+    /** The instructions that an earlier summary passed over, and that no longer stay in the context. */
+    Seqs folded(Kind kind) {
+        if (kind == Kind.BRANCH || header.work.withheld.isEmpty()) {
+            return Seqs.NONE;
+        }
+        Seqs branch = log.branch();
+        return Seqs.of(
+                header.work.withheld.between(0, log.checkpoint().history().summarized()).stream()
+                        .filter(seq -> branch.contains(seq) && !stays(log.entry(seq), kind))
+                        .boxed()
+                        .toList());
+    }
+
+    /** The items of a request: its span without the instructions that stay, after as many folded ones as fit. */
+    Seqs sent(Work.Pending pending) {
+        Work.Round round = pending.round;
+        if (!pending.sent.isEmpty()) {
+            return pending.sent;
+        }
+        List<Long> seqs = log.entries(round.span()).stream()
+                .filter(entry -> !stays(entry, round.kind()))
+                .filter(entry -> entry.seq() != header.seed || round.kind() == Kind.BRANCH)
+                .map(Entry::seq)
+                .collect(Collectors.toCollection(ArrayList::new));
+        if (seqs.isEmpty()) {
+            seqs.add(round.span().last());
+        }
+        Seqs folded = search.sendsAll() ? folded(round.kind()) : Seqs.NONE;
+        long tokensLeft = round.budget();
+        long bytesLeft = byteBudget(round.kind()) / 2;
+        for (long seq = folded.after(0); seq != 0; seq = folded.after(seq)) {
+            Item item = log.entry(seq).item();
+            tokensLeft -= cost(item);
+            bytesLeft -= Size.of(item, false).bytes();
+            if (seq != folded.after(0) && (tokensLeft < 0 || bytesLeft < 0)) {
+                break;
+            }
+            seqs.add(seq);
+        }
+        pending.sent = Seqs.of(seqs);
+        return pending.sent;
+    }
+
     /** The tokens of a round's items as the summarizer reads them. */
     long sentTokens(Work.Round round) {
-        long tokens =
-                round.span().stream().map(seq -> cost(log.entry(seq).item())).sum();
+        long tokens = log.entries(round.span()).stream()
+                .filter(entry -> !stays(entry, round.kind()))
+                .mapToLong(entry -> cost(entry.item()))
+                .sum();
         return Math.min(tokens, round.budget());
     }
 
     CompactionRequest request(Work.Pending pending, boolean withContext) {
         Work.Round round = pending.round;
         Seqs span = round.span();
-        List<Entry> entries = new ArrayList<>(log.entries(span));
-        Entry first = entries.get(0);
-        String previous = previousSummary(round.kind());
-        if (entries.size() > 1) {
-            entries.removeIf(entry -> entry.seq() == header.seed && round.kind() == Kind.HISTORY);
-        }
-        long byteBudget = byteBudget(round.kind());
+        List<Entry> entries = log.entries(sent(pending));
+        Entry first = log.entry(span.after(0));
+        String previous = search.sendsPreviousSummary() ? previousSummary(round.kind()) : "";
+        boolean hasTask = search.sendsAll()
+                && !first.isRequest()
+                && first.request() != 0
+                && first.request() != search.refusedTask;
+        long byteBudget = byteBudget(round.kind()) / (entries.get(0).seq() < first.seq() ? 2 : 1);
         long next = round.kind() == Kind.BRANCH ? 0 : log.branch().after(span.last());
 
         // The summary must be smaller than what it replaces, and each bad answer asks for less.
@@ -124,14 +202,15 @@ final class Rounds {
                         .toList(),
                 entries.stream().map(Entry::seq).toList(),
                 previous.isEmpty() ? null : previous,
-                first.isRequest() || first.request() == 0 ? null : task(first.request()),
+                hasTask ? task(first.request()) : null,
                 next != 0 && !log.entry(next).isRequest(),
                 round.maxTokens(),
                 (int) Math.max(1, target),
                 instructions().isEmpty() ? null : instructions(),
-                withContext && round.kind() == Kind.HISTORY ? prefix(span) : null,
+                withContext && search.sendsAll() && round.kind() == Kind.HISTORY ? prefix(span) : null,
                 metadata(),
-                Instant.ofEpochMilli(session.now).toString());
+                Instant.ofEpochMilli(session.now).toString(),
+                pending.cutOffs == 0 ? null : pending.cutOffs);
     }
 
     String previousSummary(Kind kind) {

@@ -51,7 +51,9 @@ final class Session {
     /** Starts a generation with the same history, for a change that concerns only what is kept around it. */
     void restart(Reason reason) {
         Survey survey = survey();
-        begin(new Layout(survey, survey.base.history()), Checkpoint.Cause.of(reason, sourceOf(survey.base)));
+        begin(
+                new Layout(survey, new HistoryWriter(survey).withoutOldSecrets(survey.base.history())),
+                Checkpoint.Cause.of(reason, sourceOf(survey.base)));
     }
 
     /** Starts a generation for a changed {@code system} or {@code tools}. Under the same rules it reads no item. */

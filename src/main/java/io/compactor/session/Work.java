@@ -4,6 +4,7 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.Reason;
 import io.compactor.session.store.proto.StoredBranchGoal;
 import io.compactor.session.store.proto.StoredGoal;
+import io.compactor.session.store.proto.StoredRefusalSearch;
 import io.compactor.session.store.proto.StoredRequest;
 import io.compactor.session.store.proto.StoredWork;
 import java.util.ArrayList;
@@ -29,6 +30,10 @@ final class Work {
     String failure;
     /** When the attempts of the last hour were sent; kept only under {@code max_calls_per_hour}. */
     final List<Long> recentCalls = new ArrayList<>();
+
+    final RefusalSearch search = new RefusalSearch();
+    /** The instructions that summaries have passed over, because they stayed in the context. */
+    Seqs withheld = Seqs.NONE;
 
     /** Summarize, in as many rounds as it takes, until the summary reaches {@code through}. */
     record Goal(long through, Reason reason, @Nullable String instructions) {}
@@ -61,6 +66,10 @@ final class Work {
         int silences;
         /** The last seq of the context that any attempt carried; 0 if none did. */
         long contextThrough;
+        /** The items that every attempt carries; empty until the first is written. */
+        Seqs sent = Seqs.NONE;
+        /** The answers that the output cap has cut off. */
+        int cutOffs;
 
         Pending(Round round, long since, @Nullable String traceparent) {
             this.round = round;
@@ -72,6 +81,9 @@ final class Work {
             StoredRequest.Builder stored =
                     before.getId().equals(round.id()) ? before.toBuilder() : StoredRequest.newBuilder();
             Stored.ifPresent(traceparent, stored::setTraceparent);
+            if (!sent.isEmpty()) {
+                stored.setSent(sent.stored());
+            }
             return stored.setId(round.id())
                     .setKind(Stored.number(round.kind()))
                     .setSpan(round.span().stored())
@@ -86,6 +98,7 @@ final class Work {
                     .setBadAnswers(badAnswers)
                     .setSilences(silences)
                     .setContextThrough(contextThrough)
+                    .setCutOffs(cutOffs)
                     .build();
         }
 
@@ -106,6 +119,8 @@ final class Work {
             pending.badAnswers = stored.getBadAnswers();
             pending.silences = stored.getSilences();
             pending.contextThrough = stored.getContextThrough();
+            pending.sent = Seqs.of(stored.getSent());
+            pending.cutOffs = stored.getCutOffs();
             return pending;
         }
     }
@@ -116,6 +131,7 @@ final class Work {
         branchGoal = null;
         pending = null;
         failure = null;
+        search.end();
     }
 
     StoredWork stored(StoredWork before) {
@@ -135,6 +151,13 @@ final class Work {
         }
         Stored.ifPresent(pending, request -> stored.setPending(request.stored(before.getPending())));
         Stored.ifPresent(failure, stored::setFailure);
+        StoredRefusalSearch searched = search.stored(before.getSearch());
+        if (searched.getSerializedSize() > 0) {
+            stored.setSearch(searched);
+        }
+        if (!withheld.isEmpty()) {
+            stored.setWithheld(withheld.stored());
+        }
         return stored.build();
     }
 
@@ -154,6 +177,8 @@ final class Work {
         requestsMade = stored.getRequestsMade();
         roundCeiling = stored.getRoundCeiling();
         failure = stored.hasFailure() ? stored.getFailure() : null;
+        search.read(stored.getSearch());
+        withheld = Seqs.of(stored.getWithheld());
         recentCalls.addAll(stored.getRecentCallsList());
     }
 }

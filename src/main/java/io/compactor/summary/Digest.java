@@ -10,7 +10,8 @@ import java.util.List;
 
 /**
  * A summary made by code: the task, later requests, the model's replies, the latest steps with their outcomes, and open
- * errors, each with the seq of its original. When room runs out, the oldest notes of each section go first.
+ * errors, each with the seq of its original. When room runs out, the oldest notes of each section go first. It holds
+ * no secret.
  */
 public final class Digest {
     private static final String GAP = " … ";
@@ -26,8 +27,14 @@ public final class Digest {
      * blank, so a budget below 1 gets one token.
      */
     public static String of(String previous, List<Passage> passages, int maxTokens) {
-        long first = passages.isEmpty() ? Long.MAX_VALUE : passages.get(0).seq();
-        Notes all = NoteTaker.after(Notes.parse(previous).before(first), passages);
+        long first = passages.stream()
+                .filter(passage -> !passage.role().instructs())
+                .mapToLong(Passage::seq)
+                .findFirst()
+                .orElse(Long.MAX_VALUE);
+        Secrets secrets = new Secrets();
+        List<Passage> masked = secrets.masked(passages);
+        Notes all = NoteTaker.after(Notes.parse(secrets.masked(previous)).before(first), masked);
         if (Tokens.of(all.text()) <= maxTokens) {
             return all.text();
         }

@@ -16,6 +16,10 @@ public record Passage(long seq, Role role, List<Part> parts) {
         return new Passage(seq, format.role(tree), format.parts(tree));
     }
 
+    Passage withParts(List<Part> others) {
+        return new Passage(seq, role, others);
+    }
+
     public static List<Passage> of(CompactionRequest request) {
         return IntStream.range(0, request.items().size())
                 .mapToObj(i -> of(

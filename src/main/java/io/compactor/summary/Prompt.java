@@ -31,6 +31,8 @@ public record Prompt(String system, String user) {
     private static final String MID_TURN = """
             The history ends while the last request is still being worked on, and the agent keeps the steps that \
             follow. Say what that request asks for and how far the work had got; do not report it as finished.""";
+    private static final String NO_SECRETS =
+            "Never copy a password, key, token or other secret into the note: say only where it is kept.";
     private static final String FOCUS = "The user asks that the note attend to this in particular:";
     private static final String IN_PLACE = """
             Pause the work. The conversation above is about to be shortened, and you will carry on from a hand-off note \
@@ -75,6 +77,7 @@ public record Prompt(String system, String user) {
         if (request.endsMidTurn() && request.kind() == CompactionRequest.Kind.HISTORY) {
             blocks.add(MID_TURN);
         }
+        blocks.add(NO_SECRETS);
         blocks.add(template.fill(request));
         said(request.instructions()).ifPresent(focus -> blocks.add(FOCUS + "\n" + PromptData.block("focus", focus)));
         return String.join("\n\n", blocks);

@@ -67,7 +67,7 @@ public record References(List<Reference> ranked) {
 
     /**
      * These references and those of newly hidden passages, best first. Keeps no more than a few lists of {@code
-     * maxTokens} could show.
+     * maxTokens} could show, and no secret.
      *
      * @param tail what stays in the context verbatim, whose names need no room in the list for now
      */
@@ -75,9 +75,15 @@ public record References(List<Reference> ranked) {
         if (maxTokens <= 0) {
             return NONE;
         }
-        List<Reference> all = new Tally(ranked).with(hidden).references();
+        Secrets secrets = new Secrets();
+        Tally inSight = new Tally(List.of()).with(secrets.masked(tail));
+        List<Passage> masked = secrets.masked(hidden);
+        List<Reference> earlier = ranked.stream()
+                .filter(reference -> !secrets.areIn(reference.name()))
+                .toList();
+        List<Reference> all = new Tally(earlier).with(masked).references();
         long now = all.stream().mapToLong(Reference::lastSeq).max().orElse(0);
-        return best(all, new Tally(List.of()).with(tail), now, maxTokens);
+        return best(all, inSight, now, maxTokens);
     }
 
     /** The best references, as text of at most {@code maxTokens} by our estimate; empty if there are none. */

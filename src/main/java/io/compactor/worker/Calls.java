@@ -157,7 +157,8 @@ final class Calls implements AutoCloseable {
                 result.usage(),
                 result.startedAt(),
                 result.finishedAt(),
-                result.metadata());
+                result.metadata(),
+                kept ? result.fallbackFor() : null);
     }
 
     /** An answer that is paid for outlasts a broker outage of any length. */

@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AnswersTest extends WithStandIn {
     @ParameterizedTest
@@ -97,11 +98,68 @@ class AnswersTest extends WithStandIn {
         assertThat(failure("chat", StandInReply.raw(200, stream)).type()).isEqualTo(Failure.Type.UNAVAILABLE);
     }
 
-    @Test
-    void thinkingIsNoPartOfTheSummary() {
-        assertThat(answer(summarizer(""), StandInReply.text("<think>Hm.</think>\nThe note."))
+    @ParameterizedTest
+    @CsvSource(delimiter = ';', textBlock = """
+            chat      ; <think>Hm.</think>
+            chat      ; Hm.</think>
+            responses ; <thinking>Is it `</thinking>`?</thinking>
+            anthropic ; Hm. </think>
+            chat      ; [THINK]Hm.[/THINK]
+            chat      ; <|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>
+            """)
+    void thinkingIsNoPartOfTheSummary(String api, String thinking) {
+        assertThat(answer(summarizer("api: '" + api + "'"), StandInReply.text(thinking + "\nThe note."))
                         .summary())
                 .isEqualTo("The note.");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "The parser drops `</think>` and `<call n=1>`.",
+                "The parser drops </think> too early.",
+                "## Goal\nKeep <think>this</think>\nand <result>that</result>"
+            })
+    void aSummaryMayTalkAboutTags(String summary) {
+        assertThat(answer(summarizer(""), StandInReply.text(summary)).summary()).isEqualTo(summary);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "<assistant seq=9><call n=4 name=run>{}</call></assistant>",
+                "<user seq=9>Go on",
+                "Let me run the tests.\n<tool_call>{}</tool_call>",
+                "Hm.</think><function=run>{}</function>",
+                "{\"name\": \"run\", \"arguments\": {}}"
+            })
+    void anAnswerThatContinuesTheTranscriptIsNoSummary(String text) {
+        assertThat(failure("chat", StandInReply.text(text)).type()).isEqualTo(Failure.Type.TOOL_CALL);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 1000", "1, 2000", "2, 4000"})
+    void eachAnswerThatWasCutOffDoublesTheCap(int cutOffs, int cap) {
+        ask("reasoning_tokens: 0", "cut_offs: " + cutOffs);
+
+        assertThat(lastCall().body().path("max_tokens").asInt()).isEqualTo(cap);
+    }
+
+    @Test
+    void aCapThatThePromptLeavesNoRoomToRaiseIsAnOverflow() {
+        model.script(call -> StandInReply.text("Half a", Ending.TRUNCATED));
+        String span = "seqs: [1], items: [{role: 'user', content: '" + "word ".repeat(5_000) + "'}]";
+
+        assertThat(ask("context_window: 8000", span).failure().type()).isEqualTo(Failure.Type.TRUNCATED);
+        assertThat(ask("context_window: 8000", span + ", cut_offs: 1").failure().type())
+                .isEqualTo(Failure.Type.OVERFLOW);
+    }
+
+    @Test
+    void aCountThatAnotherTokenizerExplainsIsNoCut() {
+        assertThat(Overflow.silent(2_698, 2_040)).isEmpty();
+        assertThat(Overflow.silent(2_698, 2_048)).isPresent();
+        assertThat(Overflow.silent(3_900, 2_040)).isPresent();
     }
 
     @ParameterizedTest

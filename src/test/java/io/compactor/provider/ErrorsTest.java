@@ -18,6 +18,8 @@ class ErrorsTest extends WithStandIn {
             400 | INVALID_REQUEST | error: {type: 'invalid_request_error', code: null, param: null}
             400 | REFUSED         | error: {code: 'content_filter'}
             400 | QUOTA           | error: {type: 'invalid_request_error', message: 'Your credit balance is too low'}
+            400 | REFUSED         | error: {code: 'cyber_policy'}
+            429 | QUOTA           | error: {code: 'contract_spend_limit_reached'}
             401 | AUTH            | error: 'Unauthorized'
             402 | QUOTA           | error: {type: 'billing_error'}
             403 | AUTH            | detail: 'Forbidden'
@@ -51,6 +53,8 @@ class ErrorsTest extends WithStandIn {
             400 | 200 | This endpoint's maximum context length is 800 tokens. However, you requested about 1000 tokens
             400 | 200 | The input token count (1000) exceeds the maximum number of tokens allowed (800)
             400 | 200 | This model's maximum prompt length is 800 but the request contains 1000 tokens
+            400 | 200 | The input (1000 tokens) is longer than the model's context length (800 tokens).
+            400 | 200 | Your request exceeded model token limit: 800 (requested: 1000)
             400 |     | Input is too long for requested model
             400 |     | Please reduce the length of the messages
             429 | 200 | Request too large for gpt-5 in organization org-1 on tokens per min (TPM): Limit 800, Requested 1000.
@@ -60,6 +64,13 @@ class ErrorsTest extends WithStandIn {
 
         assertThat(failure.type()).isEqualTo(Failure.Type.OVERFLOW);
         assertThat(failure.excessTokens()).isEqualTo(gap);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"400, bad, true", "422, bad, true", "400, bio_policy, true", "400, unsupported_value,", "404, bad,"})
+    void aBadRequestMayBeAboutItsInputUnlessItNamesASetting(int status, String code, Boolean mayBeInput) {
+        assertThat(failure(StandInReply.error(status, code, "输入过长")).mayBeInput())
+                .isEqualTo(mayBeInput);
     }
 
     @Test

@@ -100,7 +100,10 @@ class SummarizersTest extends WithStandIn {
     void localCanBeTheFallback() {
         model.script(call -> StandInReply.raw(500, ""));
 
-        assertThat(ask("fallback: 'local'", "").source()).isEqualTo(Source.LOCAL);
+        CompactionResult result = ask("fallback: 'local'", "");
+
+        assertThat(result.source()).isEqualTo(Source.LOCAL);
+        assertThat(result.fallbackFor().type()).isEqualTo(Failure.Type.UNAVAILABLE);
     }
 
     @ParameterizedTest

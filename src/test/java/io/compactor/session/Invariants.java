@@ -157,7 +157,7 @@ final class Invariants {
             if (seq <= summarized) {
                 require(
                         "Covered",
-                        covers.contains(seq) || shadow.waived.contains(seq),
+                        covers.contains(seq) || shadow.waived.contains(seq) || kind == Kind.INSTRUCTION,
                         () -> seq + " was never summarized");
             } else if (seq > hidden && kind != Kind.OTHER && kind != Kind.COMPACTION) {
                 boolean mayWait =

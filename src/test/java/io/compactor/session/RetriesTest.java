@@ -59,12 +59,25 @@ class RetriesTest {
             talk.fail(Failure.of(Failure.Type.TRUNCATED, "cut off"));
             untilNextAttempt(100);
             assertThat(talk.request().targetTokens()).isLessThan(asked);
+            assertThat(talk.request().cutOffs()).isEqualTo(i + 1);
         }
         assertThat(talk.fail(Failure.of(Failure.Type.REFUSED, "no"))).isEqualTo(Verdict.GAVE_UP);
         assertThat(talk.context().checkpoint().source()).isEqualTo(Source.LOCAL);
         assertThat(talk.context().checkpoint().summarizedThrough())
                 .isEqualTo(first.range().to());
         assertThat(talk.turns(1).status()).isEqualTo(Status.DEGRADED);
+        talk.turnsUntilRequest();
+        assertThat(talk.settle().status()).isEqualTo(Status.OK);
+    }
+
+    @Test
+    void aFallbacksDigestLeavesTheSessionDegradedUntilTheModelIsBack() {
+        talk.answer(CompactionResult.summary(first, "A digest.", Source.LOCAL)
+                .asFallbackFor(Failure.of(Failure.Type.AUTH, "bad key")));
+
+        assertThat(talk.context().checkpoint().summary()).isEqualTo("A digest.");
+        assertThat(talk.turns(1).status()).isEqualTo(Status.DEGRADED);
+        assertThat(talk.context().problem().message()).isEqualTo("auth: bad key; the fallback's digest stands in");
         talk.turnsUntilRequest();
         assertThat(talk.settle().status()).isEqualTo(Status.OK);
     }

@@ -11,6 +11,14 @@ import org.junit.jupiter.api.Test;
 
 class PromptTest {
     @Test
+    void everyTemplateComesWithTheRuleOnSecrets() {
+        PromptTemplate own = PromptTemplate.of("Be brief.".getBytes(UTF_8));
+
+        assertThat(Prompt.standalone(request(""), own).user()).contains("Never copy a password");
+        assertThat(Prompt.afterContext(request(""), false, own)).contains("Never copy a password");
+    }
+
+    @Test
     void itemsAppearWholeWithRoleAndSeqAndResultsNameTheirCalls() {
         String output = "List<String> a && b\\n".repeat(5_000);
         String prompt = prompt("""
