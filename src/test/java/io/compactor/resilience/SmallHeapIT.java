@@ -196,7 +196,8 @@ class SmallHeapIT {
                 "--bootstrap-servers=" + TestKafka.bootstrapServers(),
                 "--port=" + port,
                 "--state-dir=" + data.resolve(name));
-        service = new Child(name, port, data, command, Map.of()).start();
+        Path logs = Files.createDirectories(Path.of("target/small-heap"));
+        service = new Child(name, port, logs, command, Map.of()).start();
         waitFor("the service", service::check).until(() -> send("/readyz", null).statusCode() == 200);
     }
 
