@@ -151,7 +151,8 @@ class SmallHeapIT {
         String session = "/v1/sessions/tail";
 
         besideABystander(() -> {
-            ok(session + "/events", "{\"policy\":{\"auto_compact\":false},\"items\":[%s]}".formatted(HI));
+            String first = "{\"policy\":{\"auto_compact\":false},\"items\":[" + HI + "]}";
+            ok(session + "/events?timeout=120", first);
             String event = picture(4 * MEGABYTE);
             for (int i = 0; i < BACKLOG; i++) {
                 ok(session + "/events?timeout=120", event);
