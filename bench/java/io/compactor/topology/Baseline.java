@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.records.EventReader;
+import io.compactor.topology.internals.PolledRecords;
 import io.compactor.transcript.RawJson;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -1,8 +1,6 @@
 package io.compactor.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.compactor.transcript.TextFile;
+import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -57,7 +55,7 @@ final class ApiOptions {
             return System.getenv().getOrDefault("COMPACTOR_TOKEN", "").strip();
         }
         try {
-            return new String(TextFile.toUtf8(Files.readAllBytes(tokenFile)), UTF_8).strip();
+            return Json.text(Files.readAllBytes(tokenFile)).strip();
         } catch (IOException e) {
             throw CommandFailure.badSetting("--token-file cannot read " + tokenFile);
         }

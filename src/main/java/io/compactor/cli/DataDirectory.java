@@ -3,6 +3,7 @@ package io.compactor.cli;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.compactor.Internal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -15,24 +16,16 @@ import java.nio.file.Path;
 import org.apache.kafka.common.utils.Utils;
 
 /** A directory that one process has to itself. The system releases the lock when the process dies. */
-final class DataDirectory implements AutoCloseable {
-    private final Path path;
-    private final FileChannel lock;
-    private final boolean temporary;
-
-    private DataDirectory(Path path, FileChannel lock, boolean temporary) {
-        this.path = path;
-        this.lock = lock;
-        this.temporary = temporary;
-    }
+@Internal
+public record DataDirectory(Path path, FileChannel lock, boolean isTemporary) implements AutoCloseable {
 
     /** Creates the directory if it is missing. */
-    static DataDirectory lock(Path path) {
+    public static DataDirectory lock(Path path) {
         return open(path.toAbsolutePath().normalize(), false);
     }
 
     /** A new directory, which {@link #close} removes. */
-    static DataDirectory temporary() {
+    public static DataDirectory temporary() {
         try {
             return open(Files.createTempDirectory("compactor-"), true);
         } catch (IOException e) {
@@ -76,15 +69,11 @@ final class DataDirectory implements AutoCloseable {
                 : e.toString();
     }
 
-    Path path() {
-        return path;
-    }
-
     @Override
     public void close() {
         try {
             lock.close();
-            if (temporary) {
+            if (isTemporary) {
                 Utils.delete(path.toFile());
             }
         } catch (IOException e) {

@@ -1,30 +1,22 @@
 package io.compactor.cli;
 
+import io.compactor.topology.internals.BrokerStartup;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.io.PrintStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import kafka.server.KafkaConfig;
-import kafka.server.KafkaRaftServer;
-import org.apache.kafka.common.utils.Time;
-import org.apache.kafka.metadata.storage.Formatter;
-import org.apache.kafka.server.common.MetadataVersion;
 
 /** A real Kafka broker and its controller in this process, on loopback. What it has stored survives a restart. */
 public final class EmbeddedBroker implements AutoCloseable {
-    private static final String CLUSTER_ID = "Y29udGV4dC1jb21wYWN0bw";
+
     private static final int NODE_ID = 1;
 
-    private final KafkaRaftServer server;
+    private final Runnable stop;
     private final DataDirectory directory;
     private final int port;
 
-    private EmbeddedBroker(KafkaRaftServer server, DataDirectory directory, int port) {
-        this.server = server;
+    private EmbeddedBroker(Runnable stop, DataDirectory directory, int port) {
+        this.stop = stop;
         this.directory = directory;
         this.port = port;
     }
@@ -43,12 +35,9 @@ public final class EmbeddedBroker implements AutoCloseable {
         try {
             Ports.requireFree(Ports.LOOPBACK, port, "--kafka-port");
             String logs = directory.path().resolve("log").toString();
-            format(logs);
             Properties settings = settings(logs, port);
             settings.putAll(overrides);
-            KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings, false), Time.SYSTEM);
-            BrokerStartup.run(server, NODE_ID);
-            return new EmbeddedBroker(server, directory, port);
+            return new EmbeddedBroker(BrokerStartup.run(settings, logs, NODE_ID), directory, port);
         } catch (CommandFailure e) {
             directory.close();
             throw e;
@@ -56,19 +45,6 @@ public final class EmbeddedBroker implements AutoCloseable {
             directory.close();
             throw new CommandFailure("the embedded broker did not start in " + directory.path() + ": " + e, e);
         }
-    }
-
-    private static void format(String logs) throws Exception {
-        new Formatter()
-                .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8))
-                .setNodeId(NODE_ID)
-                .setClusterId(CLUSTER_ID)
-                .setDirectories(List.of(logs))
-                .setMetadataLogDirectory(logs)
-                .setControllerListenerName("CONTROLLER")
-                .setReleaseVersion(MetadataVersion.LATEST_PRODUCTION)
-                .setIgnoreFormatted(true)
-                .run();
     }
 
     private static Properties settings(String logs, int port) throws IOException {
@@ -94,8 +70,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     @Override
     public void close() {
         try (directory) {
-            server.shutdown();
-            server.awaitShutdown();
+            stop.run();
         }
     }
 }

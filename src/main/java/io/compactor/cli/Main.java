@@ -2,11 +2,16 @@ package io.compactor.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.cli.dev.CompactCommand;
+import io.compactor.cli.dev.CompareCommand;
+import io.compactor.cli.dev.DevCommand;
+import io.compactor.cli.dev.ReplayCommand;
 import io.compactor.topology.PipelineException;
 import java.io.PrintWriter;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.slf4j.LoggerFactory;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -34,9 +39,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TopicsCommand.class,
             SessionsCommand.class,
             ContextCommand.class,
-            WindowsCommand.class,
-            RejectionsCommand.class,
-            CompletionCommand.class,
+            TailCommand.Windows.class,
+            TailCommand.Rejections.class,
+            Main.Completion.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main implements Callable<Integer> {
@@ -107,6 +112,24 @@ public final class Main implements Callable<Integer> {
         public String[] getVersion() {
             String version = Main.class.getPackage().getImplementationVersion();
             return new String[] {"compactor " + Objects.toString(version, "(not packaged)")};
+        }
+    }
+
+    @Command(
+            name = "completion",
+            header = "Print a script that completes commands in bash and zsh.",
+            description = "Source it in the current shell, or from its start-up file.",
+            footer = {"%nExample:", "  source <(compactor completion)"})
+    @SuppressWarnings("NullAway.Init")
+    static final class Completion implements Runnable {
+        @CommandLine.Spec
+        private CommandLine.Model.CommandSpec spec;
+
+        @Override
+        public void run() {
+            spec.commandLine()
+                    .getOut()
+                    .println(AutoComplete.bash(spec.root().name(), spec.root().commandLine()));
         }
     }
 }

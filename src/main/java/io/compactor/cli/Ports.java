@@ -1,5 +1,6 @@
 package io.compactor.cli;
 
+import io.compactor.Internal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -9,7 +10,8 @@ import java.net.UnknownHostException;
 
 /** Finds and checks TCP ports before anything slow is started on them. */
 public final class Ports {
-    static final String LOOPBACK = "127.0.0.1";
+    @Internal
+    public static final String LOOPBACK = "127.0.0.1";
 
     private Ports() {}
 
@@ -22,7 +24,8 @@ public final class Ports {
         }
     }
 
-    static void requireFree(String host, int port, String flag) {
+    @Internal
+    public static void requireFree(String host, int port, String flag) {
         if (port < 1 || port > 65_535) {
             throw CommandFailure.badSetting(flag + " must be from 1 to 65535");
         }

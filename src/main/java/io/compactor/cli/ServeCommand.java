@@ -1,10 +1,6 @@
 package io.compactor.cli;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -49,25 +45,17 @@ final class ServeCommand implements Runnable {
 
     @Override
     public void run() {
-        Map<String, Object> flags = new HashMap<>();
-        flags.put("kafka.bootstrap_servers", bootstrapServers);
-        flags.put("role", role);
-        flags.put("http.host", host);
-        flags.put("http.port", port);
-        flags.put("processor.advertised_host", advertisedHost);
-        flags.put("processor.instance_id", instanceId);
-        flags.put("processor.state_dir", stateDir);
-        flags.values().removeIf(Objects::isNull);
-        Configuration configuration = config.load(flags);
+        Configuration configuration = config.flag("kafka.bootstrap_servers", bootstrapServers)
+                .flag("role", role)
+                .flag("http.host", host)
+                .flag("http.port", port)
+                .flag("processor.advertised_host", advertisedHost)
+                .flag("processor.instance_id", instanceId)
+                .flag("processor.state_dir", stateDir)
+                .load();
         configuration.requireBrokers();
         try (Foreground foreground = new Foreground()) {
-            foreground.run(
-                    configuration,
-                    service -> LoggerFactory.getLogger(ServeCommand.class)
-                            .info(
-                                    "Ready: role {}, HTTP at {}",
-                                    configuration.role().wireName(),
-                                    service.url()));
+            foreground.run(configuration, url -> "role " + configuration.role().wireName() + ", HTTP at " + url);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.compactor.cli;
 
+import io.compactor.cli.config.Role;
 import io.compactor.http.Health;
 import io.compactor.http.HttpApi;
 import io.compactor.http.HttpSettings;

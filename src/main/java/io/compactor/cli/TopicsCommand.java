@@ -4,7 +4,6 @@ import io.compactor.topology.Cluster;
 import io.compactor.topology.TopicSpec;
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,7 +47,7 @@ final class TopicsCommand implements Runnable {
     @Override
     public void run() {
         Configuration configuration =
-                config.load(bootstrapServers != null ? Map.of("kafka.bootstrap_servers", bootstrapServers) : Map.of());
+                config.flag("kafka.bootstrap_servers", bootstrapServers).load();
         List<TopicSpec> topics = configuration.pipeline().topicSpecs();
         PrintWriter out = spec.commandLine().getOut();
         if (action == Action.PRINT) {

@@ -1,4 +1,4 @@
-/** The commands, the configuration, the embedded broker, and the one place where the parts are wired together. */
+/** The command line, the public types that start a service or a broker, and the wiring of all parts. */
 @NullMarked
 package io.compactor.cli;
 

@@ -9,7 +9,6 @@ import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
-import io.compactor.transcript.TextFile;
 import io.compactor.transcript.Tokens;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ final class ResponsesRequest {
 
     /** Throws {@link OpenAiError} unless {@code bytes} is one JSON object. */
     ResponsesRequest(byte[] bytes, Limits limits) {
-        body = TextFile.toUtf8(bytes);
+        body = Json.utf8(bytes);
         try (JsonParser in = Json.factory(limits.maxJsonDepth()).createParser(body)) {
             if (in.nextToken() != JsonToken.START_OBJECT
                     || in.currentTokenLocation().getByteOffset() < 0) {

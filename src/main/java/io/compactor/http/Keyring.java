@@ -3,7 +3,7 @@ package io.compactor.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.session.Caller;
-import io.compactor.transcript.TextFile;
+import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -77,7 +77,7 @@ final class Keyring {
         }
         Path file = Path.of(Objects.requireNonNull(token.tokenFile()));
         try {
-            return new String(TextFile.toUtf8(Files.readAllBytes(file)), UTF_8);
+            return Json.text(Files.readAllBytes(file));
         } catch (IOException e) {
             String trouble = e instanceof NoSuchFileException ? " does not exist" : " cannot be read";
             throw new IllegalArgumentException(entry + "token_file " + file + trouble, e);

@@ -83,6 +83,14 @@ final class AnthropicTurns {
         return text("$ " + command + "\n" + output + (exitCode == 0 ? "" : "\nExit code " + exitCode));
     }
 
+    static ObjectNode usage(JsonNode tokens, JsonNode cacheRead, JsonNode cacheWrite) {
+        return Json.object()
+                .put("input_tokens", tokens.path("input").asLong())
+                .put("cache_read_input_tokens", cacheRead.asLong())
+                .put("cache_creation_input_tokens", cacheWrite.asLong())
+                .put("output_tokens", tokens.path("output").asLong());
+    }
+
     static boolean isResult(JsonNode block) {
         return is(block, "tool_result");
     }

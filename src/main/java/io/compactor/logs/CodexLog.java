@@ -27,7 +27,9 @@ final class CodexLog {
     private JsonNode earlyUsage = MissingNode.getInstance();
     private Reports reports = Reports.UNKNOWN;
 
-    /** Where this turn's usage stands beside the items of its call. Versions differ, and one file can span several. */
+    /**
+     * Whether this turn's usage comes before or after the items of its call. It differs by version, even in one file.
+     */
     private enum Reports {
         UNKNOWN,
         BEFORE,

@@ -3,7 +3,6 @@ package io.compactor.logs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import java.time.Instant;
@@ -178,14 +177,7 @@ final class OpencodeLog {
     private void endStep(Entry source, JsonNode tokens) {
         if (!response.isEmpty()) {
             turns.addResponse(source, response);
-            ObjectNode usage = Json.object()
-                    .put("input_tokens", tokens.path("input").asLong())
-                    .put("cache_read_input_tokens", tokens.at("/cache/read").asLong())
-                    .put(
-                            "cache_creation_input_tokens",
-                            tokens.at("/cache/write").asLong())
-                    .put("output_tokens", tokens.path("output").asLong());
-            recording.report(usage);
+            recording.report(AnthropicTurns.usage(tokens, tokens.at("/cache/read"), tokens.at("/cache/write")));
             turns.addWithinTurn(source, results);
         }
         response.clear();

@@ -19,18 +19,19 @@ import org.jspecify.annotations.Nullable;
  * entry names its parent, and one that doesn't follow the entry before it starts a branch.
  */
 final class PiLog {
-    private static final Place ROOT = new Place(null, new Entry(1, Json.object()), false, 0, PiPrompt.NONE);
+    private static final BranchEnd ROOT = new BranchEnd(null, new Entry(1, Json.object()), false, 0, PiPrompt.NONE);
 
     private final RecordingBuilder recording = new RecordingBuilder(Format.anthropic());
     private final AnthropicTurns turns = new AnthropicTurns(recording);
-    private final Map<String, Place> places = new HashMap<>();
+    private final Map<String, BranchEnd> places = new HashMap<>();
     /** Extensions add roles and blocks. Without pi's header, one that is not known may be another agent's. */
     private final boolean hasHeader;
 
-    private Place tip = ROOT;
+    private BranchEnd tip = ROOT;
 
     /** The end of a branch, after {@code entry}. {@code showsSummary} says whether the entry's summary was played. */
-    private record Place(@Nullable Place before, Entry entry, boolean showsSummary, long seq, PiPrompt prompt) {}
+    private record BranchEnd(
+            @Nullable BranchEnd before, Entry entry, boolean showsSummary, long seq, PiPrompt prompt) {}
 
     private PiLog(boolean hasHeader) {
         this.hasHeader = hasHeader;
@@ -73,7 +74,7 @@ final class PiLog {
         remember(entry);
     }
 
-    private Place parentOf(Entry entry) {
+    private BranchEnd parentOf(Entry entry) {
         return entry.path("parentId").isNull() ? ROOT : places.getOrDefault(entry.text("parentId"), tip);
     }
 
@@ -83,7 +84,7 @@ final class PiLog {
         }
     }
 
-    private boolean moveTo(Place place, Entry cause) {
+    private boolean moveTo(BranchEnd place, Entry cause) {
         boolean branched = recording.rewind(cause, place.seq(), cause.type().equals("branch_summary"));
         if (branched) {
             turns.close();
@@ -112,7 +113,7 @@ final class PiLog {
             case "branch_summary" -> addSummaryIf(showsSummary, entry, entry.json());
             default -> {}
         }
-        tip = new Place(tip, entry, showsSummary, recording.head(), prompt);
+        tip = new BranchEnd(tip, entry, showsSummary, recording.head(), prompt);
     }
 
     /** A session's items never change, so a run of edits is a branch that repeats the history from the first of them. */
@@ -120,13 +121,13 @@ final class PiLog {
         moveTo(parentOf(edits.get(0)), edits.get(0));
         Map<String, JsonNode> replacements = new HashMap<>();
         edits.forEach(edit -> replacements.put(edit.text("targetId"), edit.path("replacement")));
-        Deque<Place> repeated = fromFirstChange(replacements);
+        Deque<BranchEnd> repeated = fromFirstChange(replacements);
         if (!repeated.isEmpty()) {
             recording.skipCompaction();
-            Place start = repeated.getFirst().before();
+            BranchEnd start = repeated.getFirst().before();
             moveTo(start == null ? ROOT : start, edits.get(0));
         }
-        for (Place place : repeated) {
+        for (BranchEnd place : repeated) {
             JsonNode replacement = replacements.get(place.entry().text("id"));
             if (replacement == null) {
                 play(place.entry(), place.showsSummary());
@@ -141,14 +142,14 @@ final class PiLog {
     }
 
     /** The results of one response share a message, so what is repeated starts at a prompt or a response. */
-    private Deque<Place> fromFirstChange(Map<String, JsonNode> replacements) {
+    private Deque<BranchEnd> fromFirstChange(Map<String, JsonNode> replacements) {
         Set<String> targets = new HashSet<>(replacements.keySet());
-        Deque<Place> passed = new ArrayDeque<>();
+        Deque<BranchEnd> passed = new ArrayDeque<>();
         int needed = 0;
         boolean inChangedTurn = false;
-        Place place = tip;
+        BranchEnd place = tip;
         while (place.before() != null && (inChangedTurn || !targets.isEmpty())) {
-            Place before = place.before();
+            BranchEnd before = place.before();
             passed.addFirst(place);
             String id = place.entry().text("id");
             String role = role(place.entry());
@@ -169,7 +170,7 @@ final class PiLog {
         return entry.path("message").path("role").asText("");
     }
 
-    /** A summary of something that the file doesn't hold is all that is left of it. */
+    /** A summary plays only if the file lacks the history that it stands for. */
     private void addSummaryIf(boolean originalIsMissing, Entry entry, JsonNode holder) {
         if (originalIsMissing && holder.path("summary").isTextual()) {
             turns.addPrompt(entry, AnthropicTurns.blocks(entry, holder.path("summary")));
@@ -206,11 +207,7 @@ final class PiLog {
             recording.set("model", message.path("model"));
             turns.addResponse(entry, blocks);
             JsonNode used = message.path("usage");
-            recording.report(Json.object()
-                    .put("input_tokens", used.path("input").asLong())
-                    .put("cache_read_input_tokens", used.path("cacheRead").asLong())
-                    .put("cache_creation_input_tokens", used.path("cacheWrite").asLong())
-                    .put("output_tokens", used.path("output").asLong()));
+            recording.report(AnthropicTurns.usage(used, used.path("cacheRead"), used.path("cacheWrite")));
         }
     }
 

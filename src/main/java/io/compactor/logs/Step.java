@@ -29,9 +29,9 @@ public record Step(int line, long timeMillis, ObjectNode event, long tokens, lon
     }
 
     /**
-     * The event for a session with this limit. A session counts what usage reveals beyond the log, such as the
-     * platform's system prompt, and can never compact it. Where that would take over a third of the limit, the report
-     * says nothing of use about so small a window, and is left out.
+     * The event for a session with this limit. Usage can show tokens that the log lacks, such as the platform's system
+     * prompt, and a session can never compact those. If they would take over a third of the limit, the usage is left
+     * out.
      */
     public byte[] eventFor(long limit) {
         return Json.bytes(unseenTokens > limit / 3 ? editableEvent().without("usage") : event);

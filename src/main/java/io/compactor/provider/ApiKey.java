@@ -1,8 +1,6 @@
 package io.compactor.provider;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.compactor.transcript.TextFile;
+import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -36,7 +34,7 @@ public final class ApiKey {
 
     private static String read(String file) {
         try (InputStream in = Files.newInputStream(Path.of(file))) {
-            return checked(new String(TextFile.toUtf8(in.readNBytes(LONGEST)), UTF_8), "api_key_file: " + file);
+            return checked(Json.text(in.readNBytes(LONGEST)), "api_key_file: " + file);
         } catch (IOException e) {
             throw new IllegalArgumentException("api_key_file: " + file + " cannot be read", e);
         }

@@ -1,12 +1,12 @@
 package io.compactor.provider;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.compactor.provider.dialect.Answer;
+import io.compactor.provider.dialect.Dialect;
+import io.compactor.provider.dialect.Errors;
 import io.compactor.records.Failure;
 import io.compactor.transcript.Json;
-import io.compactor.transcript.TextFile;
 import io.compactor.transcript.Usage;
 import java.io.IOException;
 import java.net.http.HttpResponse;
@@ -30,7 +30,7 @@ record BilledAnswer(Answer answer, Usage usage) {
         if (successful && http.body().length > MAX_BYTES) {
             return failed(Failure.Type.TOO_LONG, "the response is larger than " + (MAX_BYTES >> 20) + " MiB");
         }
-        String text = new String(TextFile.toUtf8(http.body()), UTF_8);
+        String text = Json.text(http.body());
         Optional<JsonNode> document = json(text);
         List<JsonNode> parts = document.map(List::of).orElseGet(() -> events(text));
         Optional<JsonNode> error =
@@ -40,7 +40,7 @@ record BilledAnswer(Answer answer, Usage usage) {
         } else if (parts.isEmpty()) {
             return failed(Failure.Type.UNAVAILABLE, "the response is neither JSON nor an event stream; check base_url");
         }
-        JsonNode response = document.orElseGet(() -> dialect.assembled(parts));
+        JsonNode response = document.orElseGet(() -> dialect.fromEvents(parts));
         Answer answer = error.<Answer>map(
                         body -> new Answer.Failed(Errors.classify(http.statusCode(), http.headers(), body, key)))
                 .orElseGet(() -> dialect.read(response, compaction));

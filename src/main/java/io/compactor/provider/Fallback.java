@@ -21,7 +21,7 @@ record Fallback(Throttle first, Summarizer second, boolean sameInput) implements
     public CompletableFuture<CompactionResult> summarize(CompactionRequest request) {
         CompactionRequest passedOn = sameInput ? request : withoutContext(request);
         if (first.isPaused()) {
-            return Futures.map(second.summarize(passedOn), other -> standingIn(other, BACKING_OFF));
+            return Futures.map(second.summarize(passedOn), other -> asFallback(other, BACKING_OFF));
         }
         return Futures.then(first.summarize(request), result -> {
             Failure failure = result.failure();
@@ -38,12 +38,12 @@ record Fallback(Throttle first, Summarizer second, boolean sameInput) implements
         boolean useOther = otherFailure == null
                 || otherFailure.type() == Failure.Type.OVERFLOW
                 || (waitsLongest(failure) && !waitsLongest(otherFailure));
-        CompactionResult chosen = useOther ? standingIn(other, failure) : failed;
+        CompactionResult chosen = useOther ? asFallback(other, failure) : failed;
         Usage sum = usage(failed).plus(usage(other));
         return chosen.withCost(chosen.model(), sum.isEmpty() ? null : sum);
     }
 
-    private static CompactionResult standingIn(CompactionResult result, Failure failure) {
+    private static CompactionResult asFallback(CompactionResult result, Failure failure) {
         return result.failure() == null ? result.asFallbackFor(failure) : result;
     }
 

@@ -2,6 +2,8 @@ package io.compactor.provider;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.concurrent.Futures;
+import io.compactor.provider.dialect.Dialect;
+import io.compactor.provider.dialect.Dialect.Post;
 import io.compactor.records.Durations;
 import io.compactor.records.Failure;
 import io.compactor.transcript.Json;

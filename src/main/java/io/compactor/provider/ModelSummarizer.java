@@ -1,6 +1,10 @@
 package io.compactor.provider;
 
 import io.compactor.concurrent.Futures;
+import io.compactor.provider.dialect.Answer;
+import io.compactor.provider.dialect.Dialect;
+import io.compactor.provider.dialect.Dialect.Post;
+import io.compactor.provider.dialect.Overflow;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionRequest.Prefix;
 import io.compactor.records.CompactionResult;
@@ -21,24 +25,13 @@ import org.slf4j.LoggerFactory;
  * Asks one model. A summarizer that sends the session's own context does so where it can, and otherwise sends the
  * standalone request, which works for any session. Both together stay within the one timeout.
  */
-final class ModelSummarizer implements Summarizer {
+record ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dialect dialect, ModelServer server)
+        implements Summarizer {
     private static final Logger LOG = LoggerFactory.getLogger(ModelSummarizer.class);
-    /** Covers the error of our estimate, since some servers refuse a prompt and an output cap that overrun together. */
+    /** Allows for the error of our estimate. Some servers refuse a prompt and cap that together pass the window. */
     private static final double MARGIN = 1.2;
 
     private static final int MOST_DOUBLINGS = 4;
-
-    private final SummarizerSettings settings;
-    private final PromptTemplate template;
-    private final Dialect dialect;
-    private final ModelServer server;
-
-    ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dialect dialect, ModelServer server) {
-        this.settings = settings;
-        this.template = template;
-        this.dialect = dialect;
-        this.server = server;
-    }
 
     @Override
     public CompletableFuture<CompactionResult> summarize(CompactionRequest request) {
@@ -140,7 +133,7 @@ final class ModelSummarizer implements Summarizer {
         if (!settings.detectTruncation()) {
             return reply;
         }
-        return Overflow.silent(promptTokens, reply.usage().inputTokens())
+        return Overflow.silentTruncation(promptTokens, reply.usage().inputTokens())
                 .map(failure -> new BilledAnswer(new Answer.Failed(failure), reply.usage()))
                 .orElse(reply);
     }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.records.Named;
 import io.compactor.transcript.Json;
 import java.net.URI;
@@ -132,7 +133,8 @@ public record SummarizerSettings(
         return retryDelay.multipliedBy(60);
     }
 
-    static boolean isOpenAi(URI url) {
+    @Internal
+    public static boolean isOpenAi(URI url) {
         return isIn(url, ".openai.com") || isIn(url, ".azure.com");
     }
 

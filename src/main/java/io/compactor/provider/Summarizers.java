@@ -1,6 +1,7 @@
 package io.compactor.provider;
 
 import io.compactor.concurrent.Daemons;
+import io.compactor.provider.dialect.Dialect;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
@@ -38,16 +39,16 @@ public final class Summarizers implements Summarizer {
     private final Map<String, Throttle> throttles = new HashMap<>();
     private final Map<String, Summarizer> byName = new HashMap<>();
 
-    /** Throws {@link IllegalArgumentException} for a bad setting or a missing key, naming it. */
+    /** Throws {@link IllegalArgumentException} for a bad setting or a missing key, withNameInErrors it. */
     public Summarizers(
             Map<String, SummarizerSettings> settings, Map<String, String> environment, MeterRegistry meters) {
         check(settings);
         this.settings = Map.copyOf(settings);
         settings.forEach((name, one) ->
-                throttles.put(name, naming(name, () -> throttled(name, one, environment, meters))));
+                throttles.put(name, withNameInErrors(name, () -> throttled(name, one, environment, meters))));
         for (String name : List.of(Policy.LOCAL, Policy.DEFAULT_SUMMARIZER)) {
             if (!settings.containsKey(name)) {
-                byName.put(name, new Metered(name, new LocalSummarizer(), meters));
+                byName.put(name, new MeteredSummarizer(name, new LocalSummarizer(), meters));
             }
         }
         settings.keySet().forEach(name -> byName.put(name, withFallbacks(name)));
@@ -61,7 +62,8 @@ public final class Summarizers implements Summarizer {
             Duration timeout = chain(name, settings).stream()
                     .map(SummarizerSettings::timeout)
                     .reduce(Duration.ZERO, Duration::plus);
-            int window = one.contextWindow() - naming(name, () -> template(one)).extraTokens();
+            int window = one.contextWindow()
+                    - withNameInErrors(name, () -> template(one)).extraTokens();
             profiles.put(name, new SummarizerProfile(window, timeout, one.retryDelay(), input(one)));
         });
         return Map.copyOf(profiles);
@@ -113,10 +115,10 @@ public final class Summarizers implements Summarizer {
         ModelServer server = new ModelServer(
                 settings, dialect, ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment), threads);
         Summarizer model = new ModelSummarizer(settings, template(settings), dialect, server);
-        return new Throttle(new Metered(name, model, meters), settings, threads);
+        return new Throttle(new MeteredSummarizer(name, model, meters), settings, threads);
     }
 
-    /** Each summarizer has its own, so that a name lookup that hangs holds up no other. */
+    /** Each summarizer has its own threads, so that a name lookup that hangs holds up no other summarizer. */
     private static Executor threads(String name) {
         int count = Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors()));
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
@@ -185,7 +187,7 @@ public final class Summarizers implements Summarizer {
                 .toList();
     }
 
-    private static <T> T naming(String name, Supplier<T> step) {
+    private static <T> T withNameInErrors(String name, Supplier<T> step) {
         try {
             return step.get();
         } catch (IllegalArgumentException e) {

@@ -21,15 +21,15 @@ final class Throttle implements Summarizer {
     private final Summarizer summarizer;
     private final SummarizerSettings settings;
     private final Executor threads;
-    private final Deque<Call> waiting = new ArrayDeque<>();
+    private final Deque<Pending> waiting = new ArrayDeque<>();
     private int running;
     private int bound;
     private long pausedUntil = System.nanoTime();
     private long nextPauseMillis;
-    /** Counts pauses. Calls that started before the latest one say nothing new about the limit. */
+    /** The number of pauses so far. A call that started before the latest one says nothing new about the limit. */
     private long pauses;
 
-    private record Call(CompactionRequest request, CompletableFuture<CompactionResult> result) {}
+    private record Pending(CompactionRequest request, CompletableFuture<CompactionResult> result) {}
 
     Throttle(Summarizer summarizer, SummarizerSettings settings, Executor threads) {
         this.summarizer = summarizer;
@@ -41,7 +41,7 @@ final class Throttle implements Summarizer {
 
     @Override
     public CompletableFuture<CompactionResult> summarize(CompactionRequest request) {
-        Call call = new Call(request, new CompletableFuture<>());
+        Pending call = new Pending(request, new CompletableFuture<>());
         synchronized (this) {
             waiting.add(call);
         }
@@ -60,7 +60,7 @@ final class Throttle implements Summarizer {
 
     private synchronized void startCalls() {
         while (running < bound() && !waiting.isEmpty()) {
-            Call call = waiting.remove();
+            Pending call = waiting.remove();
             if (!call.result().isDone()) {
                 running++;
                 start(call, pauses);
@@ -68,7 +68,7 @@ final class Throttle implements Summarizer {
         }
     }
 
-    private void start(Call call, long pausesBefore) {
+    private void start(Pending call, long pausesBefore) {
         CompletableFuture<CompactionRequest> turn = new CompletableFuture<>();
         CompletableFuture<CompactionResult> answer = Futures.then(turn, summarizer::summarize);
         Futures.relay(answer.whenComplete((result, error) -> finished(result, pausesBefore)), call.result());
@@ -94,12 +94,12 @@ final class Throttle implements Summarizer {
                 || (failure.type() == Failure.Type.UNAVAILABLE && failure.retryAfterMs() != null);
     }
 
-    private void pause(@Nullable Long hintMillis, boolean isNews) {
-        if (hintMillis == null && !isNews) {
+    private void pause(@Nullable Long hintMillis, boolean startedAfterPause) {
+        if (hintMillis == null && !startedAfterPause) {
             return;
         }
         long millis = hintMillis == null ? nextPauseMillis : hintMillis;
-        if (isNews) {
+        if (startedAfterPause) {
             pauses++;
             bound = Math.max(1, bound / 2);
             nextPauseMillis =

@@ -16,7 +16,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
-import io.compactor.transcript.TextFile;
 import io.compactor.transcript.Usage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -55,7 +54,7 @@ public final class EventReader {
     public static byte[] json(byte[] value) {
         boolean utf16 = value.length > 2 && value[1] != 0 && value[2] == 0 && value[value.length - 2] == 0;
         boolean prefixed = value.length > REGISTRY_PREFIX && value[0] == 0 && !utf16;
-        return TextFile.toUtf8(prefixed ? Arrays.copyOfRange(value, REGISTRY_PREFIX, value.length) : value);
+        return Json.utf8(prefixed ? Arrays.copyOfRange(value, REGISTRY_PREFIX, value.length) : value);
     }
 
     /** Throws {@link Refusal} if an event of this size is too large. */

@@ -10,7 +10,7 @@ import io.compactor.records.Source;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
 import io.compactor.transcript.Tokens;
-import io.compactor.transcript.Tools;
+import io.compactor.transcript.tokens.Tools;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

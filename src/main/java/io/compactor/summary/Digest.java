@@ -2,6 +2,7 @@ package io.compactor.summary;
 
 import io.compactor.summary.Notes.Note;
 import io.compactor.summary.Notes.Section;
+import io.compactor.summary.text.Secrets;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
@@ -54,13 +55,14 @@ public final class Digest {
                 return some.text();
             }
         }
-        String bare =
-                summary.isEmpty() ? Clip.text(foremost(all), maxTokens, GAP).strip() : summary;
+        String bare = summary.isEmpty()
+                ? Clip.text(mostImportant(all), maxTokens, GAP).strip()
+                : summary;
         return bare.isEmpty() || Tokens.of(bare) > maxTokens ? Notes.NOTHING : bare;
     }
 
-    /** What to say where there is no room for headings. */
-    private static String foremost(Notes all) {
+    /** The one note to show when there is no room for headings. */
+    private static String mostImportant(Notes all) {
         return all.notes().stream()
                 .min(Comparator.comparing(Note::section).thenComparing(Note::seq, Comparator.reverseOrder()))
                 .map(Note::line)
@@ -69,31 +71,31 @@ public final class Digest {
 
     /** Each section first gets a share of the room, and then in turn what the others left. */
     private static List<Note> chosen(Notes all, int room) {
-        List<Shelf> shelves = List.of(
-                new Shelf(all, Section.TASK, 15),
-                new Shelf(all, Section.ERRORS, 10),
-                new Shelf(all, Section.REQUESTS, 20),
-                new Shelf(all, Section.STEPS, 35),
-                new Shelf(all, Section.REPLIES, 20));
+        List<SectionBudget> budgets = List.of(
+                new SectionBudget(all, Section.TASK, 15),
+                new SectionBudget(all, Section.ERRORS, 10),
+                new SectionBudget(all, Section.REQUESTS, 20),
+                new SectionBudget(all, Section.STEPS, 35),
+                new SectionBudget(all, Section.REPLIES, 20));
         int left = room;
-        for (Shelf shelf : shelves) {
+        for (SectionBudget budget : budgets) {
             // A small budget is better spent on a few notes that say something than on a stub in each section.
-            left -= shelf.fill(Math.min(left, Math.max(40, (int) ((long) room * shelf.percent / 100))));
+            left -= budget.fill(Math.min(left, Math.max(40, (int) ((long) room * budget.percent / 100))));
         }
-        for (Shelf shelf : shelves) {
-            left -= shelf.fill(left);
+        for (SectionBudget budget : budgets) {
+            left -= budget.fill(left);
         }
-        return shelves.stream().flatMap(shelf -> shelf.kept().stream()).toList();
+        return budgets.stream().flatMap(budget -> budget.kept().stream()).toList();
     }
 
     /** The newest notes of one section that have found room. */
-    private static final class Shelf {
+    private static final class SectionBudget {
         private final List<Note> notes;
         private final Section section;
         private final int percent;
         private int first;
 
-        Shelf(Notes all, Section section, int percent) {
+        SectionBudget(Notes all, Section section, int percent) {
             this.notes = new ArrayList<>(all.in(section));
             this.section = section;
             this.percent = percent;

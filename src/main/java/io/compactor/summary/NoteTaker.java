@@ -2,6 +2,11 @@ package io.compactor.summary;
 
 import io.compactor.summary.Notes.Note;
 import io.compactor.summary.Notes.Section;
+import io.compactor.summary.calls.Action;
+import io.compactor.summary.calls.FencedCommands;
+import io.compactor.summary.calls.FileAccess;
+import io.compactor.summary.calls.Outcome;
+import io.compactor.summary.text.OneLine;
 import io.compactor.transcript.Marks;
 import io.compactor.transcript.Part;
 import io.compactor.transcript.Role;
@@ -27,7 +32,7 @@ final class NoteTaker {
     private static final int OUTPUT_CHARS = 120;
     private static final int CAUSE_CHARS = 240;
 
-    /** A shorter remark only announces the call after it. */
+    /** A remark of fewer characters only announces the call after it, and gets no note. */
     private static final int SHORTEST_REMARK = 100;
 
     private static final int MOST_ERRORS = 5;
@@ -98,7 +103,7 @@ final class NoteTaker {
         return Stream.concat(distinct.values().stream(), errors.stream()).toList();
     }
 
-    private void words(Passage passage, boolean goesOn) {
+    private void words(Passage passage, boolean turnContinues) {
         if (passage.role().instructs()) {
             return; // Instructions stay in the context themselves.
         }
@@ -113,12 +118,12 @@ final class NoteTaker {
         String text = joined.toString();
         if (passage.role() == Role.USER) {
             boolean task = !hasTask && !OPENER.matcher(text).matches();
-            String line = Line.of(text, task ? TASK_CHARS : REQUEST_CHARS);
+            String line = OneLine.of(text, task ? TASK_CHARS : REQUEST_CHARS);
             hasTask |= add(task ? Section.TASK : Section.REQUESTS, passage.seq(), line) && task;
-        } else if (!goesOn) {
-            add(Section.REPLIES, passage.seq(), Line.of(text, REPLY_CHARS));
+        } else if (!turnContinues) {
+            add(Section.REPLIES, passage.seq(), OneLine.of(text, REPLY_CHARS));
         } else if (text.length() >= SHORTEST_REMARK && !text.isBlank()) {
-            add(Section.STEPS, passage.seq(), "said: " + Line.of(text, REMARK_CHARS));
+            add(Section.STEPS, passage.seq(), "said: " + OneLine.of(text, REMARK_CHARS));
         }
     }
 
@@ -147,7 +152,7 @@ final class NoteTaker {
 
     private void action(Action action) {
         List<FileAccess> files = FileAccess.by(action);
-        String call = Line.of(action.tool(), TOOL_CHARS) + ": " + Line.of(target(action, files), CALL_CHARS);
+        String call = OneLine.of(action.tool(), TOOL_CHARS) + ": " + OneLine.of(target(action, files), CALL_CHARS);
         String key = call.replace('→', '>').strip() + ARROW;
         Part.ToolResult result = action.result();
         stepSeqs.add(action.seq());
@@ -157,12 +162,12 @@ final class NoteTaker {
         }
         Outcome outcome = Outcome.of(result);
         errors.removeIf(error -> error.text().startsWith(key));
-        String gist = !outcome.failed() && onlyTouchesFiles(action, files) ? "" : outcome.gist(OUTPUT_CHARS);
-        String ending = outcome.failed() ? FAILED + gist : gist;
+        String excerpt = !outcome.failed() && onlyTouchesFiles(action, files) ? "" : outcome.excerpt(OUTPUT_CHARS);
+        String ending = outcome.failed() ? FAILED + excerpt : excerpt;
         add(Section.STEPS, action.seq(), key + (ending.isEmpty() ? "ok" : ending));
-        // A failure without a word, like a search that finds nothing, leaves nothing to fix.
-        if (outcome.failed() && !gist.isEmpty()) {
-            errors.add(new Note(Section.ERRORS, action.seq(), key + outcome.gist(CAUSE_CHARS)));
+        // A failure with no output, such as a search that finds nothing, leaves nothing to fix.
+        if (outcome.failed() && !excerpt.isEmpty()) {
+            errors.add(new Note(Section.ERRORS, action.seq(), key + outcome.excerpt(CAUSE_CHARS)));
             errors.subList(0, Math.max(0, errors.size() - MOST_ERRORS)).clear();
         }
     }

@@ -71,7 +71,9 @@ record Notes(String summary, List<Note> notes) {
         return new Notes(summary.equals(NOTHING) ? "" : summary, notes);
     }
 
-    /** Notes that do not precede {@code seq} came from another session, where their seqs meant other items: they get 0. */
+    /**
+     * Notes at or after {@code seq} come from another session, where seqs meant other items. All seqs then become 0.
+     */
     Notes before(long seq) {
         return notes.stream().allMatch(note -> note.seq() < seq)
                 ? this

@@ -1,6 +1,7 @@
 package io.compactor.summary;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import io.compactor.records.CompactionRequest;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Part;
@@ -16,7 +17,8 @@ public record Passage(long seq, Role role, List<Part> parts) {
         return new Passage(seq, format.role(tree), format.parts(tree));
     }
 
-    Passage withParts(List<Part> others) {
+    @Internal
+    public Passage withParts(List<Part> others) {
         return new Passage(seq, role, others);
     }
 

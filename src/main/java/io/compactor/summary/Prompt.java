@@ -48,9 +48,9 @@ public record Prompt(String system, String user) {
         Optional<String> previous = said(request.previousSummary());
         Optional<String> task = said(request.task());
         List<String> blocks = new ArrayList<>();
-        previous.ifPresent(text -> blocks.add(PromptData.block("previous_summary", text)));
-        task.ifPresent(text -> blocks.add(PromptData.block("task", text)));
-        blocks.add(PromptData.transcript(Passage.of(request)));
+        previous.ifPresent(text -> blocks.add(TaggedText.block("previous_summary", text)));
+        task.ifPresent(text -> blocks.add(TaggedText.block("task", text)));
+        blocks.add(TaggedText.transcript(Passage.of(request)));
         if (request.kind() == CompactionRequest.Kind.BRANCH) {
             blocks.add(previous.isPresent() ? BRANCH + " " + BRANCH_UPDATE : BRANCH);
         } else {
@@ -68,7 +68,7 @@ public record Prompt(String system, String user) {
     public static String afterContext(CompactionRequest request, boolean hasTail, PromptTemplate template) {
         List<String> blocks = new ArrayList<>(List.of(IN_PLACE));
         if (hasTail) {
-            lastWords(request).ifPresent(words -> blocks.add(CUT + "\n" + PromptData.block("last_item", words)));
+            lastWords(request).ifPresent(words -> blocks.add(CUT + "\n" + TaggedText.block("last_item", words)));
         }
         return finished(blocks, request, template);
     }
@@ -79,7 +79,7 @@ public record Prompt(String system, String user) {
         }
         blocks.add(NO_SECRETS);
         blocks.add(template.fill(request));
-        said(request.instructions()).ifPresent(focus -> blocks.add(FOCUS + "\n" + PromptData.block("focus", focus)));
+        said(request.instructions()).ifPresent(focus -> blocks.add(FOCUS + "\n" + TaggedText.block("focus", focus)));
         return String.join("\n\n", blocks);
     }
 
@@ -97,13 +97,10 @@ public record Prompt(String system, String user) {
     }
 
     private static String words(Part part) {
-        if (part instanceof Part.Text text) {
-            return text.text();
-        }
         if (part instanceof Part.ToolCall call) {
             return call.name() + " " + call.arguments();
         }
-        return part instanceof Part.ToolResult result ? result.text() : "";
+        return part instanceof Part.Text || part instanceof Part.ToolResult ? part.text() : "";
     }
 
     private static Optional<String> said(@Nullable String text) {

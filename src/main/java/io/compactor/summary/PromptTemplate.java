@@ -1,9 +1,7 @@
 package io.compactor.summary;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.compactor.records.CompactionRequest;
-import io.compactor.transcript.TextFile;
+import io.compactor.transcript.Json;
 import io.compactor.transcript.Tokens;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,8 +29,7 @@ public final class PromptTemplate {
 
     /** Reads a text file. Throws {@link IllegalArgumentException} if it is blank or has an unknown placeholder. */
     public static PromptTemplate of(byte[] file) {
-        String text =
-                new String(TextFile.toUtf8(file), UTF_8).replace("\r\n", "\n").strip();
+        String text = Json.text(file).replace("\r\n", "\n").strip();
         if (text.isEmpty()) {
             throw new IllegalArgumentException("the template is empty");
         }

@@ -25,10 +25,7 @@ public final class RecallTools {
 
     private static ObjectNode search(Format format) {
         ObjectNode properties = Json.object();
-        properties
-                .putObject("q")
-                .put("type", "string")
-                .put("description", "A few distinctive words, all of which must occur. Literal text, in any case.");
+        add(properties, "q", "string", "A few distinctive words, all of which must occur. Literal text, in any case.");
         return format.tool(
                 SEARCH,
                 "Search this whole conversation, including what is no longer in your context. Returns the best matches,"
@@ -38,14 +35,8 @@ public final class RecallTools {
 
     private static ObjectNode read(Format format) {
         ObjectNode properties = Json.object();
-        properties
-                .putObject("after")
-                .put("type", "integer")
-                .put("description", "Read the items after this seq. To read seq 42, pass 41.");
-        properties
-                .putObject("limit")
-                .put("type", "integer")
-                .put("description", "How many items to read, at least 1. Items can be long, so ask for few.");
+        add(properties, "after", "integer", "Read the items after this seq. To read seq 42, pass 41.");
+        add(properties, "limit", "integer", "How many items to read, at least 1. Items can be long, so ask for few.");
         return format.tool(
                 READ,
                 "Read earlier items of this conversation in full, by seq. Seqs come from " + SEARCH
@@ -59,5 +50,9 @@ public final class RecallTools {
         schema.set("properties", properties);
         properties.fieldNames().forEachRemaining(schema.putArray("required")::add);
         return schema.put("additionalProperties", false);
+    }
+
+    private static void add(ObjectNode properties, String name, String type, String description) {
+        properties.putObject(name).put("type", type).put("description", description);
     }
 }

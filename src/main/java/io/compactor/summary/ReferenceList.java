@@ -2,6 +2,8 @@ package io.compactor.summary;
 
 import io.compactor.summary.References.Kind;
 import io.compactor.summary.References.Reference;
+import io.compactor.summary.text.NameScanner;
+import io.compactor.summary.text.OneLine;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -30,8 +32,8 @@ final class ReferenceList {
     /** Whether a name can stand in a list without passing for its structure or for markup. */
     static boolean canShow(String name) {
         return !name.isBlank()
-                && name.length() <= Names.LONGEST
-                && name.codePoints().noneMatch(c -> (c != ' ' && Line.isBlank(c)) || "\"<>".indexOf(c) >= 0);
+                && name.length() <= NameScanner.LONGEST
+                && name.codePoints().noneMatch(c -> (c != ' ' && OneLine.isBlank(c)) || "\"<>".indexOf(c) >= 0);
     }
 
     static String render(List<Reference> ranked, int maxTokens) {
@@ -72,7 +74,7 @@ final class ReferenceList {
                 if (line.startsWith(label(kind))) {
                     List<String> names = names(line.substring(label(kind).length()));
                     for (int i = 0; i < names.size(); i++) {
-                        references.add(new Reference(names.get(i), kind, 0, 1 + Tally.ACTED_ON * 20 / (20 + i)));
+                        references.add(new Reference(names.get(i), kind, 0, 1 + NameWeights.ACTED_ON * 20 / (20 + i)));
                     }
                 }
             }
@@ -85,7 +87,7 @@ final class ReferenceList {
         for (Matcher entry = ENTRY.matcher(line); entry.find(); ) {
             if (entry.group(3) == null) {
                 names.add(entry.group(1) == null ? entry.group(2) : entry.group(1));
-            } else if (entry.group(2).length() <= Names.LONGEST) {
+            } else if (entry.group(2).length() <= NameScanner.LONGEST) {
                 for (String file : entry.group(3).split(" ", -1)) {
                     names.add(entry.group(2) + file);
                 }
@@ -132,7 +134,7 @@ final class ReferenceList {
 
     /** A name that is part of one already listed need not be listed again. */
     private void cover(String name) {
-        Names.scan(name, (inner, kind) -> covered.add(inner));
+        NameScanner.scan(name, (inner, kind) -> covered.add(inner));
         for (int slash = name.indexOf('/'); slash >= 0; slash = name.indexOf('/', slash + 1)) {
             covered.add(name.substring(slash + 1));
         }

@@ -2,6 +2,7 @@ package io.compactor.summary;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.summary.text.Secrets;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,7 +18,7 @@ public record References(List<Reference> ranked) {
     private static final int LISTS_KEPT = 3;
     private static final int MOST_BYTES = 100_000;
 
-    /** At most what the fields beside a name take in the store. */
+    /** The most bytes that a stored reference takes beside its name. */
     private static final int FIELD_BYTES = 16;
 
     /** The order is stored: add new kinds at the end. */
@@ -42,10 +43,10 @@ public record References(List<Reference> ranked) {
     public record Reference(String name, Kind kind, long lastSeq, int weight) {}
 
     private record Scored(Reference reference, int tokens, double score) implements Comparable<Scored> {
-        static Scored of(Reference reference, Tally inSight, long now) {
+        static Scored of(Reference reference, NameWeights inTail, long now) {
             int tokens = Tokens.of(reference.name());
-            double worth = Tally.weightAt(now, reference) / Math.max(2, tokens);
-            return new Scored(reference, tokens, inSight.has(reference.name()) ? worth / 50 : worth);
+            double worth = NameWeights.weightAt(now, reference) / Math.max(2, tokens);
+            return new Scored(reference, tokens, inTail.has(reference.name()) ? worth / 50 : worth);
         }
 
         /** Best first. */
@@ -61,8 +62,8 @@ public record References(List<Reference> ranked) {
 
     /** The references in a text that holds what {@link #render} wrote. Other lines are ignored. */
     public static References parse(String rendered) {
-        List<Reference> listed = new Tally(ReferenceList.parse(rendered)).references();
-        return best(listed, new Tally(List.of()), 0, Integer.MAX_VALUE);
+        List<Reference> listed = new NameWeights(ReferenceList.parse(rendered)).references();
+        return best(listed, new NameWeights(List.of()), 0, Integer.MAX_VALUE);
     }
 
     /**
@@ -76,14 +77,14 @@ public record References(List<Reference> ranked) {
             return NONE;
         }
         Secrets secrets = new Secrets();
-        Tally inSight = new Tally(List.of()).with(secrets.masked(tail));
+        NameWeights inTail = new NameWeights(List.of()).with(secrets.masked(tail));
         List<Passage> masked = secrets.masked(hidden);
         List<Reference> earlier = ranked.stream()
                 .filter(reference -> !secrets.areIn(reference.name()))
                 .toList();
-        List<Reference> all = new Tally(earlier).with(masked).references();
+        List<Reference> all = new NameWeights(earlier).with(masked).references();
         long now = all.stream().mapToLong(Reference::lastSeq).max().orElse(0);
-        return best(all, inSight, now, maxTokens);
+        return best(all, inTail, now, maxTokens);
     }
 
     /** The best references, as text of at most {@code maxTokens} by our estimate; empty if there are none. */
@@ -92,9 +93,9 @@ public record References(List<Reference> ranked) {
     }
 
     /** Changed files come first and read files next, each within a share; then what has most weight for its tokens. */
-    private static References best(List<Reference> all, Tally inSight, long now, int maxTokens) {
+    private static References best(List<Reference> all, NameWeights inTail, long now, int maxTokens) {
         List<Scored> byScore = new ArrayList<>(all.size());
-        all.forEach(reference -> byScore.add(Scored.of(reference, inSight, now)));
+        all.forEach(reference -> byScore.add(Scored.of(reference, inTail, now)));
         Collections.sort(byScore);
         List<Scored> ranked = new ArrayList<>(within(maxTokens / 3, newest(Kind.FILE_CHANGED, byScore)));
         ranked.addAll(within(maxTokens / 8, newest(Kind.FILE_READ, byScore)));

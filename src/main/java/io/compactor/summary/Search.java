@@ -1,5 +1,7 @@
 package io.compactor.summary;
 
+import io.compactor.summary.calls.Arguments;
+import io.compactor.summary.text.SearchForm;
 import io.compactor.transcript.Part;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -67,16 +69,10 @@ public final class Search {
     private static String readable(Passage passage) {
         StringJoiner text = new StringJoiner("\n");
         for (Part part : passage.parts()) {
-            if (part instanceof Part.Text said) {
-                text.add(said.text());
-            } else if (part instanceof Part.Thought thought) {
-                text.add(thought.text());
-            } else if (part instanceof Part.ToolCall call) {
+            if (part instanceof Part.ToolCall call) {
                 text.add(call.name()).add(Arguments.of(call.arguments()).text());
-            } else if (part instanceof Part.ToolResult result) {
-                text.add(result.text());
-            } else if (part instanceof Part.Unknown unknown) {
-                text.add(unknown.text());
+            } else if (!(part instanceof Part.Media)) {
+                text.add(part.text());
             }
         }
         return text.toString();

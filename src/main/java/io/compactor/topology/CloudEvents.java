@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Instant;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 
 /** The headers that make a record a CloudEvent in binary mode. */
@@ -31,7 +31,7 @@ public final class CloudEvents {
     /** {@code id} must be unique among all records of the service. */
     public static Headers headers(
             Type type, String id, @Nullable String sessionId, long nowMillis, @Nullable String traceparent) {
-        Headers headers = new RecordHeaders();
+        Headers headers = new Record<>(null, null, nowMillis).headers();
         add(headers, "ce_specversion", "1.0");
         add(headers, "ce_id", id);
         add(headers, "ce_source", SOURCE);

@@ -64,7 +64,7 @@ public final class Cluster implements AutoCloseable {
         try {
             admin = Admin.create(properties);
         } catch (KafkaException | IllegalArgumentException e) {
-            throw new PipelineException("cannot use the Kafka settings: " + describeMistake(e, kafka), e);
+            throw new PipelineException("cannot use the Kafka settings: " + describeBadSettings(e, kafka), e);
         }
         try {
             int timeout =
@@ -74,11 +74,11 @@ public final class Cluster implements AutoCloseable {
             return new Cluster(admin, topics);
         } catch (KafkaException e) {
             admin.close(Duration.ZERO);
-            throw new PipelineException(describeSilence(e, kafka), e);
+            throw new PipelineException(describeNoAnswer(e, kafka), e);
         }
     }
 
-    private static String describeMistake(RuntimeException failure, KafkaSettings kafka) {
+    private static String describeBadSettings(RuntimeException failure, KafkaSettings kafka) {
         Throwable root = PipelineException.rootOf(failure);
         // The JAAS parser quotes the word at which it stopped, which may be the password.
         if (Arrays.stream(root.getStackTrace())
@@ -90,7 +90,7 @@ public final class Cluster implements AutoCloseable {
                 : root.getMessage() + " (brokers: " + kafka.bootstrapServers() + ")";
     }
 
-    private static String describeSilence(KafkaException failure, KafkaSettings kafka) {
+    private static String describeNoAnswer(KafkaException failure, KafkaSettings kafka) {
         if (failure instanceof TimeoutException) {
             return "no Kafka broker answered at %s within %s; check the address and `security.protocol`"
                     .formatted(kafka.bootstrapServers(), Durations.format(kafka.connectTimeout()));
@@ -113,8 +113,9 @@ public final class Cluster implements AutoCloseable {
                 .flatMap(topic -> wrongPartitions(topic).stream())
                 .sorted()
                 .toList());
-        List<String> changes = new ArrayList<>(createMissing(
-                specs.stream().filter(spec -> !found.containsKey(spec.name())).toList()));
+        List<TopicSpec> missing =
+                specs.stream().filter(spec -> !found.containsKey(spec.name())).toList();
+        List<String> changes = createMissing(missing);
         List<String> problems = new ArrayList<>();
         for (TopicSpec spec : specs) {
             Found topic = found.get(spec.name());
@@ -123,8 +124,7 @@ public final class Cluster implements AutoCloseable {
             }
         }
         refuse(problems);
-        awaitVisible(
-                specs.stream().filter(spec -> !found.containsKey(spec.name())).toList());
+        awaitVisible(missing);
         return changes;
     }
 
@@ -215,7 +215,7 @@ public final class Cluster implements AutoCloseable {
         return created;
     }
 
-    /** Whether the topic now has the wanted settings. */
+    /** Corrects a topic's settings, and returns whether it has the wanted ones afterwards. */
     private boolean correct(Found topic, List<String> changes) {
         List<ConfigEntry> differing = topic.spec().config().entrySet().stream()
                 .filter(wanted -> !wanted.getValue().equals(topic.valueOf(wanted.getKey())))
@@ -258,7 +258,7 @@ public final class Cluster implements AutoCloseable {
 
     private static List<String> wrongSettings(Found topic) {
         return topic.spec().config().keySet().stream()
-                .map(key -> topic.spec().objectionTo(key, topic.valueOf(key)))
+                .map(key -> topic.spec().problemWith(key, topic.valueOf(key)))
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -274,7 +274,7 @@ public final class Cluster implements AutoCloseable {
         return new ConfigResource(ConfigResource.Type.TOPIC, spec.name());
     }
 
-    static <T> T get(KafkaFuture<T> future) {
+    private static <T> T get(KafkaFuture<T> future) {
         try {
             return future.get();
         } catch (ExecutionException e) {

@@ -2,6 +2,7 @@ package io.compactor.topology;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.compactor.Internal;
 import io.compactor.records.Refusal;
 import io.compactor.session.Command;
 import io.compactor.session.NewerFormatException;
@@ -15,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * format version (1), the kind (1), the source's partition (4) and offset (8), the receipt id and the traceparent (each
  * a length of one byte and ASCII), and the value.
  */
-record CommandRecord(
+@Internal
+public record CommandRecord(
         Topic source,
         int partition,
         long offset,
@@ -29,16 +31,16 @@ record CommandRecord(
     private static final byte EVENT = 0;
     private static final byte DELETION = 1;
     private static final byte RESULT = 2;
-    private static final byte[] NUDGE = {MARK, VERSION, 3};
+    private static final byte[] EMPTY = {MARK, VERSION, 3};
     private static final int FIXED_BYTES = 17;
 
-    /** A value that asks for nothing but to be read; {@link OwnedPartition#hasRead} says why. */
-    static byte[] nudge() {
-        return NUDGE.clone();
+    /** A command that does nothing. It gives a task a record to read; {@link OwnedPartition#hasRead} says why. */
+    public static byte[] empty() {
+        return EMPTY.clone();
     }
 
-    static boolean isNudge(byte @Nullable [] bytes) {
-        return Arrays.equals(bytes, NUDGE);
+    static boolean isEmpty(byte @Nullable [] bytes) {
+        return Arrays.equals(bytes, EMPTY);
     }
 
     byte[] encode() {

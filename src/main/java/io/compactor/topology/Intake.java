@@ -2,11 +2,14 @@ package io.compactor.topology;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.compactor.Internal;
 import io.compactor.records.EventReader;
 import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
 import io.compactor.records.Rejection;
 import io.compactor.records.SessionIds;
+import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.metrics.PipelineMetrics;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
@@ -20,9 +23,10 @@ import org.jspecify.annotations.Nullable;
  * Re-keys events and results as commands, so that a session reaches one task whatever partitioner its producers use.
  * It checks only the key and the size: the state machine parses each value, once.
  */
-final class Intake implements Processor<byte[], byte[], byte[], byte[]> {
-    /** On an event whose sender waits for the outcome. */
-    static final String RECEIPT_HEADER = "compactor_receipt";
+@Internal
+public final class Intake implements Processor<byte[], byte[], byte[], byte[]> {
+    /** The header of an event whose sender waits for the outcome. */
+    public static final String RECEIPT_HEADER = "compactor_receipt";
 
     private static final Pattern RECEIPT_ID = Pattern.compile("[0-9a-f]{32}");
 

@@ -1,11 +1,12 @@
 package io.compactor.topology;
 
+import static io.compactor.records.SettingChecks.require;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.compactor.records.KafkaClients;
-import io.compactor.transcript.TextFile;
+import io.compactor.transcript.Json;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param connectTimeout how long start-up waits for a broker
  */
 public record KafkaSettings(@Nullable String bootstrapServers, Map<String, String> config, Duration connectTimeout) {
-    /** What the guarantees rest on, or what a setting of ours decides. */
+    /** Operators cannot set these properties: the guarantees rest on them, or another setting decides them. */
     private static final Set<String> RESERVED = Set.of(
             "acks",
             "application.id",
@@ -56,16 +57,11 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
             all.putAll(config);
         }
         all.values().removeIf(Objects::isNull);
-        all.keySet().stream()
-                .filter(name -> RESERVED.contains(name.replaceFirst("^((main|restore)\\.)?(consumer|producer)\\.", "")))
-                .findAny()
-                .ifPresent(name -> {
-                    throw new IllegalArgumentException(
-                            "the Kafka property `" + name + "` is set by the service itself");
-                });
-        if (connectTimeout != null && connectTimeout.toSeconds() < 1) {
-            throw new IllegalArgumentException("`connect_timeout` must be at least 1s");
+        for (String name : all.keySet()) {
+            String bare = name.replaceFirst("^((main|restore)\\.)?(consumer|producer)\\.", "");
+            require(!RESERVED.contains(bare), "the Kafka property `" + name + "` is set by the service itself");
         }
+        require(connectTimeout == null || connectTimeout.toSeconds() >= 1, "`connect_timeout` must be at least 1s");
         String servers = all.remove("bootstrap.servers");
         return new KafkaSettings(
                 bootstrapServers != null ? bootstrapServers : servers,
@@ -75,8 +71,8 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
 
     private static String read(String name, @Nullable String file) {
         try {
-            byte[] saved = Files.readAllBytes(Path.of(Objects.toString(file, "")));
-            return new String(TextFile.toUtf8(saved), StandardCharsets.UTF_8).strip();
+            return Json.text(Files.readAllBytes(Path.of(Objects.toString(file, ""))))
+                    .strip();
         } catch (IOException e) {
             throw new IllegalArgumentException("`config_files` cannot read " + file + " for `" + name + "`", e);
         }
@@ -88,7 +84,7 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
         return open;
     }
 
-    /** What every client starts from; the caller may change the map. */
+    /** The properties that every client starts from. The caller may change the map. */
     public Map<String, Object> clientProperties() {
         Map<String, Object> properties = KafkaClients.properties(Objects.requireNonNull(bootstrapServers));
         properties.putAll(config);

@@ -14,16 +14,7 @@ import org.apache.kafka.streams.processor.api.Record;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one processor's public records, within its transaction. */
-final class Outbox {
-    private final ProcessorContext<byte[], byte[]> context;
-    private final Limits limits;
-    private final String rejectionSink;
-
-    Outbox(ProcessorContext<byte[], byte[]> context, Limits limits, String rejectionSink) {
-        this.context = context;
-        this.limits = limits;
-        this.rejectionSink = rejectionSink;
-    }
+record Outbox(ProcessorContext<byte[], byte[]> context, Limits limits, String rejectionSink) {
 
     void request(Output.Request request) {
         String sessionId = request.request().sessionId();

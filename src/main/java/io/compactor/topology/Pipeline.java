@@ -2,6 +2,17 @@ package io.compactor.topology;
 
 import io.compactor.session.NewerFormatException;
 import io.compactor.session.Sessions;
+import io.compactor.topology.internals.CommitFailures;
+import io.compactor.topology.metrics.InputLag;
+import io.compactor.topology.metrics.KafkaMeters;
+import io.compactor.topology.metrics.PipelineMetrics;
+import io.compactor.topology.metrics.StateGauges;
+import io.compactor.topology.routing.IdlePartitions;
+import io.compactor.topology.routing.KafkaSessions;
+import io.compactor.topology.routing.OwnedPartitions;
+import io.compactor.topology.routing.Routing;
+import io.compactor.topology.routing.Waiters;
+import io.compactor.topology.store.Erasure;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -36,7 +47,7 @@ public final class Pipeline implements AutoCloseable {
     private final Consumer<PipelineException> onFatal;
     private final KafkaStreams streams;
     private final Sessions sessions;
-    private final Runnable startChores;
+    private final Runnable startTasks;
     private volatile boolean closed;
     private int slowStartReports;
 
@@ -65,8 +76,9 @@ public final class Pipeline implements AutoCloseable {
             closers.push(() -> producer.close(Duration.ofSeconds(2)));
 
             OwnedPartitions partitions = new OwnedPartitions(waiters, settings.lease());
-            Topology topology = SessionTopology.build(
-                    topics, settings.sessions(), partitions, lag::lags, new PipelineMetrics(registry));
+            Topology topology = new SessionTopology(
+                            topics, settings.sessions(), partitions, lag::lags, new PipelineMetrics(registry))
+                    .build();
             streams = new KafkaStreams(topology, new StreamsConfig(settings.streamsProperties(self, memory)));
             // Leaving hands the partitions to their standbys now, not after the failover timeout.
             closers.push(() -> streams.close(CloseOptions.timeout(CLOSE_TIMEOUT)
@@ -79,28 +91,21 @@ public final class Pipeline implements AutoCloseable {
             gauges.watch(streams, lag, waiters, () -> closed ? 0 : memory.usedBytes());
             new KafkaMeters(registry, streams).register();
             streams.setGlobalStateRestoreListener(gauges);
-            Chores chores = new Chores(registry);
-            closers.push(chores::close);
-            startChores = () -> {
-                Nudges nudges = new Nudges(producer, topics, partitions);
-                chores.every(SLOW_START, "report_start", () -> reportSlowStart(gauges.remaining()));
-                chores.every(Nudges.PERIOD, "nudge_partitions", nudges::send);
-                schedule(chores, settings.erasure(), lag, partitions);
+            PeriodicTasks tasks = new PeriodicTasks(registry);
+            closers.push(tasks::close);
+            startTasks = () -> {
+                IdlePartitions idle = new IdlePartitions(producer, topics, partitions);
+                tasks.every(SLOW_START, "report_start", () -> reportSlowStart(gauges.remaining()));
+                tasks.every(SessionProcessor.TICK, "nudge_partitions", idle::sendEmptyCommands);
+                tasks.every(InputLag.PERIOD, "measure_lag", lag::measure);
+                Erasure erasure = settings.erasure();
+                tasks.every(erasure.scrubPeriod(), "scrub_stores", () -> erasure.scrub(partitions.databases()));
+                tasks.every(erasure.rollPeriod(), "roll_segments", () -> erasure.rollSegments(partitions.numbers()));
             };
         } catch (KafkaException | PipelineException e) {
             close();
             throw explain(e);
         }
-    }
-
-    private static void schedule(Chores chores, Erasure erasure, InputLag lag, OwnedPartitions partitions) {
-        chores.every(InputLag.PERIOD, "measure_lag", lag::measure);
-        chores.every(erasure.scrubPeriod(), "scrub_stores", () -> erasure.scrub(partitions.databases()));
-        chores.every(
-                erasure.rollPeriod(),
-                "roll_segments",
-                () -> erasure.rollSegments(
-                        partitions.all().stream().map(OwnedPartition::number).toList()));
     }
 
     private void reportSlowStart(long toRestore) {
@@ -120,7 +125,7 @@ public final class Pipeline implements AutoCloseable {
     /** Returns at once. The future completes when this instance has first restored all its partitions. */
     public CompletableFuture<Void> start() {
         streams.setUncaughtExceptionHandler(failure -> {
-            if (CommitFailures.isPassing(failure)) {
+            if (CommitFailures.isTransient(failure)) {
                 LOG.warn("The brokers did not confirm a commit, so its thread starts again");
                 return StreamThreadExceptionResponse.REPLACE_THREAD;
             }
@@ -140,7 +145,7 @@ public final class Pipeline implements AutoCloseable {
         } catch (KafkaException e) {
             throw explain(e);
         }
-        startChores.run();
+        startTasks.run();
         return running;
     }
 
@@ -148,13 +153,13 @@ public final class Pipeline implements AutoCloseable {
         return sessions;
     }
 
-    /** Holds while it rebalances or restores. */
+    /** An instance that rebalances or restores is live. */
     public boolean isLive() {
         KafkaStreams.State state = streams.state();
         return state != KafkaStreams.State.ERROR && state != KafkaStreams.State.PENDING_ERROR;
     }
 
-    /** Once true, it holds through later rebalances, which would otherwise take all instances out of service at once. */
+    /** An instance stays ready in later rebalances, which would otherwise take all out of service at once. */
     public boolean isReady() {
         return running.isDone() && !closed && streams.state().isRunningOrRebalancing();
     }

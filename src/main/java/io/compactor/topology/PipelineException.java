@@ -1,12 +1,14 @@
 package io.compactor.topology;
 
+import io.compactor.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** The pipeline cannot start or go on. The message is one line that tells an operator why. */
 public final class PipelineException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    PipelineException(String message) {
+    @Internal
+    public PipelineException(String message) {
         super(message);
     }
 

@@ -3,6 +3,9 @@ package io.compactor.topology;
 import io.compactor.Internal;
 import io.compactor.records.KafkaClients;
 import io.compactor.session.SessionSettings;
+import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.routing.Routing;
+import io.compactor.topology.store.Erasure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +22,7 @@ public record PipelineSettings(
         SessionSettings sessions,
         Duration eraseWithin) {
     private static final int BATCH_BYTES = 128 * 1024;
-    /** Also how soon an instance hears of a rebalance. */
+    /** The heartbeat also decides how soon an instance hears of a rebalance. */
     private static final Duration HEARTBEAT = Duration.ofMillis(500);
 
     public List<TopicSpec> topicSpecs() {
@@ -30,12 +33,12 @@ public record PipelineSettings(
         return new Erasure(eraseWithin, kafka, topics);
     }
 
-    /** Ends before the brokers can give this instance's partitions away, counted from its last heartbeat. */
+    /** The lease for reads ends before the brokers can give a silent instance's partitions away. */
     Duration lease() {
         return processor.failoverTimeout().minus(HEARTBEAT.multipliedBy(2));
     }
 
-    /** Of the producer behind {@link io.compactor.session.Sessions#submit}. */
+    /** The properties of the producer that writes submitted events. */
     @Internal
     public Map<String, Object> submitProperties() {
         Map<String, Object> properties = producerProperties();

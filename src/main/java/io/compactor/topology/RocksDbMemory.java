@@ -30,7 +30,7 @@ public final class RocksDbMemory implements AutoCloseable {
         writeBuffers = new WriteBufferManager(bytes / 2, cache);
     }
 
-    /** Unpacked under a fixed name, the library is not left behind anew by every process that is killed. */
+    /** The library is unpacked under a fixed name, so that killed processes leave no copies behind. */
     private static void loadLibrary(Path stateDir) {
         String chosen = System.getenv().getOrDefault("ROCKSDB_SHAREDLIB_DIR", "");
         try {
@@ -66,7 +66,7 @@ public final class RocksDbMemory implements AutoCloseable {
             table.setBlockSize(16 * 1024);
             table.setCacheIndexAndFilterBlocks(true);
             table.setCacheIndexAndFilterBlocksWithHighPriority(true);
-            // In pieces, the index and filter of a large file cannot push everything else out of the cache.
+            // A partitioned index and filter keep one large file from pushing everything else out of the cache.
             table.setIndexType(IndexType.kTwoLevelIndexSearch);
             table.setPartitionFilters(true);
             table.setPinTopLevelIndexAndFilter(true);
@@ -82,7 +82,7 @@ public final class RocksDbMemory implements AutoCloseable {
 
         @Override
         public void close(String store, Options options) {
-            // What it set is shared, and outlives the store.
+            // The cache and the write buffers are shared, and outlive the store.
         }
     }
 }

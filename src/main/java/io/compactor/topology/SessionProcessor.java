@@ -5,11 +5,13 @@ import io.compactor.records.Rejection;
 import io.compactor.records.SessionIds;
 import io.compactor.session.Output;
 import io.compactor.session.SessionMachine;
-import io.compactor.session.SessionSettings;
+import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.routing.OwnedPartition;
+import io.compactor.topology.store.KafkaStore;
+import io.compactor.topology.store.PartitionCount;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
@@ -24,14 +26,10 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
     private static final Logger LOG = LoggerFactory.getLogger(SessionProcessor.class);
 
     static final Duration TICK = Duration.ofMillis(200);
-    /** For one partition's timers, so that a tick stays far inside the transaction timeout. */
+    /** How long one partition's timers may run, so that a tick stays far inside the transaction timeout. */
     private static final Duration TICK_BUDGET = Duration.ofMillis(20);
 
-    private final TopicSettings topics;
-    private final SessionSettings settings;
-    private final OwnedPartitions partitions;
-    private final BooleanSupplier inputLags;
-    private final PipelineMetrics metrics;
+    private final SessionTopology topology;
     private ProcessorContext<byte[], byte[]> context;
     private Outbox outbox;
     private SessionMachine machine;
@@ -39,27 +37,19 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
     private OwnedPartition owned;
 
     @SuppressWarnings("NullAway.Init")
-    SessionProcessor(
-            TopicSettings topics,
-            SessionSettings settings,
-            OwnedPartitions partitions,
-            BooleanSupplier inputLags,
-            PipelineMetrics metrics) {
-        this.topics = topics;
-        this.settings = settings;
-        this.partitions = partitions;
-        this.inputLags = inputLags;
-        this.metrics = metrics;
+    SessionProcessor(SessionTopology topology) {
+        this.topology = topology;
     }
 
     @Override
     public void init(ProcessorContext<byte[], byte[]> context) {
         this.context = context;
         KafkaStore store = new KafkaStore(context.getStateStore(SessionTopology.STORE));
-        partitionCount = PartitionCount.check(store, topics.partitions());
-        outbox = new Outbox(context, settings.limits(), SessionTopology.REJECTIONS);
-        machine = new SessionMachine(store, settings);
-        owned = partitions.acquire(context.taskId().partition(), settings.limits());
+        partitionCount = new PartitionCount(store, topology.topics().partitions());
+        outbox = new Outbox(context, topology.settings().limits(), SessionTopology.REJECTIONS);
+        machine = new SessionMachine(store, topology.settings());
+        owned = topology.partitions()
+                .acquire(context.taskId().partition(), topology.settings().limits());
         // Every tick costs a commit. Ticks that start from one instant share it.
         context.schedule(Instant.EPOCH, TICK, PunctuationType.WALL_CLOCK_TIME, this::tick);
     }
@@ -68,7 +58,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
     public void process(Record<byte[], byte[]> record) {
         PolledRecords.taken(context);
         owned.markRead();
-        if (CommandRecord.isNudge(record.value())) {
+        if (CommandRecord.isEmpty(record.value())) {
             return;
         }
         RecordMetadata at = context.recordMetadata().orElseThrow();
@@ -80,7 +70,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
         } catch (Refusal refusal) {
             var position = new Rejection.Position(at.topic(), at.partition(), at.offset());
             outbox.reject(refusal, null, null, position, record.value(), null);
-            metrics.rejected(refusal.code());
+            topology.metrics().rejected(refusal.code());
             return;
         }
         partitionCount.remember();
@@ -97,12 +87,15 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
         }
         owned.ticked();
         long deadline = System.nanoTime() + TICK_BUDGET.toNanos();
-        publish(machine.tick(nowMillis, inputLags.getAsBoolean(), () -> System.nanoTime() - deadline < 0), null, null);
+        publish(
+                machine.tick(nowMillis, topology.inputLags().getAsBoolean(), () -> System.nanoTime() - deadline < 0),
+                null,
+                null);
     }
 
     private void publish(List<Output> outputs, @Nullable String sessionId, @Nullable CommandRecord cause) {
         for (Output output : outputs) {
-            metrics.count(output);
+            topology.metrics().count(output);
             if (output instanceof Output.Request request) {
                 outbox.request(request);
             } else if (output instanceof Output.Bug bug) {
@@ -113,7 +106,8 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
             } else if (output instanceof Output.Handled handled
                     && handled.receipt().refusal() != null
                     && cause != null) {
-                var source = new Rejection.Position(topics.name(cause.source()), cause.partition(), cause.offset());
+                var source = new Rejection.Position(
+                        topology.topics().name(cause.source()), cause.partition(), cause.offset());
                 outbox.reject(
                         handled.receipt().refusal(),
                         sessionId,
@@ -128,7 +122,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
     @Override
     public void close() {
         if (owned != null) {
-            partitions.release(owned);
+            topology.partitions().release(owned);
         }
     }
 }

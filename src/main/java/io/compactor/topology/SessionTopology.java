@@ -1,6 +1,10 @@
 package io.compactor.topology;
 
+import io.compactor.Internal;
 import io.compactor.session.SessionSettings;
+import io.compactor.topology.metrics.PipelineMetrics;
+import io.compactor.topology.routing.OwnedPartitions;
+import io.compactor.topology.store.Databases;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -11,8 +15,14 @@ import org.apache.kafka.streams.processor.StreamPartitioner;
 import org.apache.kafka.streams.state.Stores;
 
 /** The processors and what joins them. {@code topology/description.txt} pins every name, since upgrades rely on them. */
-final class SessionTopology {
-    static final String STORE = "sessions";
+@Internal
+public record SessionTopology(
+        TopicSettings topics,
+        SessionSettings settings,
+        OwnedPartitions partitions,
+        BooleanSupplier inputLags,
+        PipelineMetrics metrics) {
+    static final String STORE = Databases.NAME;
     static final String COMMANDS_OUT = "write-commands";
     static final String UNROUTABLE = "write-unroutable";
     static final String REQUESTS = "write-requests";
@@ -24,20 +34,13 @@ final class SessionTopology {
     private static final String COMMANDS_IN = "read-commands";
     private static final String PROCESSOR = "session-processor";
 
-    private SessionTopology() {}
-
-    /** The Java client's own rule, but over the configured count, which a topic that is enlarged does not move. */
-    static int partitionOf(byte[] key, int partitions) {
+    /** Partitions as the Java client does, but by the configured count, so that enlarging a topic moves no key. */
+    public static int partitionOf(byte[] key, int partitions) {
         return Utils.toPositive(Utils.murmur2(key)) % partitions;
     }
 
     @SuppressWarnings("removal") // The only abstract method of StreamPartitioner is deprecated.
-    static Topology build(
-            TopicSettings topics,
-            SessionSettings settings,
-            OwnedPartitions partitions,
-            BooleanSupplier inputLags,
-            PipelineMetrics metrics) {
+    Topology build() {
         StreamPartitioner<byte[], byte[]> bySession =
                 (topic, key, value, count) -> Optional.of(Set.of(partitionOf(key, topics.partitions())));
         return new Topology()
@@ -46,10 +49,7 @@ final class SessionTopology {
                 .addSink(COMMANDS_OUT, topics.name(Topic.COMMANDS), bySession, INTAKE)
                 .addSink(UNROUTABLE, topics.name(Topic.REJECTED), INTAKE)
                 .addSource(COMMANDS_IN, topics.name(Topic.COMMANDS))
-                .addProcessor(
-                        PROCESSOR,
-                        () -> new SessionProcessor(topics, settings, partitions, inputLags, metrics),
-                        COMMANDS_IN)
+                .addProcessor(PROCESSOR, () -> new SessionProcessor(this), COMMANDS_IN)
                 .addStateStore(
                         Stores.keyValueStoreBuilder(partitions.databases(), Serdes.Bytes(), Serdes.ByteArray()),
                         PROCESSOR)

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import static io.compactor.records.SettingChecks.require;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
@@ -16,15 +17,13 @@ import org.jspecify.annotations.Nullable;
 public record TopicSettings(
         String prefix, int partitions, @Nullable Integer replicationFactor, boolean create) {
     public TopicSettings {
-        if (!prefix.matches("[A-Za-z0-9._-]{0,100}")) {
-            throw new IllegalArgumentException("`prefix` may have up to 100 letters, digits, `.`, `_` and `-`");
-        }
-        if (partitions < 1 || partitions > 10_000) {
-            throw new IllegalArgumentException("`partitions` must be from 1 to 10000");
-        }
-        if (replicationFactor != null && (replicationFactor < 1 || replicationFactor > 100)) {
-            throw new IllegalArgumentException("`replication_factor` must be from 1 to 100");
-        }
+        require(
+                prefix.matches("[A-Za-z0-9._-]{0,100}"),
+                "`prefix` may have up to 100 letters, digits, `.`, `_` and `-`");
+        require(partitions >= 1 && partitions <= 10_000, "`partitions` must be from 1 to 10000");
+        require(
+                replicationFactor == null || (replicationFactor >= 1 && replicationFactor <= 100),
+                "`replication_factor` must be from 1 to 100");
     }
 
     @JsonCreator

@@ -54,9 +54,9 @@ public record TopicSpec(String name, int partitions, boolean fixedPartitions, So
         }
     }
 
-    /** What is wrong with a value that a topic has, or null if it keeps our promises as well as the wanted one. */
+    /** What is wrong with a value that a topic has, or null if it is as safe as the wanted one. */
     @Nullable
-    String objectionTo(String key, String actual) {
+    String problemWith(String key, String actual) {
         String wanted = config.getOrDefault(key, actual);
         String needed = switch (key) {
             case "max.message.bytes", "delete.retention.ms" ->

@@ -41,7 +41,7 @@ public final class TopicTail implements AutoCloseable {
     }
 
     public static TopicTail open(KafkaSettings kafka, TopicSettings topics, Topic topic, Instant from) {
-        // It says why a cluster cannot be reached, where a consumer would only time out.
+        // The admin client says why a cluster cannot be reached, where a consumer would only time out.
         Cluster.connect(kafka, topics).close();
         Map<String, Object> properties = kafka.clientProperties();
         KafkaClients.boundedPolls(Limits.DEFAULT).forEach(properties::putIfAbsent);
@@ -50,9 +50,10 @@ public final class TopicTail implements AutoCloseable {
         properties.put("allow.auto.create.topics", "false");
         ByteArrayDeserializer bytes = new ByteArrayDeserializer();
         String name = topics.name(topic);
-        TopicTail tail = new TopicTail(worded(name, () -> new KafkaConsumer<>(properties, bytes, bytes)), name);
+        TopicTail tail =
+                new TopicTail(explainingFailure(name, () -> new KafkaConsumer<>(properties, bytes, bytes)), name);
         try {
-            return worded(name, () -> tail.seek(from));
+            return explainingFailure(name, () -> tail.seek(from));
         } catch (RuntimeException e) {
             tail.close();
             throw e;
@@ -81,7 +82,7 @@ public final class TopicTail implements AutoCloseable {
         if (emptyPolls > MOST_EMPTY_POLLS) {
             throw new PipelineException("the cluster stopped answering before the end of " + topic);
         }
-        return worded(
+        return explainingFailure(
                 topic,
                 () -> ends.entrySet().stream().allMatch(end -> consumer.position(end.getKey()) >= end.getValue()));
     }
@@ -89,7 +90,7 @@ public final class TopicTail implements AutoCloseable {
     /** Waits a moment for records. Those of one key keep their order. */
     public List<Message> poll() {
         List<Message> messages = new ArrayList<>();
-        for (ConsumerRecord<byte[], byte[]> record : worded(topic, () -> consumer.poll(POLL))) {
+        for (ConsumerRecord<byte[], byte[]> record : explainingFailure(topic, () -> consumer.poll(POLL))) {
             String key = record.key() == null ? "" : new String(record.key(), UTF_8);
             messages.add(new Message(Instant.ofEpochMilli(record.timestamp()), key, record.value()));
         }
@@ -97,7 +98,7 @@ public final class TopicTail implements AutoCloseable {
         return messages;
     }
 
-    private static <T> T worded(String topic, Supplier<T> call) {
+    private static <T> T explainingFailure(String topic, Supplier<T> call) {
         try {
             return call.get();
         } catch (KafkaException e) {

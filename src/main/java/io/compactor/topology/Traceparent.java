@@ -2,6 +2,7 @@ package io.compactor.topology;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.compactor.Internal;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
@@ -9,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** W3C Trace Context's {@code traceparent}. As that standard says, an invalid one is dropped and refuses nothing. */
 public final class Traceparent {
-    static final String HEADER = "traceparent";
+    @Internal
+    public static final String HEADER = "traceparent";
 
     private static final int LENGTH = 55;
     private static final Pattern VALID =

@@ -1,4 +1,4 @@
-/** Runs the session state machine on Kafka Streams: the topics, the store, and the way from a session to its owner. */
+/** Runs the session state machine on Kafka Streams: the topics, the processors and their wiring. */
 @NullMarked
 package io.compactor.topology;
 

@@ -7,6 +7,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.transcript.Details.Trait;
+import io.compactor.transcript.content.BackReferences;
+import io.compactor.transcript.content.Content;
+import io.compactor.transcript.tokens.Tools;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -56,7 +59,7 @@ final class AnthropicFormat extends Format {
     }
 
     @Override
-    boolean bearsOwnMark(JsonNode item) {
+    boolean isOwnShape(JsonNode item) {
         // Some chat servers have a `thinking` part too, but none of them signs it.
         return item.has("role")
                 && (Content.hasPart(item.path("content"), OWN_BLOCKS)
@@ -77,7 +80,7 @@ final class AnthropicFormat extends Format {
     public Role role(JsonNode item) {
         String role = requiredText(item, "role", "a message");
         if (item.hasNonNull("content") || !role.equals("system")) {
-            Content.requireShape(item.path("content"), "content");
+            requireShape(item.path("content"), "content");
         }
         require(!item.has("stop_reason"), "it is a whole API response; send its `role` and `content` only");
         require(role.equals("assistant") || blocks(item, USE).isEmpty(), "only an assistant message may hold tool_use");
@@ -98,14 +101,6 @@ final class AnthropicFormat extends Format {
                 && item.properties().stream().anyMatch(field -> !MESSAGE_FIELDS.contains(field.getKey()));
     }
 
-    static boolean isHostedCall(JsonNode block) {
-        return Content.type(block).endsWith("_" + USE);
-    }
-
-    static boolean isHostedResult(JsonNode block) {
-        return Content.type(block).endsWith("_" + RESULT);
-    }
-
     @Override
     Details details(JsonNode item, int images) {
         Set<Trait> traits = EnumSet.noneOf(Trait.class);
@@ -116,9 +111,9 @@ final class AnthropicFormat extends Format {
         }
         for (JsonNode block : item.path("content")) {
             String answered = block.path("tool_use_id").asText("");
-            if (isHostedCall(block)) {
+            if (Content.isHostedCall(block)) {
                 hosted.add(block.path("id").asText(""));
-            } else if (isHostedResult(block) && !hosted.remove(answered)) {
+            } else if (Content.isHostedResult(block) && !hosted.remove(answered)) {
                 traits.add(Trait.ANSWERS_HOSTED_CALL);
             } else if (BackReferences.cites(block)) {
                 traits.add(Trait.CITES);
@@ -276,12 +271,12 @@ final class AnthropicFormat extends Format {
         List<Payload> payloads = new ArrayList<>();
         for (JsonNode block : item.path("content")) {
             switch (Content.type(block)) {
-                case USE, "server_tool_use", "mcp_tool_use" -> Content.addPayload(block, "input", JSON, payloads);
-                case RESULT, "mcp_tool_result" -> Content.addPayload(block, "content", CONTENT, payloads);
+                case USE, "server_tool_use", "mcp_tool_use" -> addPayload(block, "input", JSON, payloads);
+                case RESULT, "mcp_tool_result" -> addPayload(block, "content", CONTENT, payloads);
                 default -> {}
             }
         }
-        Content.addPayload(item, "content", CONTENT, payloads);
+        addPayload(item, "content", CONTENT, payloads);
         return payloads;
     }
 

@@ -5,6 +5,9 @@ import static io.compactor.transcript.Format.Payload.Kind.JSON_TEXT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.content.Content;
+import io.compactor.transcript.content.LooseContent;
+import io.compactor.transcript.content.StringKinds;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -48,7 +51,7 @@ final class ChatFormat extends Format {
     }
 
     @Override
-    boolean bearsOwnMark(JsonNode item) {
+    boolean isOwnShape(JsonNode item) {
         String role = item.path("role").asText("");
         return role.equals("tool")
                 || role.equals("function")
@@ -68,7 +71,7 @@ final class ChatFormat extends Format {
                 throw new MalformedItemException("`role` must be system, developer, user, assistant, tool or function");
         };
         if (item.hasNonNull("content") || role == Role.USER) {
-            Content.requireShape(item.path("content"), "content");
+            requireShape(item.path("content"), "content");
         }
         return role;
     }
@@ -138,37 +141,37 @@ final class ChatFormat extends Format {
 
     /** Servers name reasoning as they like, and gateways repeat it, whole or in pieces. It is read once. */
     private static void addOtherFields(JsonNode item, List<Part> thoughts, List<Part> others) {
-        List<Reading> rest = new ArrayList<>(0);
-        List<Reading> reasoning = new ArrayList<>(0);
+        List<LooseContent> rest = new ArrayList<>(0);
+        List<LooseContent> reasoning = new ArrayList<>(0);
         for (Map.Entry<String, JsonNode> field : item.properties()) {
             String key = field.getKey();
             if (!KNOWN_FIELDS.contains(key)
-                    && Strings.isShown(key)
+                    && StringKinds.isShown(key)
                     && !field.getValue().isNull()) {
-                (REASONING_FIELD.matcher(key).find() ? reasoning : rest).add(Reading.ofField(item, key));
+                (REASONING_FIELD.matcher(key).find() ? reasoning : rest).add(LooseContent.ofField(item, key));
             }
         }
         Set<String> seen = new HashSet<>();
-        for (Reading reading : reasoning) {
+        for (LooseContent content : reasoning) {
             if (reasoning.size() + rest.size() > 1) {
-                removeSeen(reading, seen);
-                seen.add(unspaced(reading.text()));
-                reading.texts.forEach(text -> seen.add(unspaced(text)));
+                removeSeen(content, seen);
+                seen.add(unspaced(content.text()));
+                content.texts.forEach(text -> seen.add(unspaced(text)));
             }
-            if (!reading.texts.isEmpty() || reading.sealed || thoughts.isEmpty()) {
-                thoughts.add(new Part.Thought(reading.text(), reading.sealed));
+            if (!content.texts.isEmpty() || content.sealed || thoughts.isEmpty()) {
+                thoughts.add(new Part.Thought(content.text(), content.sealed));
             }
         }
-        for (Reading reading : rest) {
-            removeSeen(reading, seen);
-            reading.addTo(others, "fields");
+        for (LooseContent content : rest) {
+            removeSeen(content, seen);
+            content.addTo(others, "fields");
         }
     }
 
-    private static void removeSeen(Reading reading, Set<String> seen) {
+    private static void removeSeen(LooseContent content, Set<String> seen) {
         if (!seen.isEmpty()) {
-            boolean whole = seen.contains(unspaced(reading.text()));
-            reading.texts.removeIf(text -> whole || seen.contains(unspaced(text)));
+            boolean whole = seen.contains(unspaced(content.text()));
+            content.texts.removeIf(text -> whole || seen.contains(unspaced(text)));
         }
     }
 
@@ -179,12 +182,12 @@ final class ChatFormat extends Format {
     @Override
     List<Payload> payloads(ObjectNode item) {
         List<Payload> payloads = new ArrayList<>();
-        Content.addPayload(item, "content", CONTENT, payloads);
+        addPayload(item, "content", CONTENT, payloads);
         for (JsonNode call : item.path("tool_calls")) {
-            Content.addPayload(call.path("function"), "arguments", JSON_TEXT, payloads);
-            Content.addPayload(call.path("custom"), "input", CONTENT, payloads);
+            addPayload(call.path("function"), "arguments", JSON_TEXT, payloads);
+            addPayload(call.path("custom"), "input", CONTENT, payloads);
         }
-        Content.addPayload(item.path(LEGACY), "arguments", JSON_TEXT, payloads);
+        addPayload(item.path(LEGACY), "arguments", JSON_TEXT, payloads);
         return payloads;
     }
 

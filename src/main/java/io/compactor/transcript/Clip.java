@@ -1,7 +1,7 @@
 package io.compactor.transcript;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.compactor.transcript.Cutter.Level;
+import io.compactor.transcript.ItemClipper.Level;
 import java.util.function.ToLongFunction;
 
 /**
@@ -85,7 +85,7 @@ public final class Clip {
 
     private static Item clipped(Format format, ObjectNode original, long seq, int chars, Level level) {
         ObjectNode copy = original.deepCopy();
-        new Cutter(format, copy, seq, chars, level).cut();
+        new ItemClipper(format, copy, seq, chars, level).cut();
         return format.read(copy);
     }
 }

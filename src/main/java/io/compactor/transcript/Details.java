@@ -28,7 +28,7 @@ public record Details(int images, int loadedTokens, List<String> running, Set<Tr
         LOADS_TOOLS,
         /** It is an instruction that the provider stops showing at the next user message. */
         REMINDER,
-        /** It is a request with media straight after a result, and so may well be the platform's own. */
+        /** It is a user message with media straight after a result, which the platform may have written. */
         BESIDE_OUTPUT
     }
 

@@ -5,12 +5,15 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
+import io.compactor.transcript.content.Content;
+import io.compactor.transcript.content.FirstEdition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +49,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
 
     /** The one format that could have written {@code item}. Empty for a plain message, which fits several. */
     public static Optional<Format> onlyAuthorOf(JsonNode item) {
-        return first(format -> format.bearsOwnMark(item));
+        return first(format -> format.isOwnShape(item));
     }
 
     private static Optional<Format> first(Predicate<Format> wanted) {
@@ -148,7 +151,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     }
 
     /** Whether the item has a field or a type that only this format uses. */
-    abstract boolean bearsOwnMark(JsonNode item);
+    abstract boolean isOwnShape(JsonNode item);
 
     abstract List<Call> calls(JsonNode item);
 
@@ -163,7 +166,7 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
         return result.path("content");
     }
 
-    /** Whether results must come before all else that the user's side says in a row. */
+    /** Whether results must come first among consecutive user messages. */
     boolean resultsOpenTheTurn() {
         return false;
     }
@@ -228,20 +231,30 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
         }
         List<Part> parts = new ArrayList<>();
         Content.addResult("", output(stray), false, parts);
-        StringBuilder text = new StringBuilder(Marks.STRAY_RESULT);
-        for (Part part : parts) {
-            if (part instanceof Part.ToolResult result) {
-                text.append('\n').append(result.text());
-            } else if (part instanceof Part.Media media) {
-                text.append('\n').append(Marks.media(media.kind()));
-            }
-        }
-        return text.toString();
+        return parts.stream()
+                .map(part -> part instanceof Part.Media media ? Marks.media(media.kind()) : part.text())
+                .collect(Collectors.joining("\n", Marks.STRAY_RESULT + "\n", ""));
     }
 
     static void require(boolean holds, String otherwise) {
         if (!holds) {
             throw new MalformedItemException(otherwise);
+        }
+    }
+
+    static void requireShape(JsonNode content, String field) {
+        if (content.isTextual()) {
+            return;
+        }
+        require(content.isArray(), "`" + field + "` must be a string or a list of parts");
+        for (JsonNode part : content) {
+            require(part.isObject(), "each part of `" + field + "` must be an object");
+        }
+    }
+
+    static void addPayload(JsonNode holder, String field, Payload.Kind kind, List<Payload> payloads) {
+        if (holder instanceof ObjectNode object && object.hasNonNull(field)) {
+            payloads.add(new Payload(object, field, kind));
         }
     }
 

@@ -1,6 +1,9 @@
 package io.compactor.transcript;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -11,9 +14,15 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.Optional;
+import java.util.Set;
 
 /** The one JSON configuration: snake_case keys, exact decimals, strings of any length. */
 public final class Json {
@@ -23,6 +32,9 @@ public final class Json {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .build();
+
+    /** What an editor saves for an empty text. Jackson needs four bytes to see a mark. */
+    private static final Set<String> BARE_MARKS = Set.of("efbbbf", "fffe", "feff");
 
     private Json() {}
 
@@ -77,5 +89,32 @@ public final class Json {
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /**
+     * A file or a record as UTF-8 without a byte-order mark. Jackson knows UTF-16 by its mark or by an ASCII first
+     * character. Malformed bytes stay as they are, for the caller's parser to report.
+     */
+    @Internal
+    public static byte[] utf8(byte[] saved) {
+        if (saved.length < 4 && BARE_MARKS.contains(HexFormat.of().formatHex(saved))) {
+            return new byte[0];
+        }
+        try (JsonParser in = MAPPER.createParser(saved)) {
+            if (in.getInputSource() instanceof Reader decoded) {
+                StringWriter text = new StringWriter();
+                decoded.transferTo(text);
+                return text.toString().getBytes(UTF_8);
+            }
+            int mark = (int) in.currentLocation().getByteOffset();
+            return mark == 0 ? saved : Arrays.copyOfRange(saved, mark, saved.length);
+        } catch (IOException malformed) {
+            return saved;
+        }
+    }
+
+    @Internal
+    public static String text(byte[] saved) {
+        return new String(utf8(saved), UTF_8);
     }
 }

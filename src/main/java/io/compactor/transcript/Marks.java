@@ -1,9 +1,14 @@
 package io.compactor.transcript;
 
+import io.compactor.Internal;
+
 /** The words that a view adds to a transcript. Changing one changes contexts that agents have already cached. */
 public final class Marks {
     static final String NO_RESULT = "[compactor: this call got no result]";
-    static final String STRAY_RESULT = "[compactor: a tool result that came late or has no call]";
+
+    @Internal
+    public static final String STRAY_RESULT = "[compactor: a tool result that came late or has no call]";
+
     static final String BRIDGE = "[compactor: the conversation continues]";
 
     private Marks() {}

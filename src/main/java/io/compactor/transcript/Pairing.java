@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * never looks ahead, so what it says of an item does not change when more arrive.
  */
 public final class Pairing {
-    /** A group of this many model items ends at the next one that needs nothing before it. */
+    /** A group of this many model items ends at the next item that does not depend on an earlier one. */
     private static final int LONG_RUN = 12;
-    /** A group of this many ends even among the items of one reasoning, or of one hosted tool loop. */
+    /** A group of this many items ends even if that parts reasoning from its answer, or splits a hosted tool loop. */
     private static final int LONGEST_RUN = 32;
 
     private final Format format;

@@ -1,7 +1,15 @@
 package io.compactor.transcript;
 
+import io.compactor.Internal;
+
 /** One piece of an item as a reader sees it, in the same terms for every format. */
 public sealed interface Part {
+    /** The words that it holds. A call and media have none. */
+    @Internal
+    default String text() {
+        return "";
+    }
+
     record Text(String text) implements Part {}
 
     /** Reasoning. {@code text} is what can be read of it; {@code sealed} says that ciphertext holds more. */

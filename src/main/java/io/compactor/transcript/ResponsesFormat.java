@@ -6,6 +6,9 @@ import static io.compactor.transcript.Format.Payload.Kind.JSON_TEXT;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.content.Content;
+import io.compactor.transcript.tokens.MediaCost;
+import io.compactor.transcript.tokens.Tools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +88,7 @@ final class ResponsesFormat extends Format {
     }
 
     @Override
-    boolean bearsOwnMark(JsonNode item) {
+    boolean isOwnShape(JsonNode item) {
         boolean typedText =
                 Content.type(item).equals("message") && item.path("content").isTextual();
         return item.has("role")
@@ -132,7 +135,7 @@ final class ResponsesFormat extends Format {
             default -> throw new MalformedItemException("`role` must be system, developer, user or assistant");
         };
         if (item.hasNonNull("content") || role != Role.INSTRUCTION) {
-            Content.requireShape(item.path("content"), "content");
+            requireShape(item.path("content"), "content");
         }
         return role;
     }
@@ -216,22 +219,22 @@ final class ResponsesFormat extends Format {
     List<Payload> payloads(ObjectNode item) {
         List<Payload> payloads = new ArrayList<>();
         switch (type(item)) {
-            case "message" -> Content.addPayload(item, "content", CONTENT, payloads);
-            case "function_call" -> Content.addPayload(item, "arguments", JSON_TEXT, payloads);
-            case "custom_tool_call" -> Content.addPayload(item, "input", CONTENT, payloads);
-            case "apply_patch_call" -> Content.addPayload(item.path("operation"), "diff", CONTENT, payloads);
-            case "program_output" -> Content.addPayload(item, "result", JSON, payloads);
+            case "message" -> addPayload(item, "content", CONTENT, payloads);
+            case "function_call" -> addPayload(item, "arguments", JSON_TEXT, payloads);
+            case "custom_tool_call" -> addPayload(item, "input", CONTENT, payloads);
+            case "apply_patch_call" -> addPayload(item.path("operation"), "diff", CONTENT, payloads);
+            case "program_output" -> addPayload(item, "result", JSON, payloads);
             case SHELL_OUTPUT -> {
                 for (JsonNode command : item.path("output")) {
-                    Content.addPayload(command, "stdout", CONTENT, payloads);
-                    Content.addPayload(command, "stderr", CONTENT, payloads);
+                    addPayload(command, "stdout", CONTENT, payloads);
+                    addPayload(command, "stderr", CONTENT, payloads);
                 }
             }
             case "file_search_call" ->
-                item.path("results").forEach(result -> Content.addPayload(result, "text", CONTENT, payloads));
+                item.path("results").forEach(result -> addPayload(result, "text", CONTENT, payloads));
             default -> {
                 if (hasPlainOutput(item)) {
-                    Content.addPayload(item, "output", CONTENT, payloads);
+                    addPayload(item, "output", CONTENT, payloads);
                 }
             }
         }

@@ -1,5 +1,6 @@
 package io.compactor.transcript;
 
+import io.compactor.transcript.tokens.TextRates;
 import java.util.List;
 
 /** Estimates tokens in one pass. A session scales the estimate by what its provider's usage reports show. */
@@ -20,9 +21,7 @@ public final class Tokens {
         int media = 0;
         int images = 0;
         for (Part part : parts) {
-            if (part instanceof Part.Text plain) {
-                text += of(plain.text());
-            } else if (part instanceof Part.Thought thought) {
+            if (part instanceof Part.Thought thought) {
                 reasoning += Math.max(of(thought.text()), thought.sealed() ? SEALED_REASONING : 0);
             } else if (part instanceof Part.ToolCall call) {
                 text += CALL_FRAMING + of(call.name()) + of(call.arguments());
@@ -31,8 +30,8 @@ public final class Tokens {
             } else if (part instanceof Part.Media priced) {
                 media = (int) Math.min(Integer.MAX_VALUE / 4, (long) media + priced.tokens());
                 images += priced.kind().equals("image") ? 1 : 0;
-            } else if (part instanceof Part.Unknown unknown) {
-                text += of(unknown.text());
+            } else {
+                text += of(part.text());
             }
         }
         return new Count(text + reasoning + media, reasoning, media, images);

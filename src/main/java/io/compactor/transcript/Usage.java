@@ -3,6 +3,7 @@ package io.compactor.transcript;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.transcript.content.Content;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

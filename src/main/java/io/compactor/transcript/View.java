@@ -3,6 +3,7 @@ package io.compactor.transcript;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.transcript.Details.Trait;
+import io.compactor.transcript.content.BackReferences;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -101,7 +102,7 @@ public final class View {
                 : Optional.of(item.json());
         boolean answersHosted = facts.has(Trait.ANSWERS_HOSTED_CALL);
         if (!firstEdition && (answersHosted || facts.has(Trait.CITES))) {
-            json = json.map(bytes -> mended(bytes, stale));
+            json = json.map(bytes -> withValidReferences(bytes, stale));
         }
         boolean answers = carriesResults || answersHosted;
         Optional<Shown> shown = json.map(bytes -> new Shown(seq, role, bytes, answers));
@@ -151,9 +152,9 @@ public final class View {
                 : next.byModel() && speaker != null && speaker.byModel() && !format.splitsResponses();
     }
 
-    private RawJson mended(RawJson message, boolean stale) {
+    private RawJson withValidReferences(RawJson message, boolean stale) {
         ObjectNode tree = (ObjectNode) message.tree();
-        return references.mend(tree, items, stale) ? RawJson.of(tree) : message;
+        return references.repair(tree, items, stale) ? RawJson.of(tree) : message;
     }
 
     private List<String> giveIds(List<Call> calls) {

@@ -2,6 +2,7 @@ package io.compactor.worker;
 
 import io.compactor.records.Policy;
 import io.compactor.topology.Traceparent;
+import io.compactor.worker.PartitionProgress.Span;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -16,12 +17,12 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Every request that has been read and is not finished, in one lane per summarizer. One thread. */
+/** Every request that has been read and is not finished, in one queue per summarizer. One thread. */
 final class Backlog {
     private static final Logger LOG = LoggerFactory.getLogger(Backlog.class);
 
     private final WorkerSettings settings;
-    private final Map<String, Lane> lanes = new HashMap<>();
+    private final Map<String, JobQueue> queues = new HashMap<>();
     private final Counter superseded;
     private final Counter unreadable;
     private final Counter expired;
@@ -29,14 +30,14 @@ final class Backlog {
     Backlog(WorkerSettings settings, Set<String> summarizers, MeterRegistry meters) {
         this.settings = settings;
         for (String name : summarizers) {
-            Lane lane = new Lane(settings);
-            lanes.put(name, lane);
+            JobQueue queue = new JobQueue(settings);
+            queues.put(name, queue);
             // Read from other threads without a lock: a gauge may be a moment stale.
-            Gauge.builder("compactor.worker.queued", lane, Lane::waiting)
+            Gauge.builder("compactor.worker.queued", queue, JobQueue::waiting)
                     .description("Requests that wait for a call")
                     .tag("summarizer", name)
                     .register(meters);
-            Gauge.builder("compactor.worker.queue.bytes", lane, Lane::queuedBytes)
+            Gauge.builder("compactor.worker.queue.bytes", queue, JobQueue::queuedBytes)
                     .description("Memory that waiting requests take")
                     .tag("summarizer", name)
                     .register(meters);
@@ -54,30 +55,30 @@ final class Backlog {
     }
 
     /** Takes the next record of a partition. False if it is new and there is no room: it must be delivered again. */
-    boolean accept(Ledger ledger, ConsumerRecord<byte[], byte[]> record) {
+    boolean accept(PartitionProgress progress, ConsumerRecord<byte[], byte[]> record) {
         long offset = record.offset();
-        if (!ledger.isNew(offset)) {
-            ledger.takeWanted(offset).ifPresent(job -> laneOf(job).restore(job, record.value()));
+        if (!progress.isNew(offset)) {
+            progress.takeReread(offset).ifPresent(job -> queueOf(job).restore(job, record.value()));
         } else if (isFull()) {
             return false;
         } else {
-            ledger.claim(offset).ifPresent(span -> admit(ledger, span, record));
+            progress.takeNew(offset).ifPresent(span -> admit(progress, span, record));
         }
-        reach(ledger, offset + 1);
+        advanceTo(progress, offset + 1);
         return true;
     }
 
-    /** The consumer has delivered all that the partition still holds before {@code position}. */
-    void reach(Ledger ledger, long position) {
-        for (Job job : ledger.reach(position)) {
+    /** Notes that the consumer has delivered all that the partition still holds before {@code position}. */
+    void advanceTo(PartitionProgress progress, long position) {
+        for (Job job : progress.advanceTo(position)) {
             LOG.warn("Request {} left the topic before its turn came", job.envelope.requestId());
-            laneOf(job).remove(job);
-            ledger.finish(job);
+            queueOf(job).remove(job);
+            progress.finish(job);
             expired.increment();
         }
     }
 
-    private void admit(Ledger ledger, Ledger.Span span, ConsumerRecord<byte[], byte[]> record) {
+    private void admit(PartitionProgress progress, Span span, ConsumerRecord<byte[], byte[]> record) {
         Optional<Envelope> read = Envelope.read(record.value());
         if (read.isEmpty()) {
             LOG.error(
@@ -86,42 +87,42 @@ final class Backlog {
                     record.topic(),
                     record.partition());
             unreadable.increment();
-            ledger.finish(span);
+            progress.finish(span);
             return;
         }
         Envelope envelope = read.get();
-        Job earlier = ledger.newestOf(envelope.sessionId()).orElse(null);
-        if (earlier != null && earlier.absorb(envelope, span)) {
+        Job earlier = progress.newestOf(envelope.sessionId()).orElse(null);
+        if (earlier != null && earlier.alsoAnswer(envelope, span)) {
             superseded.increment();
             return;
         }
         // A session has one current request, so an answer to an earlier one would be thrown away.
-        if (earlier != null && laneOf(earlier).remove(earlier)) {
-            ledger.finish(earlier);
+        if (earlier != null && queueOf(earlier).remove(earlier)) {
+            progress.finish(earlier);
             superseded.increment();
         }
-        Job job = new Job(envelope, ledger, span, record.value().length, Traceparent.of(record.headers()));
-        ledger.open(job);
-        laneOf(job).add(job, record.value());
+        Job job = new Job(envelope, progress, span, record.value().length, Traceparent.of(record.headers()));
+        progress.open(job);
+        queueOf(job).add(job, record.value());
     }
 
     /** Starts what each summarizer has room for, and asks for parked requests where that made room. */
     void start(ToIntFunction<String> capacity, BiConsumer<Job, byte[]> call) {
-        lanes.forEach((name, lane) -> {
-            lane.start(capacity.applyAsInt(name), call);
-            lane.refill();
+        queues.forEach((name, queue) -> {
+            queue.start(capacity.applyAsInt(name), call);
+            queue.refill();
         });
     }
 
-    /** The job's result is written. */
+    /** Ends a job whose result is written. */
     void finish(Job job) {
-        laneOf(job).finished(job);
-        job.ledger.finish(job);
+        queueOf(job).finished(job);
+        job.progress.finish(job);
     }
 
-    /** Leaves a partition's waiting requests to its next owner. Calls in flight go on, since they are paid for. */
-    void release(Ledger ledger) {
-        lanes.values().forEach(lane -> lane.removeAllOf(ledger));
+    /** Leaves a partition's waiting requests to its next owner. JobRunner in flight go on, since they are paid for. */
+    void release(PartitionProgress progress) {
+        queues.values().forEach(queue -> queue.removeAllOf(progress));
     }
 
     boolean isFull() {
@@ -129,15 +130,15 @@ final class Backlog {
     }
 
     int waiting() {
-        return lanes.values().stream().mapToInt(Lane::waiting).sum();
+        return queues.values().stream().mapToInt(JobQueue::waiting).sum();
     }
 
     int running() {
-        return lanes.values().stream().mapToInt(Lane::running).sum();
+        return queues.values().stream().mapToInt(JobQueue::running).sum();
     }
 
-    /** A request for an unknown summarizer is refused at once, so it can share the lane that needs no model. */
-    private Lane laneOf(Job job) {
-        return Objects.requireNonNull(lanes.getOrDefault(job.envelope.summarizer(), lanes.get(Policy.LOCAL)));
+    /** A request for an unknown summarizer is refused at once, so it can share the queue that needs no model. */
+    private JobQueue queueOf(Job job) {
+        return Objects.requireNonNull(queues.getOrDefault(job.envelope.summarizer(), queues.get(Policy.LOCAL)));
     }
 }

@@ -25,7 +25,7 @@ record Envelope(
     private static final Set<String> FIELDS = Set.of(
             "schema_version", "session_id", "incarnation", "request_id", "attempt", "summarizer", "target_tokens");
 
-    /** Empty if no answer could be addressed to it. */
+    /** Returns empty if the record lacks the fields that a result needs to name its request. */
     static Optional<Envelope> read(byte @Nullable [] value) {
         if (value == null) {
             return Optional.empty();

@@ -8,13 +8,13 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * The offsets of one partition that are finished. Calls finish out of order, so a commit carries those beyond the
+ * The offsets of one partition that are finished. JobRunner finish out of order, so a commit carries those beyond the
  * finished prefix in its metadata, and whoever takes the partition over does not pay for them again.
  *
  * <p>The metadata is {@code v1:} and, in URL-safe base64, pairs of varints: unfinished offsets, then finished ones.
  */
 final class FinishedOffsets {
-    /** Within the brokers' default {@code offset.metadata.max.bytes} of 4096. */
+    /** This stays within the brokers' default {@code offset.metadata.max.bytes} of 4096. */
     static final int METADATA_CHARS = 4_000;
 
     private static final String VERSION = "v1:";

@@ -1,24 +1,25 @@
 package io.compactor.worker;
 
+import io.compactor.worker.PartitionProgress.Span;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One request on its way to a result. It belongs to the consumer's thread, but for {@link #seal}. */
+/** One request on its way to a result. It belongs to the consumer's thread, but for {@link #finalAttempt}. */
 final class Job {
     final Envelope envelope;
-    final Ledger ledger;
+    final PartitionProgress progress;
     final long offset;
     final int size;
     final @Nullable String traceparent;
 
-    private final List<Ledger.Span> spans = new ArrayList<>(1);
+    private final List<Span> spans = new ArrayList<>(1);
     private int attempt;
-    private boolean sealed;
+    private boolean answered;
 
-    Job(Envelope envelope, Ledger ledger, Ledger.Span span, int size, @Nullable String traceparent) {
+    Job(Envelope envelope, PartitionProgress progress, Span span, int size, @Nullable String traceparent) {
         this.envelope = envelope;
-        this.ledger = ledger;
+        this.progress = progress;
         this.offset = span.last();
         this.size = size;
         this.traceparent = traceparent;
@@ -27,8 +28,8 @@ final class Job {
     }
 
     /** Lets this job's one call answer a later attempt too, unless its result has already left. */
-    synchronized boolean absorb(Envelope later, Ledger.Span span) {
-        if (sealed || !later.asksTheSameAs(envelope)) {
+    synchronized boolean alsoAnswer(Envelope later, Span span) {
+        if (answered || !later.asksTheSameAs(envelope)) {
             return false;
         }
         attempt = Math.max(attempt, later.attempt());
@@ -36,14 +37,14 @@ final class Job {
         return true;
     }
 
-    /** The attempt that the result answers. */
-    synchronized int seal() {
-        sealed = true;
+    /** Fixes and returns the attempt that the result answers. No later attempt can join after this. */
+    synchronized int finalAttempt() {
+        answered = true;
         return attempt;
     }
 
     /** The offsets that are finished when this job is. */
-    List<Ledger.Span> spans() {
+    List<Span> spans() {
         return spans;
     }
 }

@@ -20,10 +20,10 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Feeds the backlog from the consumer, steers the consumer to what the backlog wants, and commits. One thread. */
+/** Feeds the backlog from the consumer, seeks back for parked requests, and commits. One thread uses it. */
 final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RequestReader.class);
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration BROKER_TIMEOUT = Duration.ofSeconds(3);
     private static final long COMMIT_EVERY = Duration.ofMillis(100).toNanos();
     /** After going back for parked requests, a partition reads new ones for this long, so that they get their turn. */
     private static final long STAY_AT_HEAD = Duration.ofMillis(250).toNanos();
@@ -31,7 +31,7 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     private final Consumer<byte[], byte[]> consumer;
     private final Backlog backlog;
     private final Runnable collectFinished;
-    private final Map<TopicPartition, Ledger> ledgers = new HashMap<>();
+    private final Map<TopicPartition, PartitionProgress> assigned = new HashMap<>();
     private final Map<TopicPartition, Long> backAtHead = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
     private int metadataChars = FinishedOffsets.METADATA_CHARS;
@@ -50,29 +50,29 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
 
     /** With {@code reading} false, it only keeps the worker in its group. */
     void poll(Duration wait, boolean reading) {
-        openLedgers();
-        ledgers.forEach((partition, ledger) -> steer(partition, ledger, reading));
+        trackNewPartitions();
+        assigned.forEach((partition, progress) -> seekAndPause(partition, progress, reading));
         ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
-        for (TopicPartition partition : List.copyOf(ledgers.keySet())) {
+        for (TopicPartition partition : List.copyOf(assigned.keySet())) {
             take(partition, records.records(partition));
         }
     }
 
-    private void openLedgers() {
+    private void trackNewPartitions() {
         Set<TopicPartition> fresh = new HashSet<>(consumer.assignment());
-        fresh.removeAll(ledgers.keySet());
+        fresh.removeAll(assigned.keySet());
         if (fresh.isEmpty()) {
             return;
         }
         try {
-            Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(fresh, PATIENCE);
+            Map<TopicPartition, OffsetAndMetadata> commits = consumer.committed(fresh, BROKER_TIMEOUT);
             for (TopicPartition partition : fresh) {
                 OffsetAndMetadata commit = commits.get(partition);
-                Ledger ledger = new Ledger(commit);
-                ledgers.put(partition, ledger);
-                committed.put(partition, ledger.commit(metadataChars));
+                PartitionProgress progress = new PartitionProgress(commit);
+                assigned.put(partition, progress);
+                committed.put(partition, progress.commit(metadataChars));
                 if (commit != null) {
-                    consumer.seek(partition, ledger.cursor());
+                    consumer.seek(partition, progress.cursor());
                 }
             }
         } catch (TimeoutException e) {
@@ -80,21 +80,21 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
         }
     }
 
-    private void steer(TopicPartition partition, Ledger ledger, boolean reading) {
+    private void seekAndPause(TopicPartition partition, PartitionProgress progress, boolean reading) {
         long now = System.nanoTime();
         boolean full = backlog.isFull();
         boolean mayGoBack = full || now - backAtHead.getOrDefault(partition, now - STAY_AT_HEAD) >= STAY_AT_HEAD;
-        boolean wasBehind = !ledger.isAtHead();
-        long from = ledger.cursor();
+        boolean wasBehind = !progress.isAtHead();
+        long from = progress.cursor();
         // A pass runs to its end before the next begins.
-        long to = ledger.aim(mayGoBack && !wasBehind);
+        long to = progress.moveCursor(mayGoBack && !wasBehind);
         if (to != from) {
             consumer.seek(partition, to);
         }
-        if (wasBehind && ledger.isAtHead()) {
+        if (wasBehind && progress.isAtHead()) {
             backAtHead.put(partition, now);
         }
-        if (reading && (!full || !ledger.isAtHead())) {
+        if (reading && (!full || !progress.isAtHead())) {
             consumer.resume(List.of(partition));
         } else {
             consumer.pause(List.of(partition));
@@ -102,35 +102,35 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     }
 
     private void take(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {
-        Ledger ledger = ledgers.get(partition);
-        if (ledger == null) {
+        PartitionProgress progress = assigned.get(partition);
+        if (progress == null) {
             return;
         }
-        boolean wasBehind = !ledger.isAtHead();
+        boolean wasBehind = !progress.isAtHead();
         long position;
         try {
             position = consumer.position(partition, Duration.ZERO);
         } catch (TimeoutException e) {
             // The consumer is looking up where the partition starts.
             position = records.isEmpty()
-                    ? ledger.cursor()
+                    ? progress.cursor()
                     : records.get(records.size() - 1).offset() + 1;
         }
-        if ((records.isEmpty() ? position : records.get(0).offset()) < ledger.cursor()) {
+        if ((records.isEmpty() ? position : records.get(0).offset()) < progress.cursor()) {
             LOG.warn("{} is shorter than it was, so it is read from its start", partition);
-            backlog.release(ledger);
-            ledger = new Ledger(null);
-            ledgers.put(partition, ledger);
+            backlog.release(progress);
+            progress = new PartitionProgress(null);
+            assigned.put(partition, progress);
         }
         for (ConsumerRecord<byte[], byte[]> record : records) {
-            if (!backlog.accept(ledger, record)) {
+            if (!backlog.accept(progress, record)) {
                 consumer.seek(partition, record.offset());
                 position = record.offset();
                 break;
             }
         }
-        backlog.reach(ledger, position);
-        if (wasBehind && ledger.isAtHead()) {
+        backlog.advanceTo(progress, position);
+        if (wasBehind && progress.isAtHead()) {
             backAtHead.put(partition, System.nanoTime());
         }
     }
@@ -141,7 +141,7 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
             return;
         }
         lastCommit = System.nanoTime();
-        Map<TopicPartition, OffsetAndMetadata> changes = changes(ledgers.keySet());
+        Map<TopicPartition, OffsetAndMetadata> changes = changes(assigned.keySet());
         if (changes.isEmpty()) {
             return;
         }
@@ -161,8 +161,8 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     private Map<TopicPartition, OffsetAndMetadata> changes(Collection<TopicPartition> partitions) {
         Map<TopicPartition, OffsetAndMetadata> changes = new HashMap<>();
         for (TopicPartition partition : partitions) {
-            Ledger ledger = ledgers.get(partition);
-            OffsetAndMetadata commit = ledger == null ? null : ledger.commit(metadataChars);
+            PartitionProgress progress = assigned.get(partition);
+            OffsetAndMetadata commit = progress == null ? null : progress.commit(metadataChars);
             if (commit != null && !commit.equals(committed.get(partition))) {
                 changes.put(partition, commit);
             }
@@ -172,7 +172,7 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        // Nothing is read before its ledger says what is already finished.
+        // Nothing is read until the committed offsets have shown what is already finished.
         consumer.pause(partitions);
     }
 
@@ -182,7 +182,7 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
         Map<TopicPartition, OffsetAndMetadata> changes = changes(partitions);
         try {
             if (!changes.isEmpty()) {
-                consumer.commitSync(changes, PATIENCE);
+                consumer.commitSync(changes, BROKER_TIMEOUT);
             }
         } catch (KafkaException e) {
             LOG.warn(
@@ -196,9 +196,9 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     @Override
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
         for (TopicPartition partition : partitions) {
-            Ledger ledger = ledgers.remove(partition);
-            if (ledger != null) {
-                backlog.release(ledger);
+            PartitionProgress progress = assigned.remove(partition);
+            if (progress != null) {
+                backlog.release(progress);
             }
             backAtHead.remove(partition);
             committed.remove(partition);
@@ -209,9 +209,9 @@ final class RequestReader implements ConsumerRebalanceListener, AutoCloseable {
     @Override
     public void close() {
         try {
-            onPartitionsRevoked(List.copyOf(ledgers.keySet()));
+            onPartitionsRevoked(List.copyOf(assigned.keySet()));
         } finally {
-            consumer.close(CloseOptions.timeout(PATIENCE)
+            consumer.close(CloseOptions.timeout(BROKER_TIMEOUT)
                     .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
         }
     }

@@ -52,7 +52,7 @@ public final class Worker implements AutoCloseable {
     private final Consumer<Throwable> onFatal;
     private final Backlog backlog;
     private final RequestReader reader;
-    private final Calls calls;
+    private final JobRunner runner;
     private final Queue<Job> written = new ConcurrentLinkedQueue<>();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final Thread thread = new Thread(this::run, "worker");
@@ -71,7 +71,7 @@ public final class Worker implements AutoCloseable {
         this.onFatal = onFatal;
         this.backlog = new Backlog(settings, summarizers.names(), meters);
         this.reader = new RequestReader(consumer(connection, limits), backlog, this::collectWritten);
-        this.calls = new Calls(
+        this.runner = new JobRunner(
                 summarizers,
                 producer(connection, limits),
                 connection.resultsTopic(),
@@ -92,9 +92,9 @@ public final class Worker implements AutoCloseable {
 
     private void run() {
         try (reader;
-                calls) {
+                runner) {
             while (!stopping && failure.get() == null) {
-                backlog.start(summarizers::capacity, calls::start);
+                backlog.start(summarizers::capacity, runner::start);
                 reader.commitSoon();
                 reader.poll(backlog.waiting() + backlog.running() > 0 ? BUSY_POLL : IDLE_POLL, true);
                 collectWritten();

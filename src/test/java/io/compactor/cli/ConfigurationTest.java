@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.compactor.cli.config.LogSettings;
+import io.compactor.cli.config.Role;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

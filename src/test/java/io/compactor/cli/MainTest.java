@@ -3,6 +3,7 @@ package io.compactor.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -107,8 +108,8 @@ class MainTest {
         String config =
                 config("{erase_within: 8h, topics: {prefix: a., partitions: 3}, limits: {max_record_bytes: 1000000}}");
 
-        JsonNode topics = SettingTree.YAML.readTree(
-                Invocation.of("topics", "--config", config).out());
+        JsonNode topics = new YAMLMapper()
+                .readTree(Invocation.of("topics", "--config", config).out());
 
         assertThat(topics).hasSize(7).allSatisfy(topic -> {
             assertThat(topic.get("name").asText()).startsWith("a.");

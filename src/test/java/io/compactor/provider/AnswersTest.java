@@ -5,6 +5,7 @@ import static io.compactor.testing.SummaryRequests.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.compactor.provider.dialect.Overflow;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
 import io.compactor.records.Source;
@@ -157,9 +158,9 @@ class AnswersTest extends WithStandIn {
 
     @Test
     void aCountThatAnotherTokenizerExplainsIsNoCut() {
-        assertThat(Overflow.silent(2_698, 2_040)).isEmpty();
-        assertThat(Overflow.silent(2_698, 2_048)).isPresent();
-        assertThat(Overflow.silent(3_900, 2_040)).isPresent();
+        assertThat(Overflow.silentTruncation(2_698, 2_040)).isEmpty();
+        assertThat(Overflow.silentTruncation(2_698, 2_048)).isPresent();
+        assertThat(Overflow.silentTruncation(3_900, 2_040)).isPresent();
     }
 
     @ParameterizedTest

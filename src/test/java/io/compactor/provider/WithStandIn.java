@@ -11,30 +11,30 @@ import org.junit.jupiter.api.Timeout;
 
 /** A stand-in model for each test, and real summarizers that call it. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-abstract class WithStandIn {
-    static final String KEY = "sk-not-a-real-key";
+public abstract class WithStandIn {
+    public static final String KEY = "sk-not-a-real-key";
 
-    final StandInModel model = new StandInModel();
-    final MeterRegistry meters = new SimpleMeterRegistry();
+    public final StandInModel model = new StandInModel();
+    public final MeterRegistry meters = new SimpleMeterRegistry();
 
     @AfterEach
-    void stopModel() {
+    public void stopModel() {
         model.close();
     }
 
-    SummarizerSettings settings(String fields) {
+    public SummarizerSettings settings(String fields) {
         return SummaryRequests.settings(model.url(), fields);
     }
 
-    Summarizers summarizers(Map<String, SummarizerSettings> settings) {
+    public Summarizers summarizers(Map<String, SummarizerSettings> settings) {
         return new Summarizers(settings, Map.of("KEY", KEY), meters);
     }
 
-    Summarizers summarizer(String fields) {
+    public Summarizers summarizer(String fields) {
         return summarizers(Map.of("default", settings(fields)));
     }
 
-    CompactionResult ask(String settings, String request) {
+    public CompactionResult ask(String settings, String request) {
         return summarizer(settings).summarize(SummaryRequests.request(request)).join();
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.compactor.summary.References.Kind;
 import io.compactor.summary.References.Reference;
+import io.compactor.summary.text.Secrets;
 import io.compactor.transcript.Json;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -45,8 +45,8 @@ class CommandRecordTest {
     }
 
     @Test
-    void theBytesOfANudgeNeverChange() {
-        assertThat(HEX.formatHex(CommandRecord.nudge())).isEqualTo("c00103");
+    void theBytesOfAnEmptyCommandNeverChange() {
+        assertThat(HEX.formatHex(CommandRecord.empty())).isEqualTo("c00103");
     }
 
     @Test

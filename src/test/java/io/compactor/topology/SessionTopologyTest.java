@@ -8,6 +8,11 @@ import io.compactor.session.MemoryStore;
 import io.compactor.session.NewerFormatException;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.Sessions;
+import io.compactor.topology.metrics.PipelineMetrics;
+import io.compactor.topology.routing.OwnedPartition;
+import io.compactor.topology.routing.OwnedPartitions;
+import io.compactor.topology.routing.Waiters;
+import io.compactor.topology.store.PartitionCount;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,7 +46,7 @@ class SessionTopologyTest {
 
     private Topology topology(OwnedPartitions partitions) {
         PipelineMetrics metrics = new PipelineMetrics(new SimpleMeterRegistry());
-        return SessionTopology.build(TOPICS, SessionSettings.DEFAULT, partitions, lags::get, metrics);
+        return new SessionTopology(TOPICS, SessionSettings.DEFAULT, partitions, lags::get, metrics).build();
     }
 
     private TopologyTestDriver drive(OwnedPartitions partitions, Instant now) {
@@ -122,9 +127,9 @@ class SessionTopologyTest {
     }
 
     @Test
-    void aRecordThatStraysOntoTheCommandTopicIsRejectedAndANudgeIsNot() {
+    void aRecordThatStraysOntoTheCommandTopicIsRejectedAndAnEmptyCommandIsNot() {
         try (TopologyTestDriver driver = drive(partitions(), Instant.now())) {
-            send(driver, Topic.COMMANDS, "", CommandRecord.nudge());
+            send(driver, Topic.COMMANDS, "", CommandRecord.empty());
             assertThat(count(driver, Topic.REJECTED)).isZero();
             send(driver, Topic.COMMANDS, "s", EXPIRING.getBytes(UTF_8));
             assertThat(count(driver, Topic.REJECTED)).isOne();
@@ -135,11 +140,11 @@ class SessionTopologyTest {
     void aStoreRemembersItsPartitionCountInBytesThatNeverChange() {
         MemoryStore store = new MemoryStore();
         byte[] key = HexFormat.of().parseHex("ff70");
-        PartitionCount.check(store, 12).remember();
+        new PartitionCount(store, 12).remember();
 
         assertThat(store.get(key)).asHexString().isEqualTo("010000000C");
-        assertThatThrownBy(() -> PartitionCount.check(store, 24)).hasMessageContaining("stored in 12 partitions");
+        assertThatThrownBy(() -> new PartitionCount(store, 24)).hasMessageContaining("stored in 12 partitions");
         store.put(key, new byte[] {2});
-        assertThatThrownBy(() -> PartitionCount.check(store, 12)).isInstanceOf(NewerFormatException.class);
+        assertThatThrownBy(() -> new PartitionCount(store, 12)).isInstanceOf(NewerFormatException.class);
     }
 }

@@ -7,22 +7,22 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Writes items in any format. */
-record Items(Format format) {
+public record Items(Format format) {
     /** JSON written with single quotes. */
-    static JsonNode json(String text) {
+    public static JsonNode json(String text) {
         return RawJson.of(text.replace('\'', '"')).tree();
     }
 
-    Item of(String text) {
+    public Item of(String text) {
         return format.read(json(text));
     }
 
-    Item message(String role, String text) {
+    public Item message(String role, String text) {
         return format.read(format.message(role, text));
     }
 
     /** One model response that makes these calls. */
-    List<Item> calls(String... ids) {
+    public List<Item> calls(String... ids) {
         if (format.equals(Format.responses())) {
             return Arrays.stream(ids)
                     .map(id ->
@@ -41,7 +41,7 @@ record Items(Format format) {
         return List.of(format.read(message));
     }
 
-    Item result(String id, String text) {
+    public Item result(String id, String text) {
         return format.read(format.placeholders(List.of(new Call(id, "run", "", false)), text)
                 .get(0));
     }

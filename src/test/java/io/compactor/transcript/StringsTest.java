@@ -4,6 +4,8 @@ import static io.compactor.transcript.Items.json;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.compactor.transcript.content.UserMessage;
+import io.compactor.transcript.tokens.MediaCost;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Counting, reading and clipping agree on what is text, media and ciphertext. */
+/** Counting, content and clipping agree on what is text, media and ciphertext. */
 class StringsTest {
     private static final String PROSE = "START " + "and so on ".repeat(2_000) + "END";
     private static final String BLOB = blob();

@@ -52,41 +52,40 @@ public final class Comparison {
 
     /** The scores by row, the two baselines first. Throws {@link io.compactor.logs.LogException}. */
     public Map<String, Score> score(Recording recording, Runnable progress) {
-        Contender whole = new Contender(recording.sessionId(), settings, NEVER_COMPACT, summarizer);
-        Map<String, Contender> contenders = new LinkedHashMap<>();
-        policies.forEach((name, policy) ->
-                contenders.put(name, new Contender(recording.sessionId(), settings, policy, summarizer)));
-        Round round = new Round(recording, whole, List.copyOf(contenders.values()));
+        PolicyRun whole = new PolicyRun(recording.sessionId(), settings, NEVER_COMPACT, summarizer);
+        Map<String, PolicyRun> runs = new LinkedHashMap<>();
+        policies.forEach(
+                (name, policy) -> runs.put(name, new PolicyRun(recording.sessionId(), settings, policy, summarizer)));
+        Scoring scoring = new Scoring(recording, whole, List.copyOf(runs.values()));
         for (int i = 0; i < recording.steps().size(); i++) {
-            round.scoreCallBefore(i);
+            scoring.scoreCallBefore(i);
             Step step = recording.steps().get(i);
             if (!step.is("compact")) {
                 whole.play(step);
             }
-            contenders.values().forEach(contender -> contender.play(step));
+            runs.values().forEach(run -> run.play(step));
             progress.run();
         }
         Map<String, Score> scores = new LinkedHashMap<>();
         scores.put(NO_COMPACTION, whole.scorer().score());
-        scores.put(SLIDING_WINDOW, round.sliding.score());
-        contenders.forEach(
-                (name, contender) -> scores.put(name, contender.scorer().score()));
+        scores.put(SLIDING_WINDOW, scoring.sliding.score());
+        runs.forEach((name, run) -> scores.put(name, run.scorer().score()));
         return scores;
     }
 
     /** The state of one recording's comparison. */
-    private static final class Round {
+    private static final class Scoring {
         private final Window.Meter meter = new Window.Meter();
         private final Scorer sliding = new Scorer();
         private final LookAhead ahead;
-        private final Contender whole;
-        private final List<Contender> contenders;
-        private int slidPast;
+        private final PolicyRun whole;
+        private final List<PolicyRun> runs;
+        private int droppedBefore;
 
-        Round(Recording recording, Contender whole, List<Contender> contenders) {
+        Scoring(Recording recording, PolicyRun whole, List<PolicyRun> runs) {
             this.ahead = new LookAhead(recording);
             this.whole = whole;
-            this.contenders = contenders;
+            this.runs = runs;
         }
 
         void scoreCallBefore(int step) {
@@ -98,19 +97,19 @@ public final class Comparison {
         private void score(int step, Context context) {
             Window history = meter.measure(context);
             long trigger = Policy.DEFAULT.with(context.policy()).triggerTokens();
-            Scorer.Call call = new Scorer.Call(ahead.needed(step, history), history.tokens() >= trigger);
+            Scorer.ModelTurn call = new Scorer.ModelTurn(ahead.needed(step, history), history.tokens() >= trigger);
             whole.scorer().sent(history, history.tokens() <= context.limit(), call);
 
-            Window slid = history.slid(context.limit());
-            int dropped = history.pieces().size() - slid.pieces().size();
-            if (dropped > slidPast) {
+            Window truncated = history.truncated(context.limit());
+            int dropped = history.pieces().size() - truncated.pieces().size();
+            if (dropped > droppedBefore) {
                 sliding.compacted();
             }
-            slidPast = dropped;
-            sliding.sent(slid, slid.tokens() <= context.limit(), call);
+            droppedBefore = dropped;
+            sliding.sent(truncated, truncated.tokens() <= context.limit(), call);
 
-            for (Contender contender : contenders) {
-                contender.context().ifPresent(own -> contender.scorer().sent(meter.measure(own), Fit.holds(own), call));
+            for (PolicyRun run : runs) {
+                run.context().ifPresent(own -> run.scorer().sent(meter.measure(own), Fit.holds(own), call));
             }
         }
     }

@@ -15,14 +15,14 @@ final class LookAhead {
 
     private final List<Turn> turns = new ArrayList<>();
 
-    /** {@code leaves}: the history that the agent works from changes here. */
-    private record Turn(boolean leaves, List<Use> items) {
+    /** One step of the log. {@code changesBranch} says that it rewinds or deletes the agent's history. */
+    private record Turn(boolean changesBranch, List<Use> items) {
         boolean responds() {
             return items.stream().anyMatch(Use::byModel);
         }
     }
 
-    /** The references in a model's calls, or those that anything else shows it. */
+    /** The references that a model item uses in its calls, or that any other item shows to the model. */
     private record Use(boolean byModel, Set<String> names) {}
 
     LookAhead(Recording recording) {
@@ -50,7 +50,7 @@ final class LookAhead {
         Set<String> used = new HashSet<>();
         int responses = 0;
         for (int i = from;
-                i < turns.size() && responses < RESPONSES && !turns.get(i).leaves();
+                i < turns.size() && responses < RESPONSES && !turns.get(i).changesBranch();
                 i++) {
             for (Use item : turns.get(i).items()) {
                 if (item.byModel()) {

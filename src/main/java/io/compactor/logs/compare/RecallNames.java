@@ -14,11 +14,11 @@ final class RecallNames {
             "py", "go", "rs", "ts", "tsx", "js", "mjs", "java", "md", "json", "jsonl", "yml", "yaml", "toml", "sh",
             "css", "html", "txt", "pkl");
     private static final Pattern SEPARATOR = Pattern.compile("[.-]");
-    private static final Pattern JOINT = Pattern.compile("\\p{Lower}\\p{Upper}|\\p{Alnum}_\\p{Alnum}");
+    private static final Pattern WORD_BOUNDARY = Pattern.compile("\\p{Lower}\\p{Upper}|\\p{Alnum}_\\p{Alnum}");
     private static final int SHORTEST = 6;
     private static final int LONGEST_ID = 40;
     /** Fields that a model doesn't read as text. */
-    private static final Set<String> PLUMBING = Set.of(
+    private static final Set<String> NOT_TEXT = Set.of(
             "type",
             "role",
             "id",
@@ -61,7 +61,7 @@ final class RecallNames {
             value.forEach(element -> collect(element, names));
         } else {
             for (Map.Entry<String, JsonNode> field : value.properties()) {
-                if (!PLUMBING.contains(field.getKey())) {
+                if (!NOT_TEXT.contains(field.getKey())) {
                     collect(field.getValue(), names);
                 }
             }
@@ -75,7 +75,7 @@ final class RecallNames {
             return;
         }
         for (String part : SEPARATOR.split(word, -1)) {
-            if (part.length() >= SHORTEST && (JOINT.matcher(part).find() || isId(part))) {
+            if (part.length() >= SHORTEST && (WORD_BOUNDARY.matcher(part).find() || isId(part))) {
                 names.add(part);
             }
         }

@@ -11,7 +11,7 @@ final class Scorer {
     private boolean justCut;
 
     /** One model call of the recording, as it is for every policy. */
-    record Call(Set<String> needed, boolean pastTrigger) {}
+    record ModelTurn(Set<String> needed, boolean pastTrigger) {}
 
     void compacted() {
         score = score.plus(Score.ofCompaction());
@@ -22,7 +22,7 @@ final class Scorer {
         score = score.plus(Score.ofSummary(billed));
     }
 
-    void sent(Window window, boolean fits, Call call) {
+    void sent(Window window, boolean fits, ModelTurn call) {
         long cached = previous == null ? 0 : window.sharedPrefix(previous);
         Score.Recall recall = new Score.Recall(
                 call.needed().stream().filter(window::holds).count(),

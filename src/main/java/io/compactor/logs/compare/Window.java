@@ -82,7 +82,7 @@ record Window(Format format, List<Piece> pieces) {
     }
 
     /** The instructions and the newest whole groups that fit the limit, but at least the last group. */
-    Window slid(long limit) {
+    Window truncated(long limit) {
         Pairing pairing = new Pairing(format, Pairing.State.START);
         long tokens = tokens();
         long dropped = 0;
