@@ -2,9 +2,71 @@ openapi: 3.1.0
 info:
   title: Context Compactor
   version: 0.1.0
-  description: >-
-    Post each turn of a conversation, and get back a context that fits the model's window. Any instance answers for any
-    session. A query parameter that a route does not list is refused. Readers must accept new fields and codes.
+  description: |
+    Post each turn of a conversation, and get back a context that fits the model's window. A query parameter that a
+    route does not list is refused. Readers must accept new fields and codes.
+
+    Any instance answers for any session. Percent-encode the id as UTF-8: `team/42 é` is `team%2F42%20%C3%A9`. An id
+    that is `.` or `..` works only with a client that leaves paths alone (`curl --path-as-is`). A body is read as JSON
+    whatever its `Content-Type`, and answers are not compressed.
+
+    With no token configured, the service refuses web pages: a request with a foreign `Origin` or `Sec-Fetch-Site` gets
+    403. A worker serves only `/healthz`, `/readyz` and `/metrics`.
+
+    ## Errors
+
+    Every error is `{"error": {"code": "…", "message": "…"}}`. After a 504 the event may still be applied. After a 4xx
+    or a 503, nothing is stored.
+
+    | Status | Code | Cause |
+    |---|---|---|
+    | 400, 404, 409, 413 | a rejection code of asyncapi.yaml | The event is refused, or the session does not exist |
+    | 400 | `unknown_parameter`, `invalid_parameter` | The message names it |
+    | 400, 414, 431 | `bad_request` | The request is not valid HTTP, or its head is over 32 KiB |
+    | 401 | `unauthorized` | The token is missing or not known |
+    | 403 | `forbidden` | The token's prefix, scope or summarizers, or a foreign web page |
+    | 404, 405 | `not_found`, `method_not_allowed` | No such route |
+    | 408 | `request_timeout` | The body took over 60 s to arrive, or stalled while others needed its room |
+    | 415 | `unsupported_encoding` | The body is compressed |
+    | 429 | `overloaded` | The instance, or the token's share of it, is at `http.max_requests` or `http.max_bytes_in_flight`. Retry after `Retry-After` |
+    | 500 | `internal_error` | A bug; the service's log has the cause |
+    | 503 | `unavailable` | A partition is moving, or an instance is starting, stopping or down. Retry after `Retry-After` |
+    | 504 | `outcome_unknown` | The event has not been seen applied, or its answer could not be built. Send it again with the same `event_id` |
+
+    ## Overload
+
+    `http.max_requests` and `http.max_bytes_in_flight` bound an instance, and these rules share them out:
+
+    | What | Rule |
+    |---|---|
+    | A request's body | It counts as it arrives, and gets 429 if there is no room |
+    | An answer | It waits up to 5 s for room before it is built or taken from another instance, and sessions take turns. Then a read gets 429, and a write, which is stored, 504. Building takes three times a context's size, or 16 MiB for a page |
+    | Small requests | A quarter of the bytes is kept for those that need at most 1/64 of them, 2 MiB by default. A request larger than the other three quarters is let in when they are empty |
+    | Tokens | Where there are several, each may take three quarters of what the others leave |
+    | Stalled clients | While room is short, one that has not moved 64 KiB in 2 s is ended: an upload with 408, an answer by closing its connection |
+
+    ## Errors of the OpenAI routes
+
+    Errors have OpenAI's form, `{"error": {"message", "type", "param", "code"}}`. Inside a stream they are
+    `response.failed`. Those of authentication and overload are the session API's.
+
+    | Status | Code | Cause |
+    |---|---|---|
+    | 400 | `invalid_json`, `invalid_type`, `missing_required_parameter` | The body is unreadable, or has no model or no input |
+    | 400 | `invalid_value` | Nothing meaningful to compact, a malformed item, an `item_reference` to compact, a misplaced trigger, a wrong header |
+    | 400 | `integer_below_min_value` | `compact_threshold` is below 1000 |
+    | 400 | `invalid_encrypted_content` | An item of ours is damaged, or of a newer version |
+    | 400 | `previous_response_not_found` | The id is unknown, expired or another tenant's |
+    | 413 | `too_large` | The body is over `gateway.max_request_bytes` |
+    | 501 | `not_configured` | There is no `gateway.base_url`, or this instance lacks a key |
+    | 502 | `upstream_error` | The summary failed, was cut off, refused or empty, or the upstream cannot be reached |
+    | 503 | `unavailable` | The session store cannot be reached |
+    | 504 | `upstream_error` | The upstream was silent for `gateway.timeout` |
+
+    A failed summary is not retried. The summarizer's `fallback` answers instead, if it has one: with `fallback: local`,
+    an outage yields a digest and the client's task goes on. Only two things lead to another call: an overflow, which
+    shrinks the round, and a first summary over its cap. An error that only an operator can fix has
+    `x-should-retry: false`.
 servers:
   - url: http://127.0.0.1:8080
 security:
@@ -16,6 +78,27 @@ paths:
       - $ref: "#/components/parameters/id"
     post:
       operationId: postEvent
+      description: |
+        The event's `usage` is read as follows.
+
+        | Usage object | Size of the prompt | Size of the response |
+        |---|---|---|
+        | Chat Completions | `prompt_tokens` | `completion_tokens` |
+        | Responses | `input_tokens` | `output_tokens` |
+        | Anthropic | `input_tokens` + `cache_read_input_tokens` + `cache_creation_input_tokens`, of the last `message` iteration if there are several | `output_tokens` |
+        | A framework's | The same in any letter case (`inputTokens`), and the keys of Gemini, Bedrock, Ollama, LangChain and pi | |
+
+        A report that is ignored leaves the estimate in force, and the event's answer has `usage_ignored`, with a code
+        and a message.
+
+        | Case | Effect |
+        |---|---|
+        | The report measured another generation, or names none after generation 0 | Ignored: `other_generation` |
+        | The prompt is under 40% of the estimate for its text | Ignored: `too_small` |
+        | The provider ran tools itself, and reports over 1.5 times the expected prompt, which is the sum of its passes | Ignored: `summed` |
+        | The report has no input tokens, or the provider compacted during the call | Ignored: `no_input_tokens`, `provider_compacted` |
+        | The output count is under half of the response's estimate, as when a client keeps it from the start of a stream | The response is estimated |
+        | The report is more than the log explains | The rest is overhead, which stays counted after a compaction |
       summary: Apply one event, and answer once it is durable
       parameters:
         - name: return
@@ -53,6 +136,31 @@ paths:
       - $ref: "#/components/parameters/id"
     get:
       operationId: getContext
+      description: |
+        The context repairs what a provider would refuse, and the log keeps the originals.
+
+        | In the log | In the context |
+        |---|---|
+        | A call with no result by the next user message or model response | A placeholder result |
+        | A result that is late, repeated or has no call | Marked user text |
+        | An instruction or such a result between a call and its result | It shows once the calls are answered |
+        | A first item that is not the user's | A short user message before it |
+        | `cache_control` marks in items, of which a request may have only four | Left out; set your own on the context that you send |
+        | Claude's thinking from an earlier generation, which is bound to what came before it | Left out, unless `stale_thinking` is `keep` or the `model` is DeepSeek's or Kimi's |
+        | Two user or two assistant messages in a row, or a user message after a result, under `alternate_roles` | A short message between them |
+        | Anthropic: a repeated call id, or one with forbidden characters | Renamed, with its result |
+        | Anthropic: blank text, an empty message, a result after text | Left out, or put in order |
+        | Anthropic: a `system` message where the API allows none | Short messages around it |
+        | Anthropic: a citation whose document or search result is gone, or may have moved | Left out; the text stays |
+        | Anthropic: a hosted tool's result whose call is gone | Marked text |
+        | Anthropic: a later result of a `running` call, straight after user text | A short assistant message before it |
+
+        A hosted call and its result in the next message are one group, and a `running` call stays open like an async
+        one. A Responses run of more than 12 model items may be cut, but never straight after reasoning or with a call
+        open. A `system` message with `clear_at` is folded like other history.
+
+        A user message is no request if it follows a result and holds only media with a caption, or notes in tags such
+        as `<system-reminder>`. One with media and words of its own is a request, but displaces no earlier one.
       summary: Read what to send the model
       parameters:
         - name: after
@@ -113,6 +221,8 @@ paths:
       - $ref: "#/components/parameters/id"
     get:
       operationId: searchItems
+      description: |
+        A search has a scan budget; `before` looks further back.
       summary: Search the originals
       parameters:
         - name: q
@@ -209,6 +319,35 @@ paths:
       - $ref: "#/components/parameters/id"
     get:
       operationId: listSizes
+      description: |
+        A size is an estimate, made by these rules.
+
+        | What | Tokens |
+        |---|---|
+        | A word | 1, and more for a long one or for random letters |
+        | Digits | 1 for every three |
+        | Punctuation, indentation, a line break | About 1 for a run |
+        | Other scripts | By Unicode block: a character costs 0.31 in Cyrillic, 0.67 in kana, 0.75 in Hangul and 0.87 in Han |
+        | Any text | At least 1 for every eight characters |
+        | Framing | 4 an item, and 10 more for each call and each result |
+        | An image | The provider's patch formula, on the size in a PNG, JPEG, GIF or WebP header; 1,200 if the size is unknown; 85 at `detail: low` |
+        | A PDF | 2,000 a page |
+        | A text file in a data URL | 1 for every 3.75 bytes |
+        | Another file, or a PDF whose pages cannot be found | 2,000, and 2,000 more for every 60 KB |
+        | Video | 2,000, and 1 more for every 300 bytes |
+        | Audio | 50, and 1 more for every 1.5 KB |
+        | Encrypted reasoning | 100, or what `usage` shows that the model spent on it |
+        | An encrypted `compaction` item | 1,000 |
+        | Other ciphertext, signatures, ids | 0 |
+        | Reasoning that a message holds in several fields | Counted once |
+        | A tool with `defer_loading` | 0 until a `tool_reference` or a `tool_search_output` loads it |
+        | A `system` message with `clear_at` | 0 after the next user message |
+
+        A string at any depth of an item is **text**: it is counted, searched, summarized and clipped. The exceptions
+        are ids and encoded data, which is a data URL, a value under a name such as `signature`, or 200 characters or
+        more of base64. Its first bytes, its media type or its name tell media from ciphertext. Base64 where a model
+        reads text, as in a message, a call's arguments or `stdout`, is text. Text that a signature vouches for is never
+        clipped.
       summary: List the size of every item
       parameters:
         - name: after
@@ -254,6 +393,8 @@ paths:
       - $ref: "#/components/parameters/id"
     get:
       operationId: getSession
+      description: |
+        It reads no item, so poll this to see a change.
       summary: Read a session's state, cheaply
       responses:
         "200":
@@ -285,6 +426,9 @@ paths:
   /v1/sessions:
     get:
       operationId: listSessions
+      description: |
+        While a partition moves it answers 503, never a list with a gap. The gateway's state under `~gateway/` is left
+        out, unless `prefix` names it.
       summary: List the caller's sessions on all instances
       parameters:
         - name: prefix
@@ -312,6 +456,13 @@ paths:
   /v1/tools:
     get:
       operationId: getRecallTools
+      description: |
+        Each tool's arguments are the query parameters of one route.
+
+        | Tool | Arguments | Route |
+        |---|---|---|
+        | `search_history` | `q` | `GET /v1/sessions/{id}/search` |
+        | `read_history` | `after`, `limit` | `GET /v1/sessions/{id}/items` |
       summary: Get the definitions of the recall tools
       parameters:
         - name: format
@@ -331,6 +482,59 @@ paths:
   /v1/responses/compact:
     post:
       operationId: compactResponse
+      description: |
+        All of the input is summarized, in rounds if it is larger than the summarizer's window. An earlier item of ours
+        is folded in and replaced. The answer's `output` is the next window:
+
+        - the newest user messages that fit 64,000 tokens, in their original order, with fresh ids. A newest message
+          that alone is larger is clipped;
+        - then one `compaction` item.
+
+        `usage` is the summarizer's, over all rounds. The `id` works as `previous_response_id` on both routes and on any
+        instance, for the same tenant, for `gateway.retention`.
+
+        These routes keep no log. A single item that is larger than the summarizer's window is clipped for it, and a
+        kept request that overruns its budget is clipped in the window; the middle of either is gone, although its mark
+        names a seq.
+
+        With checkpoints as messages, `output` holds ordinary items: instructions, user messages, the checkpoint as a
+        user message, and calls that still wait for their results. The next compaction recognises that message as its
+        previous summary.
+
+        ## The compaction item
+
+        ```text
+        context-compactor/1 CRC LENGTH
+        The summary, LENGTH bytes of UTF-8.
+        {"origin":"trigger","references":"…","kept":[…],"tail":[…]}
+        ```
+
+        | Part | Meaning |
+        |---|---|
+        | `1` | The format's version. A newer one is refused |
+        | `CRC` | CRC-32 of all after the first line, as 8 hex digits. It detects damage, and is no signature |
+        | `origin` | `compact`, `trigger` or `threshold`. It tells which items before this one it replaces: none, all but user messages, instructions and settings, or all but new instructions and settings |
+        | `references` | The list of exact names from the summarized items |
+        | `kept` | Items that go before the checkpoint, unless the client sends them itself: instructions, requests, open calls |
+        | `tail` | Items that follow it, verbatim |
+
+        A setting that the client sends before the item wins over the one in `kept`: new `additional_tools` replace the
+        first kept list and any whose tools they all define, and a new `configuration_update` replaces those whose
+        fields it sets. A kept request is left out only if the client sends the same one, whole or with a mark where it
+        was clipped.
+
+        The content is trusted no further than the rest of the request. The summary reaches the model as escaped text in
+        a user message that is marked as history.
+
+        Another issuer's compaction item passes through untouched. No summarizer can read it, so a compaction carries it
+        along in `kept`, and expansion puts it back.
+
+        ## Cost
+
+        On both routes, each call of a summarizer leaves a record on `compaction-results` with its `model`, `usage` and
+        times. Its `summary` is empty, or it has a `failure`. Its key is `~gateway/summaries/ID` inside the token's
+        prefix. No session has that id, so the processor counts the record as `stale`. If it cannot be written, as
+        without the ACL, a warning is logged and the request goes on.
       summary: OpenAI's compaction endpoint, for any model
       parameters:
         - $ref: "#/components/parameters/summarizer"
@@ -375,6 +579,41 @@ paths:
   /v1/responses:
     post:
       operationId: createResponse
+      description: |
+        The request goes on to `gateway.base_url`, with our items expanded. A request with nothing to change goes on
+        byte for byte. The answer comes back as it arrives, upstream errors included. When the client leaves, the call
+        to the upstream or the summarizer is cancelled. A stream that the upstream breaks off ends with
+        `response.failed`. Once a request is sent on, it leaves memory and no longer counts against
+        `http.max_bytes_in_flight`.
+
+        Cookies, `Compactor-*` and connection headers stay behind. Other headers and the query pass. `POST` is the only
+        method: retrieving, cancelling and deleting a response go straight to the provider.
+
+        ## context_management
+
+        Above the threshold, by our estimate of `input`, `instructions` and `tools`, the gateway compacts before it
+        forwards. Instructions, the first and the newest request and a verbatim tail survive, within the policy's
+        budgets scaled to the threshold. The item leads the `output`, and the summary's tokens are added to `usage`. The
+        client may keep or drop what came before the item: the model sees the same window.
+
+        A request goes on uncompacted if a summary would win less than `policy.min_reclaim_percent`, as when it is one
+        huge message. The field itself is forwarded only where the gateway cannot compact: if an item is malformed, if
+        part of the history is elsewhere, or with `gateway.provider_compacts`, which leaves thresholds and triggers to
+        the upstream.
+
+        A stream begins when the upstream's does, so that it has the upstream's response id and status. If the summary
+        takes over 20 s, comments keep the connection open, and an upstream error then arrives as `response.failed`.
+
+        ## compaction_trigger
+
+        With `{"type": "compaction_trigger"}` as the last item, the output is exactly one compaction item, and the
+        upstream is not called. A stream starts at once and repeats `response.in_progress` every 2 s. Unless `store` is
+        false, the response's `id` can be continued from.
+
+        ## History that the gateway cannot see
+
+        With `conversation`, an `item_reference`, or a `previous_response_id` of the upstream, part of the history is
+        not in the request. The gateway then compacts nothing: it forwards `context_management` and a trigger.
       summary: OpenAI's Responses API, passed on to gateway.base_url, with compaction
       parameters:
         - $ref: "#/components/parameters/summarizer"
@@ -419,6 +658,8 @@ paths:
   /healthz:
     get:
       operationId: getLiveness
+      description: |
+        It passes while an instance rebalances or restores, and during an outage of a model.
       summary: Fails only when a restart is needed
       security: []
       responses:
@@ -427,6 +668,9 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
+      description: |
+        It passes once the instance has first restored its partitions, and stays so through later rebalances and an
+        outage of a model.
       summary: Passes while the instance takes requests
       security: []
       responses:
@@ -435,6 +679,29 @@ paths:
   /metrics:
     get:
       operationId: getMetrics
+      description: |
+        Beside these, an instance serves the metrics of HTTP, the JVM and the topology (docs/kafka.md). No label holds a
+        session id.
+
+        ## The worker
+
+        | Metric | Labels | |
+        |---|---|---|
+        | `compactor_summarizer_latency_seconds` | `summarizer` | Histogram of calls, failed ones included |
+        | `compactor_summarizer_tokens_total` | `summarizer`, `kind` | `input` (which includes `cache_read` and `cache_write`) and `output` |
+        | `compactor_summarizer_failures_total` | `summarizer`, `type` | As the worker sees them; a summary's length is judged later, by the processor |
+        | `compactor_summarizer_in_flight` | `summarizer` | |
+        | `compactor_worker_queued`, `compactor_worker_queue_bytes` | `summarizer` | Waiting requests, and the memory that they take |
+        | `compactor_worker_skipped_total` | `reason` | `superseded`, `unreadable`, or `expired` from the topic while waiting |
+
+        ## The OpenAI routes
+
+        | Metric | Labels |
+        |---|---|
+        | `compactor_gateway_compaction_seconds` | `origin`; `outcome`: `summarized`, `ahead`, `failed`, `abandoned` |
+        | `compactor_gateway_ahead_total` | `outcome`: `started`, `failed`, `skipped` (busy), `used`, `missed` |
+        | `compactor_gateway_skipped_total` | `outcome`: `unreadable`, for a request that went on uncompacted because an item is malformed |
+        | `compactor_gateway_upstream_calls_total` | `outcome`: `2xx` to `5xx`, `failed`, `abandoned` |
       summary: This instance's metrics
       security: []
       responses:

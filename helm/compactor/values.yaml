@@ -1,5 +1,8 @@
 # Every value of the chart is described here, and only here. docs/operations.md tells how to use them.
+# The chart refuses unknown, contradictory and unsafe values by name.
 # A reference to a Secret is {name: SECRET, key: KEY}. The Secret must exist in the release's namespace.
+# Pods restart by themselves when the image, config, files or a variable changes. When a Secret's content changes, run
+# `kubectl rollout restart` on both workloads.
 
 # Replace the chart's name, or the whole start of every object's name.
 nameOverride: ""
@@ -41,6 +44,7 @@ auth:
   #     prefix: acme/
   #     scope: write
   #     summarizers: [default]
+  # To rotate a token, add the new one, move the clients, and then remove the old one.
   tokens: []
   # While there are no tokens, the chart makes one for all sessions and keeps it across upgrades. A tool that renders
   # without the cluster, as Argo CD does, would make a new one each time: give it tokens.
@@ -49,6 +53,10 @@ auth:
   allowAnonymous: false
 
 # The service's own settings, as in docs/configuration.md. The chart refuses those that it sets from other values.
+# The service checks these keys when it starts: a wrong one ends the new pod with exit code 2, and the rollout stops.
+# Choose topics.partitions and topics.prefix before the first start. Releases on one Kafka cluster need different
+# prefixes. To change the count, install a second release with another prefix, and start new sessions there.
+# A changed policy applies to new sessions. Name a new summarizer in policies only once every pod has it.
 config:
   log:
     format: json
@@ -73,6 +81,7 @@ processor:
   replicas: 2
   # The memory limit is required, as a number of Mi, Gi, M or G. The heap gets what is left of it after rocksdbMemory
   # and nativeMemory, and must come to 384Mi or more.
+  # Set no CPU limit: a thread that stalls for 10 s loses its transaction.
   resources:
     requests: {cpu: "1", memory: 2Gi}
     limits: {memory: 2Gi}
@@ -116,7 +125,9 @@ worker:
     - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
 
 # A volume for each processor's RocksDB. Without one, a pod that is replaced restores its partitions from Kafka.
-# Kubernetes lets none of these change on an existing StatefulSet.
+# Kubernetes lets none of these change on an existing StatefulSet. To grow the volumes, grow each claim, run
+# `kubectl delete statefulset compactor-processor --cascade=orphan`, which keeps the pods and the claims, and upgrade
+# with the new size. If a volume is damaged, delete its claim and its pod. The chart deletes a removed processor's volume.
 persistence:
   enabled: true
   size: 20Gi
@@ -124,6 +135,8 @@ persistence:
   storageClass: ""
 
 # Scales the workers with KEDA, by the number of sessions that wait for a summary. It needs serviceMonitor.
+# A model outage also makes sessions wait, so maxReplicas workers run then. Processors have no autoscaler, since each
+# change moves state.
 autoscaling:
   enabled: false
   minReplicas: 1
