@@ -48,7 +48,9 @@ public record Policy(
 
     static final int LONGEST_INSTRUCTIONS = 8_000;
 
-    private static final int MOST_TOKENS = 100_000_000;
+    @Internal
+    public static final int MOST_TOKENS = 100_000_000;
+
     private static final List<String> FIELDS = fieldNames();
 
     /** A policy under which roles need not alternate. */

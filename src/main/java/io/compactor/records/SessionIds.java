@@ -2,12 +2,16 @@ package io.compactor.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.Internal;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import org.jspecify.annotations.Nullable;
 
 /** What may be a session id: 1 to 256 characters of any script. */
 public final class SessionIds {
+    @Internal
+    public static final String RESERVED = "~gateway/";
+
     private static final int LONGEST = 256;
 
     private SessionIds() {}
@@ -22,6 +26,12 @@ public final class SessionIds {
         } catch (CharacterCodingException e) {
             throw new Refusal(Refusal.Code.INVALID_SESSION_ID, "the record's key is not UTF-8");
         }
+    }
+
+    /** Whether the id, or the start of one, lies where the service keeps its own state within a tenant. */
+    @Internal
+    public static boolean isReserved(String id) {
+        return id.contains(RESERVED);
     }
 
     /** Returns {@code id}, or throws {@link Refusal}. */

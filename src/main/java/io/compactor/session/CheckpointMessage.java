@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.Internal;
 import io.compactor.summary.OwnTags;
 import io.compactor.transcript.Part;
 import java.util.List;
@@ -10,7 +11,8 @@ import java.util.stream.Stream;
 /** The text of the user message that stands for hidden history. Any section may be empty. */
 public record CheckpointMessage(String summary, String digest, String leftBranch, String references) {
     /** About what the message costs when its sections are empty. */
-    static final int FRAME_TOKENS = 80;
+    @Internal
+    public static final int FRAME_TOKENS = 80;
 
     private static final String OPEN = "<compacted_history version=\"1\">";
     private static final String CLOSE = "</compacted_history>";

@@ -4,6 +4,7 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
 import io.compactor.records.Refusal;
+import io.compactor.session.store.proto.StoredWork;
 import io.compactor.transcript.Json;
 import java.util.List;
 import java.util.Optional;
@@ -44,8 +45,8 @@ public final class LocalSession {
     /** When the next attempt of the current request is due. */
     public OptionalLong nextDue() {
         return reader.read(id, log -> {
-                    Work.Pending pending = log.header.work.pending;
-                    return pending == null ? OptionalLong.empty() : OptionalLong.of(pending.due);
+                    StoredWork work = log.header().work();
+                    return work.hasPending() ? OptionalLong.of(work.getPending().getDue()) : OptionalLong.empty();
                 })
                 .orElse(OptionalLong.empty());
     }

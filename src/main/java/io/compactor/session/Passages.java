@@ -4,6 +4,12 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
+import io.compactor.session.query.Contexts;
+import io.compactor.session.state.Entry;
+import io.compactor.session.state.Log;
+import io.compactor.session.state.Pins;
+import io.compactor.session.state.Seqs;
+import io.compactor.session.store.proto.StoredPromptPart;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Part;
 import io.compactor.transcript.RawJson;
@@ -72,7 +78,7 @@ public final class Passages {
     Page<Row> ofItems(@Nullable Long generation, Range range) {
         Seqs branch = generation == null
                 ? log.branch()
-                : generation > log.header.generation
+                : generation > log.header().generation().getNumber()
                         ? Seqs.NONE
                         : log.checkpoint(generation).branch();
         return of(branch, range);
@@ -90,16 +96,16 @@ public final class Passages {
         Context context = new Contexts(log).whole(null);
         List<RawJson> items = Objects.requireNonNull(context.items());
         List<@Nullable Long> seqs = Objects.requireNonNull(context.seqs());
-        List<Row> standing = new ArrayList<>();
-        addStanding(standing, "tools", log.header.tools, context.tools());
-        addStanding(standing, "system", log.header.system, context.system());
-        return page(Seqs.NONE.plus(1, (long) standing.size() + items.size()), range, position -> {
-            int index = (int) position - 1 - standing.size();
+        List<Row> prompt = new ArrayList<>();
+        addPromptPart(prompt, "tools", log.header().setup().getTools(), context.tools());
+        addPromptPart(prompt, "system", log.header().setup().getSystem(), context.system());
+        return page(Seqs.NONE.plus(1, (long) prompt.size() + items.size()), range, position -> {
+            int index = (int) position - 1 - prompt.size();
             if (index < 0) {
-                return standing.get((int) position - 1);
+                return prompt.get((int) position - 1);
             }
             Long seq = seqs.get(index);
-            Item shown = log.header.format.read(items.get(index));
+            Item shown = log.header().format().read(items.get(index));
             return seq == null
                     ? row(position, null, shown, false)
                     : row(
@@ -110,8 +116,8 @@ public final class Passages {
         });
     }
 
-    private void addStanding(List<Row> rows, String role, Header.@Nullable Standing stored, @Nullable RawJson json) {
-        if (stored != null && json != null) {
+    private void addPromptPart(List<Row> rows, String role, StoredPromptPart stored, @Nullable RawJson json) {
+        if (json != null) {
             JsonNode value = json.tree();
             List<Piece> parts = (value.isArray() ? value.valueStream().toList() : List.of(value))
                     .stream()
@@ -119,12 +125,13 @@ public final class Passages {
                             .map(block ->
                                     new Piece("text", null, block.isTextual() ? block.asText() : block.toString()))
                             .toList();
-            rows.add(new Row(rows.size() + 1L, null, role, scaled(stored.size().tokens()), false, false, parts));
+            rows.add(new Row(
+                    rows.size() + 1L, null, role, scaled(stored.getSize().getTokens()), false, false, parts));
         }
     }
 
     private Row row(long position, @Nullable Entry entry, Item shown, boolean shortened) {
-        List<Part> parts = log.header.format.parts(shown.json().tree());
+        List<Part> parts = log.header().format().parts(shown.json().tree());
         Role role = shown.facts().role();
         boolean checkpoint = role == Role.COMPACTION
                 || (entry == null && CheckpointMessage.in(parts).isPresent());
@@ -139,7 +146,7 @@ public final class Passages {
     }
 
     private long scaled(long estimate) {
-        return Math.round(estimate * log.header.meter.scale());
+        return Math.round(estimate * log.header().meter().scale());
     }
 
     private static Page<Row> page(Seqs positions, Range range, LongFunction<Row> rowAt) {

@@ -3,19 +3,19 @@ package io.compactor.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.records.CompactionResult;
-import io.compactor.records.Event;
 import io.compactor.records.EventReader;
 import io.compactor.records.Refusal;
 import io.compactor.session.Receipt.Outcome;
-import io.compactor.transcript.Format;
+import io.compactor.session.machine.Commands;
+import io.compactor.session.machine.Step;
+import io.compactor.session.state.Receipts;
+import io.compactor.session.store.Keys;
+import io.compactor.session.store.Purge;
+import io.compactor.session.store.Sweep;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,19 +25,15 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread at a time. If the store is rolled back, make a new machine.
  */
 public final class SessionMachine {
-    private static final long EXPIRY_RECHECK = Duration.ofSeconds(2).toMillis();
-    private static final long FAILED_TIMER_DELAY = Duration.ofMinutes(10).toMillis();
     private static final long GREATEST_CLOCK_SKEW = Duration.ofHours(1).toMillis();
-
-    private static final long DELETION_MEMORY = Duration.ofDays(7).toMillis();
 
     private final Store store;
     private final SessionSettings settings;
     private final EventReader events;
     private final Sweep timers;
     private final Sweep receipts;
-    private final Sweep purges;
     private final Sweep deletions;
+    private final Sweep purges;
 
     public SessionMachine(Store store, SessionSettings settings) {
         this.store = store;
@@ -45,8 +41,8 @@ public final class SessionMachine {
         this.events = new EventReader(settings.limits());
         this.timers = new Sweep(store, Keys.TIMER);
         this.receipts = new Sweep(store, Keys.RECEIPT);
-        this.purges = new Sweep(store, Keys.PURGE);
         this.deletions = new Sweep(store, Keys.DELETION_EXPIRY);
+        this.purges = new Sweep(store, Keys.PURGE);
     }
 
     /** A command that is refused writes nothing but its receipt. */
@@ -58,21 +54,22 @@ public final class SessionMachine {
 
     /** If only the planning that follows an event fails, the event is applied again without it. */
     private void apply(Command command, long now, @Nullable Refusal failedPlanning, List<Output> outputs) {
-        Step step = new Step(command.sessionId(), now, command.traceparent());
+        Step step = Step.of(command.sessionId(), now, settings, store);
+        Commands commands = new Commands(step);
         try {
             if (command instanceof Command.Submit submit) {
-                Receipt receipt = submit(step, submit, failedPlanning);
-                step.commit();
-                step.outputs.add(handled(submit, receipt, now));
+                Receipt receipt =
+                        commands.submit(events.read(submit.sessionId(), submit.value()), submit, failedPlanning);
+                commit(step, outputs);
+                outputs.add(handled(submit, receipt, now));
             } else if (command instanceof Command.Answer answer) {
-                Output.Verdict verdict = answer(step, CompactionResult.read(answer.value()));
-                step.commit();
-                step.outputs.add(new Output.Judged(verdict));
+                Output.Verdict verdict = commands.answer(CompactionResult.read(answer.value()), answer.traceparent());
+                commit(step, outputs);
+                outputs.add(new Output.Judged(verdict));
             }
-            outputs.addAll(step.outputs);
         } catch (RuntimeException failure) {
             Refusal refusal = step.refusalFor(failure, outputs);
-            if (step.planning) {
+            if (commands.wasPlanning()) {
                 apply(command, now, refusal, outputs);
                 return;
             }
@@ -90,7 +87,7 @@ public final class SessionMachine {
     public List<Output> tick(long nowMillis, boolean inputLags, BooleanSupplier timeLeft) {
         List<Output> outputs = new ArrayList<>();
         timers.run(nowMillis, timeLeft, key -> {
-            outputs.addAll(fire(key, nowMillis, inputLags));
+            fire(new String(Keys.restOf(key), UTF_8), nowMillis, inputLags, outputs);
             return true;
         });
         receipts.run(nowMillis - Receipt.LIFETIME.toMillis(), timeLeft, key -> {
@@ -106,149 +103,23 @@ public final class SessionMachine {
         return outputs;
     }
 
-    private Receipt submit(Step step, Command.Submit submit, @Nullable Refusal failedPlanning) {
-        Event event = events.read(step.sessionId, submit.value());
-        Optional<Session> existing = step.load();
-        Optional<Receipt> duplicate = existing.flatMap(session -> duplicate(session, event));
-        if (duplicate.isPresent()) {
-            return duplicate.get();
-        }
-        byte[] deletion = event.type() == Event.Type.DELETE && event.eventId() != null
-                ? Keys.deletion(step.sessionId, event.eventId())
-                : null;
-        if (deletion != null && step.changes.get(deletion) != null) {
-            return new Receipt(Outcome.DUPLICATE, event.eventId(), 0, 0, null);
-        }
-        long version = existing.map(session -> session.header.version).orElse(0L);
-        if (event.ifVersion() != null && event.ifVersion() != version) {
-            throw new Refusal(
-                    Refusal.Code.VERSION_CONFLICT,
-                    "`if_version` is " + event.ifVersion() + ", and the session's version is " + version);
-        }
-        if (event.type() == Event.Type.DELETE && (existing.isPresent() || event.create())) {
-            existing.ifPresent(session -> new Settlement(session).delete());
-            if (deletion != null) {
-                step.changes.put(deletion, Stored.NOTHING);
-                step.changes.put(
-                        Keys.timed(Keys.DELETION_EXPIRY, step.now + DELETION_MEMORY, deletion), Stored.NOTHING);
-                deletions.added(step.now + DELETION_MEMORY);
-            }
-            return new Receipt(Outcome.DELETED, event.eventId(), 0, 0, null);
-        }
-        Session session = existing.orElseGet(() -> create(step, event, submit.offset()));
-        if (event.format() != null && !event.format().equals(session.header.format)) {
-            throw new Refusal(
-                    Refusal.Code.WRONG_FORMAT,
-                    "`format` is " + event.format() + ", and the session's format is " + session.header.format);
-        }
-        Settlement settlement = new Settlement(session);
-        List<Entry> appended = new EventHandler(session, event).apply(Math.max(version, submit.offset()) + 1);
-        if (failedPlanning == null) {
-            step.planning = true;
-            settlement.settle(0);
-            step.planning = false;
-        } else {
-            settlement.settleWithoutPlanning(failedPlanning);
-        }
-        long firstSeq = appended.isEmpty() ? 0 : appended.get(0).seq();
-        Receipt receipt = new Receipt(
-                Outcome.APPLIED,
-                event.eventId(),
-                firstSeq,
-                appended.size(),
-                null,
-                session.header.version,
-                session.usageIgnored);
-        if (event.eventId() != null) {
-            step.changes.put(Keys.event(session.log.owner, event.eventId()), Receipts.encodeSeen(receipt));
-        }
-        return receipt;
-    }
-
-    private Session create(Step step, Event event, long offset) {
-        if (!event.creates()) {
-            throw new Refusal(
-                    Refusal.Code.SESSION_NOT_FOUND,
-                    "the session does not exist, and "
-                            + (event.create()
-                                    ? "the event has no items, system, tools or policy to start it"
-                                    : "`create` is false"));
-        }
-        Format format = Objects.requireNonNullElse(event.format(), Format.chat());
-        return step.open(new Header(offset, format, settings.defaults()));
-    }
-
-    private static Optional<Receipt> duplicate(Session session, Event event) {
-        String eventId = event.eventId();
-        byte[] seen = eventId == null ? null : session.changes.get(Keys.event(session.log.owner, eventId));
-        if (eventId == null || seen == null) {
-            return Optional.empty();
-        }
-        Receipt first = Receipts.decodeSeen(eventId, seen);
-        boolean same = first.itemCount() == event.items().size();
-        for (int i = 0; same && i < first.itemCount(); i++) {
-            same = session.log
-                    .entry(first.firstSeq() + i)
-                    .item()
-                    .json()
-                    .sameValue(event.items().get(i));
-        }
-        if (!same) {
-            throw new Refusal(
-                    Refusal.Code.EVENT_ID_CONFLICT,
-                    "`event_id` " + Refusal.quoted(eventId) + " was used with other items");
-        }
-        return Optional.of(first);
-    }
-
-    private Output.Verdict answer(Step step, CompactionResult result) {
-        Session session = step.load().orElse(null);
-        Work.Pending pending = session == null ? null : session.header.work.pending;
-        if (session == null || pending == null || !pending.round.id().equals(result.requestId())) {
-            return Output.Verdict.STALE;
-        }
-        step.traceparent = step.traceparent == null ? pending.traceparent : step.traceparent;
-        Session traced = step.open(session.header);
-        Settlement settlement = new Settlement(traced);
-        Output.Verdict verdict = new Results(traced, pending).judge(result);
-        if (verdict != Output.Verdict.STALE || traced.header.work.pending == null) {
-            settlement.settle(0);
-        }
-        return verdict;
-    }
-
-    private List<Output> fire(byte[] timer, long now, boolean inputLags) {
-        store.delete(timer);
-        Step step = new Step(new String(Keys.restOf(timer), UTF_8), now, null);
-        Session session = step.load().orElseThrow();
-        Header header = session.header;
-        Settlement settlement = new Settlement(session);
-        header.timer = 0;
+    private void fire(String sessionId, long now, boolean inputLags, List<Output> outputs) {
+        Step step = Step.of(sessionId, now, settings, store);
         try {
-            if (Settlement.expiryDue(header) <= now && !inputLags) {
-                settlement.delete();
-            } else {
-                session.publishes = Settlement.publishDue(header) <= now;
-                new Requests(session).onTimer();
-                settlement.settle(now + (inputLags ? EXPIRY_RECHECK : 1));
-            }
+            new Commands(step).fireTimer(inputLags);
         } catch (RuntimeException failure) {
-            List<Output> outputs = new ArrayList<>();
-            outputs.add(postpone(step.sessionId, step.refusalFor(failure, outputs), now));
-            return outputs;
+            // No record is rejected, so this outcome is only for counting.
+            outputs.add(
+                    new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, step.refusalFor(failure, outputs))));
+            step = Step.of(sessionId, now, settings, store);
+            new Commands(step).postponeTimer();
         }
-        step.commit();
-        return step.outputs;
+        commit(step, outputs);
     }
 
-    /** Leaves a session whose timer failed as it was, to try again later. The outcome is only for counting. */
-    private Output postpone(String sessionId, Refusal cause, long now) {
-        Step step = new Step(sessionId, now, null);
-        Session session = step.load().orElseThrow();
-        new Settlement(session).setTimer(now + FAILED_TIMER_DELAY);
-        step.changes.put(Keys.named(Keys.HEADER, sessionId), session.header.encode());
-        step.commit();
-        return new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, cause));
+    private void commit(Step step, List<Output> outputs) {
+        step.changes().commit(key -> List.of(timers, deletions, purges).forEach(sweep -> sweep.added(key)));
+        outputs.addAll(step.outputs());
     }
 
     /** Stores the receipt for whoever waits for it, unless they have long given up. */
@@ -258,77 +129,10 @@ public final class SessionMachine {
                 long age = now - Keys.timeOf(key);
                 if (age < Receipt.LIFETIME.toMillis() && age > -GREATEST_CLOCK_SKEW) {
                     store.put(key, Receipts.encode(receipt));
-                    receipts.added(Keys.timeOf(key));
+                    receipts.added(key);
                 }
             });
         }
         return new Output.Handled(receipt);
-    }
-
-    /** The writes and outputs of one command or timer. */
-    private final class Step {
-        final String sessionId;
-        final long now;
-        final Changes changes = new Changes(store, settings.limits().maxValueBytes());
-        final List<Output> outputs = new ArrayList<>();
-
-        @Nullable
-        String traceparent;
-
-        /** Whether the event itself has been applied. */
-        boolean planning;
-
-        private @Nullable Header header;
-
-        Step(String sessionId, long now, @Nullable String traceparent) {
-            this.sessionId = sessionId;
-            this.now = now;
-            this.traceparent = traceparent;
-        }
-
-        Optional<Session> load() {
-            return Optional.ofNullable(changes.get(Keys.named(Keys.HEADER, sessionId)))
-                    .map(Header::decode)
-                    .map(this::open);
-        }
-
-        Session open(Header opened) {
-            header = opened;
-            return new Session(sessionId, opened, changes, settings, outputs, now, traceparent);
-        }
-
-        /**
-         * A bug that one record meets would stop every session, and again at each restart, so it refuses that record.
-         * An exception's message may quote an item, so the reason has only its class and its place.
-         */
-        Refusal refusalFor(RuntimeException failure, List<Output> reported) {
-            if (failure instanceof Refusal refusal) {
-                return refusal;
-            }
-            if (failure instanceof NewerFormatException || changes.storeFailed()) {
-                throw failure;
-            }
-            Throwable trace = new Throwable(failure.getClass().getName());
-            trace.setStackTrace(failure.getStackTrace());
-            reported.add(new Output.Bug(trace));
-            String place = Arrays.stream(failure.getStackTrace())
-                    .filter(frame -> frame.getClassName().startsWith("io.compactor."))
-                    .limit(4)
-                    .map(frame -> frame.getFileName() + ":" + frame.getLineNumber())
-                    .collect(Collectors.joining(" < "));
-            return new Refusal(Refusal.Code.INTERNAL_ERROR, failure.getClass().getSimpleName() + " at " + place);
-        }
-
-        void commit() {
-            changes.commit();
-            for (Output output : outputs) {
-                if (output instanceof Output.Window window && window.json() == null) {
-                    purges.added(now);
-                }
-            }
-            if (header != null && header.timer != 0) {
-                timers.added(header.timer);
-            }
-        }
     }
 }

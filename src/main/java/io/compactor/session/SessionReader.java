@@ -6,6 +6,17 @@ import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Limits;
 import io.compactor.records.Page;
+import io.compactor.records.SessionIds;
+import io.compactor.session.query.Contexts;
+import io.compactor.session.state.Checkpoint;
+import io.compactor.session.state.Entry;
+import io.compactor.session.state.Header;
+import io.compactor.session.state.Log;
+import io.compactor.session.state.Receipts;
+import io.compactor.session.state.Seqs;
+import io.compactor.session.state.StoredLog;
+import io.compactor.session.store.Keys;
+import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.summary.Search;
 import io.compactor.transcript.Item;
@@ -63,7 +74,11 @@ public final class SessionReader {
     /** About how many bytes the whole context has, or 0 if there is none or it is too large to be built. It reads no item. */
     @Internal
     public long contextBytes(String id) {
-        return read(id, log -> log.header.size.bytes() > limits.maxViewBytes() ? 0 : log.header.size.bytes() + 1)
+        return read(
+                        id,
+                        log -> log.header().size().bytes() > limits.maxViewBytes()
+                                ? 0
+                                : log.header().size().bytes() + 1)
                 .orElse(0L);
     }
 
@@ -91,18 +106,18 @@ public final class SessionReader {
                 id,
                 log -> new Overview(
                         new Contexts(log).state(false),
-                        log.header.incarnation,
-                        log.header.policy.triggerTokens(),
-                        log.header.policy.emergencyTokens()));
+                        log.header().setup().getIncarnation(),
+                        log.header().policy().triggerTokens(),
+                        log.header().policy().emergencyTokens()));
     }
 
     /** Whether no request is out. True of a session that does not exist. */
     public boolean settled(String id) {
-        return read(id, log -> log.header.work.pending == null).orElse(true);
+        return read(id, log -> !log.header().work().hasPending()).orElse(true);
     }
 
     public boolean hasEvent(String id, String eventId) {
-        return read(id, log -> store.get(Keys.event(log.owner, eventId)) != null)
+        return read(id, log -> store.get(Keys.event(log.owner(), eventId)) != null)
                 .orElse(false);
     }
 
@@ -189,7 +204,7 @@ public final class SessionReader {
     public Optional<Page<Context.Checkpoint>> checkpoints(
             String id, @Nullable Long after, int limit, boolean descending) {
         return read(id, log -> {
-            Seqs all = Seqs.NONE.plus(1, log.header.generation);
+            Seqs all = Seqs.NONE.plus(1, log.header().generation().getNumber());
             List<Context.Checkpoint> page = new ArrayList<>();
             long bytes = 0;
             long generation = all.step(after, descending);
@@ -207,8 +222,8 @@ public final class SessionReader {
 
     private static String references(Log log, @Nullable Item message) {
         return Optional.ofNullable(message)
-                .flatMap(item ->
-                        CheckpointMessage.in(log.header.format.parts(item.json().tree())))
+                .flatMap(item -> CheckpointMessage.in(
+                        log.header().format().parts(item.json().tree())))
                 .map(CheckpointMessage::references)
                 .orElse("");
     }
@@ -220,17 +235,28 @@ public final class SessionReader {
         byte[] resumed = after == null ? first : Keys.after(Keys.named(Keys.HEADER, after));
         byte[] from = Arrays.compareUnsigned(resumed, first) > 0 ? resumed : first;
         List<String> ids = new ArrayList<>();
-        if (Arrays.compareUnsigned(from, until) < 0) {
+        while (Arrays.compareUnsigned(from, until) < 0) {
             store.scan(from, until, (key, value) -> {
                 ids.add(Keys.nameOf(key));
-                return ids.size() <= limit;
+                return ids.size() <= limit && !hides(prefix, Keys.nameOf(key));
             });
+            if (ids.isEmpty() || !hides(prefix, ids.get(ids.size() - 1))) {
+                break;
+            }
+            String own = ids.remove(ids.size() - 1);
+            from = Keys.afterAll(
+                    Keys.named(Keys.HEADER, own.substring(0, own.indexOf(SessionIds.RESERVED)) + SessionIds.RESERVED));
         }
         List<Context> page = ids.stream()
                 .limit(limit)
                 .flatMap(id -> read(id, log -> new Contexts(log).state(false)).stream())
                 .toList();
         return new Page<>(page, ids.size() > limit);
+    }
+
+    /** The service's own state is listed only for a prefix that asks for it. */
+    private static boolean hides(String prefix, String id) {
+        return SessionIds.isReserved(id) && !SessionIds.isReserved(prefix);
     }
 
     /** Scans only the sessions that it counts. */
@@ -253,15 +279,16 @@ public final class SessionReader {
                 pendingSince.stream().mapToLong(Long::longValue).min());
     }
 
-    <T> Optional<T> read(String id, Function<Log, T> query) {
+    <T> Optional<T> read(String id, Function<StoredLog, T> query) {
         for (int tries = 1; ; tries++) {
             byte[] header = store.get(Keys.named(Keys.HEADER, id));
             if (header == null) {
                 return Optional.empty();
             }
+            Header decoded = Header.decode(header);
             try {
-                return Optional.of(query.apply(new Log(id, Header.decode(header), store::get, store, limits)));
-            } catch (Log.MissingEntry moved) {
+                return Optional.of(query.apply(new StoredLog(id, () -> decoded, store, limits)));
+            } catch (StoredLog.MissingEntry moved) {
                 if (tries == TRIES) {
                     throw new Sessions.Unavailable("the session is changing too fast to be read");
                 }

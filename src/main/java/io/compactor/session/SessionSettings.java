@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.Internal;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
@@ -26,7 +27,8 @@ public record SessionSettings(Policy defaults, Limits limits, Map<String, Summar
         }
     }
 
-    SummarizerProfile profileOf(Policy policy) {
+    @Internal
+    public SummarizerProfile profileOf(Policy policy) {
         return summarizers.getOrDefault(policy.summarizer(), SummarizerProfile.LOCAL);
     }
 }

@@ -1,6 +1,13 @@
 package io.compactor.session;
 
 import io.compactor.records.Page;
+import io.compactor.session.state.Checkpoint;
+import io.compactor.session.state.Entry;
+import io.compactor.session.state.Header;
+import io.compactor.session.state.History;
+import io.compactor.session.state.Log;
+import io.compactor.session.state.Seqs;
+import io.compactor.session.state.Size;
 import io.compactor.transcript.Item;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -36,7 +43,7 @@ public final class Sizes {
 
     Sizes(Log log) {
         this.log = log;
-        this.header = log.header;
+        this.header = log.header();
     }
 
     /** Every item after {@code after}, on any branch, in the order of arrival. */
@@ -44,20 +51,23 @@ public final class Sizes {
         List<Row> rows = new ArrayList<>();
         long bytes = 0;
         long seq = after == null ? 1 : after + 1;
-        for (; seq <= header.lastSeq && rows.size() < limit && bytes < PAGE_BYTES; seq++) {
+        for (; seq <= header.counts().getLastSeq() && rows.size() < limit && bytes < PAGE_BYTES; seq++) {
             Entry entry = log.entry(seq);
-            rows.add(new Row(seq, entry.generation(), Math.round(entry.facts().tokens() * header.meter.scale())));
+            rows.add(new Row(
+                    seq,
+                    entry.generation(),
+                    Math.round(entry.facts().tokens() * header.meter().scale())));
             bytes += entry.item().json().length();
         }
-        return new Page<>(rows, seq <= header.lastSeq);
+        return new Page<>(rows, seq <= header.counts().getLastSeq());
     }
 
     /** Shares out the context's size, which a provider may have reported, in proportion to the estimates. */
     Breakdown ofContext() {
-        log.requireWithinLimit(header.size.bytes(), "the context");
+        log.requireWithinLimit(header.size().bytes(), "the context");
         Map<Kind, Long> estimates = estimates();
         long tokens = header.tokens();
-        long overhead = Math.min(tokens, header.meter.overhead(header.policy.overheadTokens()));
+        long overhead = Math.min(tokens, header.meter().overhead(header.policy().overheadTokens()));
         double all = Math.max(
                 1, estimates.values().stream().mapToLong(Long::longValue).sum());
         Map<String, Long> parts = new LinkedHashMap<>();
@@ -74,23 +84,20 @@ public final class Sizes {
 
     private Map<Kind, Long> estimates() {
         Map<Kind, Long> estimates = new EnumMap<>(Kind.class);
-        if (header.tools != null) {
-            estimates.put(Kind.TOOLS, header.tools.size().tokens());
-        }
-        if (header.system != null) {
-            estimates.put(Kind.INSTRUCTIONS, header.system.size().tokens());
-        }
+        estimates.put(Kind.TOOLS, header.setup().getTools().getSize().getTokens());
+        estimates.put(Kind.INSTRUCTIONS, header.setup().getSystem().getSize().getTokens());
         Checkpoint checkpoint = log.checkpoint();
-        History.Bound bound = checkpoint.history().bound();
-        Item standIn = bound == null ? checkpoint.message() : bound.item();
+        History.ProviderItem providerItem = checkpoint.history().providerItem();
+        Item standIn = providerItem == null ? checkpoint.message() : providerItem.item();
         if (standIn != null) {
             estimates.put(Kind.CHECKPOINT, (long) standIn.facts().tokens());
         }
         Seqs tail = log.branch().between(checkpoint.history().hidden(), Long.MAX_VALUE);
         tail.plus(Seqs.of(checkpoint.kept())).stream().forEach(seq -> {
             Entry entry = log.shown(checkpoint, seq);
-            boolean stale = !entry.current() || entry.generation() != header.generation;
-            Size size = Size.of(entry.item(), stale && !header.view.keepsStaleThinking());
+            boolean stale = !entry.current()
+                    || entry.generation() != header.generation().getNumber();
+            Size size = Size.of(entry.item(), stale && !header.view().keepsStaleThinking());
             estimates.merge(kindOf(entry), size.tokens(), Long::sum);
         });
         return estimates;

@@ -1,6 +1,4 @@
-/**
- * The state machine of a session, its planner and its view, over an ordered store of bytes. No Kafka, no I/O and no clock.
- */
+/** What callers use to reach sessions, and the state machine behind them. It knows no Kafka, no I/O and no clock. */
 @NullMarked
 package io.compactor.session;
 

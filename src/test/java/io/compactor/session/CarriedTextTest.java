@@ -3,6 +3,9 @@ package io.compactor.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.compactor.session.state.StoredLog;
+import io.compactor.session.store.Keys;
+import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredReferences;
 import io.compactor.summary.References;
 import java.util.List;
@@ -30,7 +33,7 @@ class CarriedTextTest {
         talk.append(talk.user(20), talk.call("c", "env"), talk.result("c", 0).put("content", "DB_PASS=madeUp7value"));
         talk.turnsUntilRequest();
         talk.settle();
-        Log log = talk.reader.read(Talk.ID, read -> read).orElseThrow();
+        StoredLog log = talk.reader.read(Talk.ID, read -> read).orElseThrow();
         StoredReferences.Builder old = StoredReferences.newBuilder();
         for (String name : List.of("madeUp7value", "DB_PASS")) {
             old.addRankedBuilder()
@@ -39,7 +42,8 @@ class CarriedTextTest {
                     .setLastSeq(3)
                     .setWeight(200);
         }
-        byte[] key = Keys.owned(Keys.CHECKPOINT, log.owner, log.header.generation);
+        byte[] key = Keys.owned(
+                Keys.CHECKPOINT, log.owner(), log.header().generation().getNumber());
         var checkpoint = Stored.CHECKPOINT.read(talk.store.get(key)).toBuilder();
         checkpoint.getHistoryBuilder().setReferences(ByteString.copyFrom(Stored.REFERENCES.write(old.build())));
         talk.store.put(key, Stored.CHECKPOINT.write(checkpoint.build()));

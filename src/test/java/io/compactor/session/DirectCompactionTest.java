@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
+@SuppressWarnings("deprecation") // The delegate is the shortest way to a ListCompaction.
 class DirectCompactionTest {
     private final Talk talk = new Talk("");
     private final List<JsonNode> items = new ArrayList<>();

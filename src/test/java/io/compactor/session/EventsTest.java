@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context;
 import io.compactor.records.Refusal.Code;
 import io.compactor.session.Receipt.Outcome;
+import io.compactor.session.store.Keys;
 import io.compactor.transcript.Json;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -92,7 +93,7 @@ class EventsTest {
         assertThat(talk.last(Output.Bug.class).trace()).hasStackTraceContaining("MissingEntry");
         talk.pass(3_600_000);
         assertThat(talk.last(Output.Handled.class).receipt().refusal())
-                .hasMessageContaining("MissingEntry at Log.java");
+                .hasMessageContaining("MissingEntry at StoredLog.java");
         assertThat(talk.send("{'type': 'delete'}").outcome()).isEqualTo(Outcome.DELETED);
 
         Store failing = (Store) Proxy.newProxyInstance(

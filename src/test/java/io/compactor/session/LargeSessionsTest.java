@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context;
 import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
+import io.compactor.session.store.Keys;
 import io.compactor.transcript.RawJson;
 import org.junit.jupiter.api.Test;
 

@@ -343,7 +343,7 @@ final class Simulation {
         String summary =
                 reader.read(ID, log -> log.checkpoint().history().summary()).orElseThrow();
         boolean callsOpen =
-                reader.read(ID, log -> !log.header.pairing.open().isEmpty()).orElseThrow();
+                reader.read(ID, log -> !log.header().pairing().open().isEmpty()).orElseThrow();
         new Invariants(shadow, context, callsOpen).check(before, summary);
         if (context.items().toString().contains("sealed<")) {
             Context other = reader.context(ID, "another").orElseThrow();

@@ -14,6 +14,13 @@ import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
+import io.compactor.session.state.Checkpoint;
+import io.compactor.session.state.Entry;
+import io.compactor.session.state.Header;
+import io.compactor.session.state.Pins;
+import io.compactor.session.state.Receipts;
+import io.compactor.session.store.Keys;
+import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredHeader;
 import io.compactor.session.store.proto.StoredViewRules;
 import io.compactor.summary.References;
@@ -95,10 +102,11 @@ class StoredBytesTest {
         Talk talk = sample();
         StoredHeader.Builder header =
                 Stored.HEADER.read(talk.store.get(HEADER)).toBuilder().setUnknownFields(later);
-        header.getMeterBuilder().setUnknownFields(later);
+        header.getCountsBuilder().setUnknownFields(later).getMeterBuilder().setUnknownFields(later);
         header.getWorkBuilder().setUnknownFields(later).getPendingBuilder().setUnknownFields(later);
-        header.setPolicy(
-                ByteString.copyFromUtf8(header.getPolicy().toStringUtf8().replace("{", "{\"later\":7,")));
+        header.getSetupBuilder()
+                .setPolicy(ByteString.copyFromUtf8(
+                        header.getSetup().getPolicy().toStringUtf8().replace("{", "{\"later\":7,")));
         talk.store.put(HEADER, Stored.HEADER.write(header.build()));
 
         assertThat(talk.send("{'policy': {'min_turns_between': 9}}", talk.user(3))
@@ -108,11 +116,12 @@ class StoredBytesTest {
         StoredHeader after = Stored.HEADER.read(talk.store.get(HEADER));
         assertThat(List.of(
                         after,
-                        after.getMeter(),
+                        after.getCounts(),
+                        after.getCounts().getMeter(),
                         after.getWork(),
                         after.getWork().getPending()))
                 .allMatch(part -> part.getUnknownFields().equals(later));
-        assertThat(after.getPolicy().toStringUtf8()).contains("\"later\":7", "\"min_turns_between\":9");
+        assertThat(after.getSetup().getPolicy().toStringUtf8()).contains("\"later\":7", "\"min_turns_between\":9");
     }
 
     @Test
@@ -120,10 +129,16 @@ class StoredBytesTest {
         Talk talk = sample();
         StoredHeader header = Stored.HEADER.read(talk.store.get(HEADER));
         List<byte[]> unreadable = Stream.of(
-                        header.toBuilder().setFormat("gemini"),
-                        header.toBuilder().setStatus(99),
-                        header.toBuilder().setView(StoredViewRules.newBuilder().setEdition(99)),
-                        header.toBuilder().setPolicy(ByteString.copyFromUtf8("{\"stale_thinking\":\"sometimes\"}")))
+                        header.toBuilder()
+                                .setSetup(header.getSetup().toBuilder().setFormat("gemini")),
+                        header.toBuilder()
+                                .setActivity(header.getActivity().toBuilder().setStatus(99)),
+                        header.toBuilder()
+                                .setGeneration(header.getGeneration().toBuilder()
+                                        .setView(StoredViewRules.newBuilder().setEdition(99))),
+                        header.toBuilder()
+                                .setSetup(header.getSetup().toBuilder()
+                                        .setPolicy(ByteString.copyFromUtf8("{\"stale_thinking\":\"sometimes\"}"))))
                 .map(changed -> Stored.HEADER.write(changed.build()))
                 .collect(Collectors.toCollection(ArrayList::new));
         unreadable.add(Arrays.copyOf(talk.store.get(HEADER), 7));

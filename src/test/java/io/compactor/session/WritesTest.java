@@ -3,7 +3,12 @@ package io.compactor.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.records.Context;
+import io.compactor.session.store.Keys;
+import io.compactor.transcript.Json;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class WritesTest {
@@ -59,6 +64,23 @@ class WritesTest {
                 .hasSize(1);
         assertThat(talk.reader.search(Talk.ID, "okapi", 5, null).orElseThrow().data())
                 .isEmpty();
+    }
+
+    @Test
+    void theServicesOwnStateIsOnNoWindowAndOnlyInAListThatAsksForIt() {
+        Talk talk = new Talk("");
+        byte[] event = Json.bytes(Talk.json("{'system': 'x', 'publish': true}"));
+        List<Output> outputs = new ArrayList<>();
+        for (String id : List.of("a/~gateway/1", "a/~gateway/2", "b", "~gateway/3")) {
+            outputs.addAll(talk.machine.apply(new Command.Submit(id, event, 9, null, null), 1));
+        }
+        outputs.addAll(talk.machine.apply(new Command.Submit("~gateway/3", null, 10, null, null), 1));
+
+        assertThat(outputs).filteredOn(Output.Window.class::isInstance).hasSize(1);
+        assertThat(talk.reader.list("", null, 2).data())
+                .extracting(Context::sessionId)
+                .containsExactly("b", Talk.ID);
+        assertThat(talk.reader.list("a/~gateway/", null, 5).data()).hasSize(2);
     }
 
     @Test

@@ -1,0 +1,72 @@
+package io.compactor.session.machine;
+
+import io.compactor.records.Context;
+import io.compactor.records.Policy;
+import io.compactor.records.Reason;
+import io.compactor.session.plan.Budgets;
+import io.compactor.session.plan.Plan;
+import io.compactor.session.plan.Planner;
+import io.compactor.session.rounds.Requests;
+import io.compactor.session.state.Header;
+import io.compactor.session.store.Stored;
+import io.compactor.session.store.proto.StoredGoal;
+import java.util.Optional;
+
+/** Holds a session against its watermarks at the end of a command, and keeps a request out while it wants a summary. */
+record Compaction(Session session) {
+    /** Below the trigger it reads nothing but the header. */
+    void runIfDue() {
+        Header header = session.header();
+        boolean automatic = header.policy().autoCompact();
+        boolean turnedOverLimit = header.status() != Context.Status.OVER_LIMIT
+                && header.tokens() > header.policy().limit();
+        if (automatic
+                ? session.floorMoved() && budgets().floorExceedsLimit()
+                : turnedOverLimit
+                        || (session.floorMoved()
+                                && header.tokens() > header.policy().limit())) {
+            session.loadView(); // The floor may have fallen, and it tells the cause of `over_limit`.
+        }
+        // A cut that goes on takes one slice a command.
+        if (header.generation().getCutContinues() ? !session.hasNewGeneration() : automatic) {
+            cutInEmergency();
+        }
+        if (automatic && Planner.triggerIsDue(session.header(), budgets())) {
+            session.apply(session.planner().atTrigger());
+        }
+        if (Requests.areWanted(session.header())) {
+            requestNextRound();
+        }
+    }
+
+    void cutInEmergency() {
+        Budgets budgets = budgets();
+        if ((budgets.atEmergency() && !budgets.floorExceedsLimit())
+                || session.header().generation().getCutContinues()) {
+            session.apply(session.planner().inEmergency());
+        }
+    }
+
+    private void requestNextRound() {
+        Policy policy = session.header().policy();
+        if (budgets().floorExceedsLimit()) {
+            session.apply(new Plan.CannotFit());
+        } else if (!policy.summarizer().equals(Policy.DROP)) {
+            session.requestNextRound();
+        } else {
+            Optional<StoredGoal> goal = session.requests().goal();
+            session.cancelRequests();
+            goal.ifPresent(wanted -> {
+                Reason reason = Stored.constant(Reason.values(), wanted.getReason());
+                session.apply(session.planner().dropping(wanted.getThrough(), reason));
+                if (reason == Reason.MANUAL || policy.autoCompact()) {
+                    cutInEmergency();
+                }
+            });
+        }
+    }
+
+    private Budgets budgets() {
+        return Budgets.of(session.log());
+    }
+}

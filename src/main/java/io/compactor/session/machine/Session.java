@@ -1,0 +1,321 @@
+package io.compactor.session.machine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.compactor.records.CompactionResult;
+import io.compactor.records.Event;
+import io.compactor.records.Reason;
+import io.compactor.records.Refusal;
+import io.compactor.records.SessionIds;
+import io.compactor.records.Source;
+import io.compactor.session.Output;
+import io.compactor.session.SessionSettings;
+import io.compactor.session.plan.Layout;
+import io.compactor.session.plan.LoadedView;
+import io.compactor.session.plan.Plan;
+import io.compactor.session.plan.Planner;
+import io.compactor.session.query.Contexts;
+import io.compactor.session.rounds.Requests;
+import io.compactor.session.rounds.Results;
+import io.compactor.session.state.Appender;
+import io.compactor.session.state.Checkpoint;
+import io.compactor.session.state.Entry;
+import io.compactor.session.state.Header;
+import io.compactor.session.state.Meter;
+import io.compactor.session.state.Pins;
+import io.compactor.session.state.PromptPart;
+import io.compactor.session.state.Size;
+import io.compactor.session.state.StoredLog;
+import io.compactor.session.state.ViewRules;
+import io.compactor.session.store.Changes;
+import io.compactor.session.store.Keys;
+import io.compactor.session.store.Purge;
+import io.compactor.session.store.Stored;
+import io.compactor.session.store.proto.StoredActivity;
+import io.compactor.session.store.proto.StoredCounts;
+import io.compactor.session.store.proto.StoredGeneration;
+import io.compactor.transcript.RawJson;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One session during one command, and the only class that changes its header. Others work out new parts of the header
+ * and plans; this class takes them in, and holds the writes and the outputs that follow.
+ */
+final class Session {
+    private final StoredLog log;
+    private final Changes changes;
+    private final SessionSettings settings;
+    private final List<Output> outputs;
+    private final long now;
+    private final @Nullable String traceparent;
+    private final Header before;
+    private Header header;
+    private boolean publishes;
+    private boolean floorMoved;
+
+    Session(Step step, Header header, @Nullable String traceparent) {
+        this.before = header;
+        this.header = header;
+        this.changes = step.changes();
+        this.settings = step.settings();
+        this.outputs = step.outputs();
+        this.now = step.now();
+        this.traceparent = traceparent;
+        this.log = new StoredLog(step.sessionId(), this::header, changes, settings.limits());
+    }
+
+    Header header() {
+        return header;
+    }
+
+    StoredLog log() {
+        return log;
+    }
+
+    /** Whether this command has added or released an instruction or a pin. */
+    boolean floorMoved() {
+        return floorMoved;
+    }
+
+    /** Whether this command has started a generation. */
+    boolean hasNewGeneration() {
+        return header.generation().getNumber() != before.generation().getNumber();
+    }
+
+    /** Takes note of an event, and of the metadata, model and policy that it sets. */
+    void receive(Event event, long version) {
+        StoredActivity.Builder activity =
+                header.activity().toBuilder().setVersion(version).clearLastEventId();
+        Stored.ifPresent(event.eventId(), activity::setLastEventId);
+        SetupChange change = SetupChange.of(event, header, settings, now);
+        header = header.with(activity.setLastEventAt(now).setUpdatedAt(now).setUnpublished(true))
+                .with(change.setup())
+                .with(change.counts())
+                .with(change.work());
+        publishes = event.publish();
+    }
+
+    /** Stores a changed {@code system} or {@code tools}, and returns whether it was one. The count does not have it yet. */
+    boolean replace(PromptPart part, @Nullable RawJson value) {
+        RawJson old = value == null ? null : log.prompt(part);
+        if (value == null || (old != null && value.sameValue(old))) {
+            return false;
+        }
+        if (old != null) {
+            changes.delete(part.key(log.owner(), part.in(header.setup()).getVersion()));
+        }
+        long version = header.activity().getVersion();
+        changes.put(part.key(log.owner(), version), Stored.PROMPT_PART.write(Stored.bytes(value.bytes())));
+        header = header.with(part.replacedIn(header.setup(), value, version));
+        return true;
+    }
+
+    /** Counts the prompt of a session that had nothing before, which starts no generation. */
+    void open() {
+        header = header.with(counts().setSize(header.promptSize().stored()))
+                .with(header.generation().toBuilder()
+                        .setView(ViewRules.of(header).stored()));
+        if (SessionIds.isReserved(log.sessionId()) && before.activity().getVersion() == 0) {
+            header = header.with(header.setup().toBuilder().setInternal(true));
+        }
+    }
+
+    /** Starts a generation for a changed prompt or changed rules. Under the same rules it reads no item. */
+    void changePrompt(Size growth) {
+        if (!header.view().equals(ViewRules.of(header))) {
+            header = header.with(counts().setSize(header.size().plus(growth).stored()));
+            apply(planner().layingOutAgain(Reason.INSTRUCTIONS));
+            return;
+        }
+        long tokensBefore = header.tokens();
+        Checkpoint base = log.checkpoint();
+        Size size = header.size().plus(growth).minus(new Size(header.counts().getFreshThinking(), 0, 0));
+        Size floor = header.floor().equals(Size.ZERO)
+                ? header.promptSize()
+                : header.floor().plus(growth);
+        header = header.with(counts().setSize(size.stored())
+                        .setFloor(floor.stored())
+                        .setMeter(header.meter().withOtherPrompt(size.tokens()).stored()))
+                .with(header.generation().toBuilder().setNumber(base.generation() + 1));
+        floorMoved = true;
+        store(base.continued(now, tokensBefore, header.tokens(), header.counts().getLastSeq()));
+    }
+
+    List<Entry> append(Appender.Appended appended) {
+        for (Entry entry : appended.entries()) {
+            changes.put(Keys.owned(Keys.ITEM, log.owner(), entry.seq()), entry.encode());
+            floorMoved |= entry.role().instructs();
+        }
+        header = header.with(appended.counts());
+        return appended.entries();
+    }
+
+    void measure(Meter meter) {
+        header = header.with(counts().setMeter(meter.stored()));
+    }
+
+    void rewind(Rewinder rewinder) {
+        header = header.with(rewinder.counts()).with(rewinder.work());
+        Plan.Hide plan = rewinder.plan();
+        header = header.with(counts().setPairing(rewinder.pairing(plan.layout().view())));
+        apply(plan);
+    }
+
+    /** Unless the pins {@code grew}, the floor on record may be too high, and is forgotten. */
+    void changePins(Pins pins, boolean grew) {
+        store(pins);
+        floorMoved = true;
+        header = header.with(
+                grew ? counts().clearReplanAt() : counts().clearReplanAt().clearFloor());
+    }
+
+    void store(Pins pins) {
+        byte[] key = Keys.owned(Keys.PINS, log.owner());
+        changes.put(key, pins.encode(changes.get(key)));
+    }
+
+    /** Loads the current view, and records its floor. */
+    LoadedView loadView() {
+        LoadedView view = new LoadedView(log);
+        header = header.with(counts().setFloor(view.floor().stored()));
+        return view;
+    }
+
+    Planner planner() {
+        return new Planner(loadView());
+    }
+
+    void apply(Plan plan) {
+        if (plan instanceof Plan.Hide hide) {
+            startGeneration(hide.layout(), hide.cause());
+        } else if (plan instanceof Plan.Clear clear) {
+            startGeneration(clear.layout(), Checkpoint.Cause.of(Reason.THRESHOLD, Source.NONE));
+        } else if (plan instanceof Plan.Summarize summarize) {
+            header = header.with(Requests.aiming(header.work(), summarize));
+        } else if (plan instanceof Plan.Nothing nothing) {
+            header = header.with(counts().setReplanAt(nothing.replanAt()))
+                    .with(header.generation().toBuilder().clearCutContinues());
+        } else {
+            header = header.with(header.generation().toBuilder().clearCutContinues());
+            header = header.work().hasPending()
+                    ? header
+                    : header.with(header.work().toBuilder().clearGoal());
+        }
+    }
+
+    private void startGeneration(Layout layout, Checkpoint.Cause cause) {
+        long tokensBefore = header.tokens();
+        Reason reason = cause.reason();
+        boolean compacts = reason != Reason.PIN && reason != Reason.INSTRUCTIONS;
+        StoredCounts.Builder counts = layout.counts(header.counts());
+        StoredGeneration.Builder generation = layout.generation(header.generation());
+        header = header.with(compacts && reason != Reason.REWIND ? counts.clearTurns() : counts)
+                .with(
+                        reason == Reason.EMERGENCY
+                                ? generation.setCutContinues(layout.view().isPartial())
+                                : generation);
+        publishes |= compacts;
+        layout.newVariants()
+                .forEach((seq, entry) -> changes.put(
+                        Keys.owned(Keys.VARIANT, log.owner(), generation.getNumber(), seq), entry.encode()));
+        if (!layout.view().pins().equals(log.pins())) {
+            store(layout.view().pins());
+        }
+        store(layout.checkpoint(cause, now, tokensBefore, header));
+    }
+
+    private void store(Checkpoint checkpoint) {
+        changes.put(Keys.owned(Keys.CHECKPOINT, log.owner(), checkpoint.generation()), checkpoint.encode());
+        header = header.with(counts().clearBeforeResponse().clearFreshThinking())
+                .with(header.activity().toBuilder().setUpdatedAt(now).setUnpublished(true));
+        Checkpoint.Cause cause = checkpoint.cause();
+        outputs.add(new Output.Checkpointed(
+                cause.reason(), cause.source(), checkpoint.tokensBefore(), checkpoint.tokensAfter()));
+    }
+
+    Requests requests() {
+        return new Requests(log, header.work(), settings.profileOf(header.policy()), now);
+    }
+
+    void requestNextRound() {
+        send(requests().nextRound(traceparent));
+    }
+
+    void send(Requests.Next next) {
+        header = header.with(next.work());
+        Stored.ifPresent(next.attempt(), outputs::add);
+    }
+
+    void cancelRequests() {
+        header = header.with(Requests.cancelled(header.work()));
+    }
+
+    /** Takes a result of the request that is out. */
+    Results.Judgement judge(CompactionResult result) {
+        Results.Judgement judgement =
+                new Results(log, header.work(), settings.profileOf(header.policy()), now).judge(result);
+        header = header.with(judgement.work());
+        Stored.ifPresent(judgement.plan(), this::apply);
+        return judgement;
+    }
+
+    /**
+     * Ends the command: sets the status, publishes the window if that is due, sets the timer, and writes the header.
+     *
+     * @param earliestExpiry lets expiry wait while the input lags
+     * @param failedPlanning if given, the window is not built, since that may be what failed
+     */
+    void save(long earliestExpiry, @Nullable Refusal failedPlanning) {
+        header = header.with(Statuses.of(log, failedPlanning));
+        boolean due = publishes || header.status() != before.status() || Timers.publishDue(header) <= now;
+        if (due && failedPlanning == null) {
+            header = header.with(header.activity().toBuilder().clearUnpublished());
+            if (!SessionIds.isReserved(log.sessionId())) {
+                outputs.add(new Output.Window(log.sessionId(), new Contexts(log).window(), traceparent));
+            }
+        }
+        indexBacklog(Statuses.backlogValue(header));
+        saveWithTimer(Timers.next(header, now, earliestExpiry));
+    }
+
+    void saveWithTimer(long due) {
+        setTimer(due);
+        changes.put(Keys.named(Keys.HEADER, log.sessionId()), header.encode());
+    }
+
+    /** Removes the session at once. What it stored is purged later, in slices. */
+    void delete() {
+        changes.delete(Keys.named(Keys.HEADER, log.sessionId()));
+        indexBacklog(null);
+        setTimer(0);
+        changes.put(Keys.timed(Keys.PURGE, now, log.owner()), Purge.START);
+        if (!header.setup().getInternal()) {
+            outputs.add(new Output.Window(log.sessionId(), null, traceparent));
+        }
+    }
+
+    /** 0 is for no timer. */
+    void setTimer(long due) {
+        long old = header.activity().getTimer();
+        byte[] id = log.sessionId().getBytes(UTF_8);
+        if (old != due && old != 0) {
+            changes.delete(Keys.timed(Keys.TIMER, old, id));
+        }
+        if (old != due && due != 0) {
+            changes.put(Keys.timed(Keys.TIMER, due, id), Stored.NOTHING);
+        }
+        header = header.with(header.activity().toBuilder().setTimer(due));
+    }
+
+    private void indexBacklog(byte @Nullable [] value) {
+        if (!Arrays.equals(value, Statuses.backlogValue(before))) {
+            changes.set(Keys.named(Keys.BACKLOG, log.sessionId()), value);
+        }
+    }
+
+    private StoredCounts.Builder counts() {
+        return header.counts().toBuilder();
+    }
+}

@@ -1,0 +1,150 @@
+package io.compactor.session.plan;
+
+import io.compactor.Internal;
+import io.compactor.session.CheckpointMessage;
+import io.compactor.session.state.Entry;
+import io.compactor.session.state.History;
+import io.compactor.session.state.Log;
+import io.compactor.session.state.Seqs;
+import io.compactor.summary.Digest;
+import io.compactor.summary.Passage;
+import io.compactor.summary.References;
+import io.compactor.transcript.Tokens;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** Moves the cursors of a loaded view, and writes the text that code contributes: the digest and the references. */
+@Internal
+public final class HistoryWriter {
+    /** A digest has room for recent items only, so it reads no more than this much, however far behind it is. */
+    private static final int DIGEST_ITEMS = 600;
+
+    private static final int DIGEST_BYTES = 4 << 20;
+    private static final int LEAST_DIGEST = 24;
+    /** How much newly hidden text is searched for references in one command. */
+    private static final int REFERENCE_BYTES = 32 << 20;
+
+    private final LoadedView view;
+    private final Log log;
+
+    public HistoryWriter(LoadedView view) {
+        this.view = view;
+        this.log = view.log;
+    }
+
+    /** The summary that the next one builds on: the session's own, or the one that the session began with. */
+    public static String summarySoFar(Log log, History history, Seqs branch) {
+        return history.summary().isEmpty()
+                ? seed(log, history, branch).map(CheckpointMessage::prose).orElse("")
+                : history.summary();
+    }
+
+    private static Optional<CheckpointMessage> seed(Log log, History history, Seqs branch) {
+        long seq = log.header().counts().getSeed();
+        return seq > history.summarized() && branch.contains(seq)
+                ? CheckpointMessage.in(log.passage(log.entry(seq)).parts())
+                : Optional.empty();
+    }
+
+    /** Hides up to {@code cut} at once, with a digest for what the summary does not cover. */
+    public History hide(long cut) {
+        History history = hiding(cut);
+        boolean seedHidden = log.header().counts().getSeed() <= history.hidden();
+        String summary = seedHidden ? summarySoFar(log, history, view.branch) : history.summary();
+        return digested(history.withSummary(history.summarized(), summary));
+    }
+
+    /** Takes a summary of everything up to {@code through}, and hides at least that much. */
+    public History summarize(long through, String summary) {
+        return digested(hiding(view.cutAtOrAfter(through)).withSummary(through, summary));
+    }
+
+    private History hiding(long cut) {
+        History base = withoutOldSecrets(view.base.history());
+        History history = view.hiding(cut);
+        if (history.hidden() == base.hidden() || log.header().policy().referenceTokens() == 0) {
+            return history.referencesMayHoldSecrets() ? history.withReferences(base.references()) : history;
+        }
+        References references = base.references();
+        if (log.header().counts().getSeed() > base.hidden()
+                && log.header().counts().getSeed() <= cut
+                && references.ranked().isEmpty()) {
+            references = seed(log, base, view.branch)
+                    .map(message -> References.parse(message.references()))
+                    .orElse(references);
+        }
+        Seqs hidden = view.branch.between(base.hidden(), cut);
+        return withReferences(history, references, newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES), cut);
+    }
+
+    /** Makes a list that 0.1.0 wrote again from its items, since only they show which of its names are secrets. */
+    public History withoutOldSecrets(History history) {
+        if (!history.referencesMayHoldSecrets()) {
+            return history;
+        }
+        Seqs noted = view.branch.between(0, Math.max(history.hidden(), history.seen()));
+        References inherited = seed(log, History.NONE, noted)
+                .map(message -> References.parse(message.references()))
+                .orElse(References.NONE);
+        return withReferences(history, inherited, newest(noted, Integer.MAX_VALUE, REFERENCE_BYTES), history.hidden());
+    }
+
+    /** Adds the references of the results up to {@code cut}, which are about to be cleared. */
+    History noteResults(long cut) {
+        History base = withoutOldSecrets(view.base.history());
+        List<Passage> results = view.tailThrough(cut).stream()
+                .filter(entry -> !view.base.variants().containsKey(entry.seq()))
+                .filter(entry -> !entry.facts().results().isEmpty())
+                .map(log::passage)
+                .toList();
+        return withReferences(base, base.references(), results, cut).having(cut);
+    }
+
+    private History withReferences(History history, References earlier, List<Passage> leaving, long cut) {
+        List<Passage> tail = newest(view.branch.between(cut, Long.MAX_VALUE), DIGEST_ITEMS, DIGEST_BYTES);
+        return history.withReferences(
+                earlier.with(leaving, tail, log.header().policy().referenceTokens()));
+    }
+
+    private History digested(History history) {
+        Seqs span = view.branch.between(history.summarized(), history.hidden());
+        if (span.isEmpty()) {
+            return history.withDigest("");
+        }
+        return history.withDigest(digest("", span, view.budgets.summary));
+    }
+
+    /** A digest of the newest items of {@code span}, smaller than they are. */
+    public String digest(String previous, Seqs span, int maxTokens) {
+        List<Entry> entries = newestEntries(span, DIGEST_ITEMS, DIGEST_BYTES);
+        long tokens = Tokens.of(previous)
+                + entries.stream().mapToLong(entry -> entry.facts().tokens()).sum() / 2;
+        List<Passage> passages = entries.stream().map(log::passage).toList();
+        return Digest.of(previous, passages, (int) Math.min(maxTokens, Math.max(LEAST_DIGEST, tokens)));
+    }
+
+    /** Leaves out the instructions that stay in the context, whose names need no place in the list. */
+    private List<Passage> newest(Seqs seqs, int items, long bytes) {
+        return newestEntries(seqs, items, bytes).stream()
+                .filter(entry -> !(entry.role().instructs() && view.pins().require(entry)))
+                .map(log::passage)
+                .toList();
+    }
+
+    /** In order, and without the message that the session began with, which is its summary. */
+    private List<Entry> newestEntries(Seqs seqs, int items, long bytes) {
+        List<Entry> entries = new ArrayList<>();
+        long left = bytes;
+        for (long seq = seqs.last(); seq != 0 && entries.size() < items && left > 0; seq = seqs.before(seq)) {
+            if (seq != log.header().counts().getSeed()) {
+                Entry entry = log.entry(seq);
+                entries.add(entry);
+                left -= Math.min(entry.item().json().length(), bytes / 8);
+            }
+        }
+        Collections.reverse(entries);
+        return entries;
+    }
+}

@@ -1,0 +1,105 @@
+package io.compactor.session.state;
+
+import io.compactor.Internal;
+import io.compactor.records.Limits;
+import io.compactor.session.StoreReader;
+import io.compactor.session.store.Keys;
+import io.compactor.session.store.Stored;
+import io.compactor.transcript.RawJson;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A log in a store. */
+@Internal
+public final class StoredLog extends Log {
+    /** For fewer items, opening a scan costs more than it saves. */
+    private static final int SHORTEST_SCAN = 32;
+    /** Kafka's iterators read ahead with no bound, and past a session's end may lie the tombstones of a deleted one. */
+    private static final int LOOK_AHEAD = 4;
+
+    private final Supplier<Header> header;
+    private final StoreReader store;
+    private final byte[] owner;
+
+    /** An entry that the header names is gone: under a query, the session has moved on; under a command, a bug. */
+    public static final class MissingEntry extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        public MissingEntry(byte kind) {
+            super("the session store lacks an entry of kind " + (char) kind);
+        }
+    }
+
+    /** A scan of {@code store} may pass over values, which are then read one by one. */
+    public StoredLog(String sessionId, Supplier<Header> header, StoreReader store, Limits limits) {
+        super(sessionId, limits);
+        this.header = header;
+        this.store = store;
+        this.owner = Keys.owner(sessionId, header.get().setup().getIncarnation());
+    }
+
+    /** The part of a key that names this session. */
+    public byte[] owner() {
+        return owner;
+    }
+
+    @Override
+    public Header header() {
+        return header.get();
+    }
+
+    @Override
+    public Checkpoint checkpoint(long generation) {
+        return generation == 0
+                ? Checkpoint.START
+                : Checkpoint.decode(
+                        generation, required(Keys.owned(Keys.CHECKPOINT, owner, generation)), this::checkpoint);
+    }
+
+    @Override
+    public Pins pins() {
+        byte[] value = store.get(Keys.owned(Keys.PINS, owner));
+        return value == null ? Pins.NONE : Pins.decode(value);
+    }
+
+    @Override
+    public @Nullable RawJson prompt(PromptPart part) {
+        long version = part.in(header().setup()).getVersion();
+        return version == 0
+                ? null
+                : new RawJson(Stored.PROMPT_PART
+                        .read(required(part.key(owner, version)))
+                        .getValue()
+                        .toByteArray());
+    }
+
+    @Override
+    protected Entry original(long seq) {
+        return Entry.decode(seq, required(Keys.owned(Keys.ITEM, owner, seq)));
+    }
+
+    @Override
+    protected Entry variant(long generation, long seq) {
+        return Entry.decode(seq, required(Keys.owned(Keys.VARIANT, owner, generation, seq)));
+    }
+
+    @Override
+    protected void scan(Seqs.Run run, Consumer<Entry> found) {
+        if (run.last() - run.first() >= SHORTEST_SCAN) {
+            byte[] until = Keys.owned(Keys.ITEM, owner, run.last() - LOOK_AHEAD);
+            store.scan(Keys.owned(Keys.ITEM, owner, run.first()), until, (key, value) -> {
+                found.accept(Entry.decode(Keys.lastNumberOf(key), value));
+                return true;
+            });
+        }
+    }
+
+    private byte[] required(byte[] key) {
+        byte[] value = store.get(key);
+        if (value == null) {
+            throw new MissingEntry(key[0]);
+        }
+        return value;
+    }
+}

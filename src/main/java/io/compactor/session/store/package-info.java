@@ -1,0 +1,5 @@
+/** Keys, the stored formats, and the sweeps over keys that expire. */
+@NullMarked
+package io.compactor.session.store;
+
+import org.jspecify.annotations.NullMarked;
