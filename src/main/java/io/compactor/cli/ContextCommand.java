@@ -1,8 +1,8 @@
 package io.compactor.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.compactor.http.PercentEncoding;
 import io.compactor.logs.play.TextTable;
+import io.compactor.records.Urls;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -41,15 +41,16 @@ final class ContextCommand implements Runnable {
         }
         PrintWriter out = spec.commandLine().getOut();
         ApiClient client = api.client();
-        String path = "/v1/sessions/" + PercentEncoding.encode(session);
+        String path = Urls.ofSession(session);
         if (json) {
-            out.println(Terminal.json(client.text(path + "/context")));
+            out.println(Terminal.json(client.get(path + "/context").toString()));
         } else {
-            out.println(new ContextFigures(client.get(path)).line());
-            client.eachRow(path + "/passages?limit=1000", "position", passage -> {
-                print(passage, out);
-                return !out.checkError();
-            });
+            out.println(new ContextFigures(client.get(path).tree()).line());
+            client.eachRow(
+                    after -> path + "/passages" + Urls.query("limit", 1000, "after", after), "position", passage -> {
+                        print(passage, out);
+                        return !out.checkError();
+                    });
         }
         out.flush();
     }

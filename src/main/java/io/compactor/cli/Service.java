@@ -1,6 +1,7 @@
 package io.compactor.cli;
 
 import io.compactor.cli.config.Role;
+import io.compactor.concurrent.Futures;
 import io.compactor.http.Health;
 import io.compactor.http.HttpApi;
 import io.compactor.http.HttpSettings;
@@ -29,7 +30,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -203,26 +203,18 @@ public final class Service implements AutoCloseable {
 
     /** Waits until its partitions are restored or it is closed, and throws what stopped it, if something did. */
     public void awaitReady() {
-        join(CompletableFuture.anyOf(ended, restored));
+        Futures.join(CompletableFuture.anyOf(ended, restored));
     }
 
     /** Waits until it is closed, or throws what stopped it. The caller must then close it. */
     public void awaitEnd() {
-        join(ended);
+        Futures.join(ended);
     }
 
     /** Throws what has stopped it, if something has. */
     public void check() {
         if (ended.isDone()) {
-            join(ended);
-        }
-    }
-
-    private static void join(CompletableFuture<?> future) {
-        try {
-            future.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            Futures.join(ended);
         }
     }
 

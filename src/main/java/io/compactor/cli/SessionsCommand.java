@@ -1,7 +1,7 @@
 package io.compactor.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.compactor.http.PercentEncoding;
+import io.compactor.client.HttpSessions;
 import io.compactor.logs.play.TextTable;
 import io.compactor.records.Context;
 import java.io.PrintWriter;
@@ -46,19 +46,18 @@ final class SessionsCommand implements Runnable {
     public void run() {
         PrintWriter out = spec.commandLine().getOut();
         List<String[]> rows = new ArrayList<>();
-        api.client()
-                .eachRow("/v1/sessions?limit=1000&prefix=" + PercentEncoding.encode(prefix), "session_id", session -> {
-                    if (status != null
-                            && !status.wireName().equals(session.path("status").asText())) {
-                        return true;
-                    }
-                    if (json) {
-                        out.println(Terminal.json(session.toString()));
-                    } else {
-                        rows.add(cells(session));
-                    }
-                    return !out.checkError();
-                });
+        api.client().eachRow(after -> HttpSessions.listTarget(prefix, after, 1000), "session_id", session -> {
+            if (status != null
+                    && !status.wireName().equals(session.path("status").asText())) {
+                return true;
+            }
+            if (json) {
+                out.println(Terminal.json(session.toString()));
+            } else {
+                rows.add(cells(session));
+            }
+            return !out.checkError();
+        });
         if (!rows.isEmpty()) {
             TextTable table =
                     new TextTable("Session", "Items", "Tokens", "Limit", "Full", "Generation", "Status", "Updated");

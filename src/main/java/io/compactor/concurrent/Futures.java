@@ -1,8 +1,14 @@
 package io.compactor.concurrent;
 
+import io.compactor.Internal;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Composition that passes cancellation back to the step that is running, which {@code thenCompose} does not. */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback hands its outcome to a future that the caller holds.
@@ -26,6 +32,39 @@ public final class Futures {
         return then(first, value -> CompletableFuture.completedFuture(change.apply(value)));
     }
 
+    /** What {@code step} returns, or a future that has failed with what it throws. */
+    @Internal
+    public static <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> step) {
+        return CompletableFuture.completedFuture(step).thenCompose(Supplier::get);
+    }
+
+    /** Repeats an attempt after each failure that is {@code passing}, until {@code patience} is up or it is cancelled. */
+    @Internal
+    public static <T> CompletableFuture<T> retrying(
+            Supplier<CompletableFuture<T>> attempt, Predicate<Throwable> passing, Duration pause, Duration patience) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        Executor later = CompletableFuture.delayedExecutor(pause.toMillis(), TimeUnit.MILLISECONDS);
+        CompletableFuture<T> outcome = new CompletableFuture<>();
+        retry(attempt, failure -> passing.test(failure) && deadline - System.nanoTime() > 0, later, outcome);
+        return outcome;
+    }
+
+    private static <T> void retry(
+            Supplier<CompletableFuture<T>> attempt,
+            Predicate<Throwable> again,
+            Executor later,
+            CompletableFuture<T> outcome) {
+        start(attempt).whenComplete((value, failure) -> {
+            if (failure == null) {
+                outcome.complete(value);
+            } else if (!outcome.isDone() && again.test(causeOf(failure))) {
+                later.execute(() -> retry(attempt, again, later, outcome));
+            } else {
+                outcome.completeExceptionally(causeOf(failure));
+            }
+        });
+    }
+
     public static <T> void relay(CompletableFuture<T> from, CompletableFuture<T> to) {
         from.whenComplete((value, error) -> {
             if (error == null) {
@@ -45,5 +84,15 @@ public final class Futures {
     public static Throwable causeOf(Throwable failure) {
         Throwable cause = failure.getCause();
         return failure instanceof CompletionException && cause != null ? cause : failure;
+    }
+
+    /** Waits for a future, and throws an unchecked failure as it is. */
+    @Internal
+    public static <T> T join(CompletableFuture<T> future) {
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
     }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param release tells the server that the request's body is no longer held
  */
-record Call(Exchange client, Caller caller, SessionAccess sessions, ResponsesRequest request, Runnable release) {
+record Call(Exchange client, Caller caller, GatewaySessions sessions, ResponsesRequest request, Runnable release) {
     private static final String SUMMARIZER = "Compactor-Summarizer";
 
     /** The summarizer that the request's header chooses. Throws {@link OpenAiError} if it may not. */

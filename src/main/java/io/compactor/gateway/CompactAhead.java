@@ -1,9 +1,10 @@
 package io.compactor.gateway;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.compactor.records.Limits;
+import io.compactor.records.Context;
+import io.compactor.records.Event;
 import io.compactor.records.Refusal;
+import io.compactor.records.Source;
 import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
 import io.compactor.summary.SummarizerProfile;
@@ -40,7 +41,6 @@ final class CompactAhead implements AutoCloseable {
     private static final Duration RESEND_AFTER = Duration.ofMinutes(10);
     private static final int REMEMBERED = 10_000;
     private static final int WAITING = 8;
-    private static final int EVENT_FRAME_BYTES = 2_048;
 
     private final SessionSettings settings;
     private final GatewayMetrics metrics;
@@ -125,7 +125,7 @@ final class CompactAhead implements AutoCloseable {
     }
 
     private void send(Conversation conversation, Prefix prefix, int summaryTokens) {
-        ObjectNode policy = SessionAccess.passivePolicy(LIFETIME)
+        ObjectNode policy = GatewaySessions.passivePolicy(LIFETIME)
                 .put("keep_recent_tokens", 0)
                 .put("keep_user_tokens", 0)
                 .put("reference_tokens", 0)
@@ -137,58 +137,28 @@ final class CompactAhead implements AutoCloseable {
         List<RawJson> items = new ArrayList<>(prefix.readable());
         items.add(
                 InputItem.userMessage("[compactor: the conversation continues]").json());
-        int from = 0;
-        while (from < items.size()) {
-            int to = endOfEvent(items, from);
-            conversation
-                    .sessions()
-                    .submit(
-                            prefix.name(),
-                            Map.of(
-                                    "event_id",
-                                    "items-" + from,
-                                    "format",
-                                    "responses",
-                                    "model",
-                                    conversation.request().model(),
-                                    "policy",
-                                    policy,
-                                    "items",
-                                    items.subList(from, to)));
-            from = to;
-        }
-        conversation.sessions().submit(prefix.name(), Map.of("event_id", "compact", "type", "compact"));
-    }
-
-    private int endOfEvent(List<RawJson> items, int from) {
-        Limits limits = settings.limits();
-        long bytes = (long) EVENT_FRAME_BYTES + items.get(from).length();
-        int to = from + 1;
-        while (to < items.size() && to - from < limits.maxEventItems()) {
-            bytes += items.get(to).length() + 1;
-            if (bytes > limits.maxEventBytes()) {
-                break;
-            }
-            to++;
-        }
-        return to;
+        Event.Builder event = Event.builder(Event.Type.APPEND)
+                .policy(policy)
+                .field("model", conversation.request().model());
+        conversation.sessions().append(prefix.name(), "items-", event, items);
+        conversation
+                .sessions()
+                .submit(prefix.name(), Event.builder(Event.Type.COMPACT).eventId("compact"));
     }
 
     /** The summary of the whole prefix, if a model wrote every round of it. */
     private static Optional<String> summary(Conversation conversation, Prefix prefix) {
-        JsonNode checkpoints;
+        List<Context.Checkpoint> checkpoints;
         try {
-            checkpoints = conversation.sessions().checkpoints(prefix.name()).path("data");
+            checkpoints = conversation.sessions().checkpoints(prefix.name());
         } catch (OpenAiError unreachable) {
             return Optional.empty();
         }
-        JsonNode last = checkpoints.path(checkpoints.size() - 1);
-        boolean whole =
-                last.path("summarized_through").asInt(-1) == prefix.readable().size()
-                        && checkpoints
-                                .valueStream()
-                                .allMatch(one -> one.path("source").asText().equals("model"));
-        return whole ? Optional.of(last.path("summary").asText()) : Optional.empty();
+        return checkpoints.stream()
+                .reduce((earlier, later) -> later)
+                .filter(last -> last.summarizedThrough() == prefix.readable().size())
+                .filter(last -> checkpoints.stream().allMatch(one -> one.source() == Source.MODEL))
+                .map(Context.Checkpoint::summary);
     }
 
     private synchronized boolean claim(String id) {

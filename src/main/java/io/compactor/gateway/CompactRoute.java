@@ -35,8 +35,10 @@ record CompactRoute(
             output = new ArrayList<>(output.stream().map(CompactRoute::asOutput).toList());
             output.add(InputItem.of(compaction.item().toJson()));
         }
+        String id = SavedResponses.newId();
+        saved.save(call.sessions(), id, output);
         ObjectNode response = Json.object()
-                .put("id", saved.save(call.sessions(), output))
+                .put("id", id)
                 .put("object", "response.compaction")
                 .put("created_at", Instant.now().getEpochSecond())
                 .putPOJO("output", InputItem.raw(output))

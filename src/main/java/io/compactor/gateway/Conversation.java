@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param threshold the size that it should stay under
  */
 record Conversation(
-        SessionAccess sessions,
+        GatewaySessions sessions,
         ResponsesRequest request,
         List<InputItem> items,
         @Nullable String namedSummarizer,

@@ -3,19 +3,19 @@ package io.compactor.gateway;
 import static java.util.Objects.requireNonNullElse;
 
 import io.compactor.Internal;
+import io.compactor.client.ClusterSessions;
 import io.compactor.concurrent.Daemons;
 import io.compactor.provider.ApiKey;
 import io.compactor.provider.Summarizers;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Limits;
 import io.compactor.session.Caller;
+import io.compactor.session.SessionClient;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.Sessions;
 import io.javalin.http.Context;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -33,6 +33,7 @@ public final class Gateway implements AutoCloseable {
     static final Runnable ANSWERED = () -> {};
 
     private final Sessions sessions;
+    private final MeterRegistry registry;
     private final Limits limits;
     private final @Nullable CompactAhead ahead;
     private final CompactRoute compact;
@@ -40,8 +41,6 @@ public final class Gateway implements AutoCloseable {
 
     /** The server's bound on requests is the bound on these. */
     private final ExecutorService threads = Executors.newCachedThreadPool(new Daemons("gateway"));
-
-    private @Nullable HttpClient peers;
 
     /**
      * Throws {@link IllegalArgumentException} if the upstream's key is missing.
@@ -77,6 +76,7 @@ public final class Gateway implements AutoCloseable {
                 ? null
                 : new Upstream(baseUrl, settings, key(settings, environment), hasTokens, metrics);
         this.sessions = sessions;
+        this.registry = registry;
         limits = sessionSettings.limits();
         ahead = settings.compactAhead()
                 ? new CompactAhead(sessionSettings, metrics, new Daemons("gateway-ahead"))
@@ -113,7 +113,9 @@ public final class Gateway implements AutoCloseable {
     private CompletionStage<?> serve(
             Context http, Caller caller, byte[] body, Runnable release, Function<Call, Runnable> route) {
         Exchange client = new Exchange(http);
-        SessionAccess access = new SessionAccess(sessions, this::peers, caller, http);
+        SessionClient cluster =
+                new ClusterSessions(sessions, registry, http.header("Authorization"), http.header("traceparent"));
+        GatewaySessions access = new GatewaySessions(cluster, caller.prefix(), limits);
         // The task lives as long as the answer streams, so it must not capture the body itself.
         AtomicReference<byte[]> unread = new AtomicReference<>(body);
         Supplier<Call> call = () ->
@@ -138,18 +140,6 @@ public final class Gateway implements AutoCloseable {
             }
             throw bug;
         }
-    }
-
-    /** Made at first use: a lone instance never needs it. */
-    private synchronized HttpClient peers() {
-        if (peers == null) {
-            peers = HttpClient.newBuilder()
-                    .version(HttpClient.Version.HTTP_1_1)
-                    .proxy(HttpClient.Builder.NO_PROXY)
-                    .connectTimeout(Duration.ofSeconds(2))
-                    .build();
-        }
-        return peers;
     }
 
     private static Supplier<String> key(GatewaySettings settings, Map<String, String> environment) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.provider.ServerSentEvents;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
@@ -50,13 +51,13 @@ record Relay(
 
     private void stream() {
         events.pass(new byte[0], null);
-        Frames frames = new Frames();
+        ServerSentEvents frames = new ServerSentEvents();
         for (Optional<byte[]> chunk = next(); chunk.isPresent(); chunk = next()) {
             frames.add(chunk.get()).forEach(this::send);
             checkHeld(frames.unfinishedBytes());
         }
         byte[] rest = frames.unfinished();
-        boolean wholeEvent = Frames.eventIn(rest).isPresent();
+        boolean wholeEvent = ServerSentEvents.eventIn(rest).isPresent();
         if (wholeEvent || (splice == null && events.hasEnded())) {
             send(rest);
         }
@@ -67,7 +68,7 @@ record Relay(
     }
 
     private void send(byte[] frame) {
-        ObjectNode event = Frames.eventIn(frame).orElse(null);
+        ObjectNode event = ServerSentEvents.eventIn(frame).orElse(null);
         if (splice != null && event != null && event.path("type").isTextual()) {
             splice.send(event, events);
         } else {

@@ -2,37 +2,37 @@ package io.compactor.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.records.Event;
 import io.compactor.records.Limits;
+import io.compactor.session.SessionReader;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Keeps the output of compacted responses, each as an expiring session. The session holds the output's JSON as text, in
- * as many events as it takes. The id is random. A hash of the session's id and the JSON comes first in the text, so a
- * session that was half written, added to or copied is not taken for a response.
+ * Keeps the output of each compacted response as the items of an expiring session. The response's id is random. The
+ * ids of its events start with a hash of the session's id and all its items, so a session that was half written, added
+ * to or copied is not taken for a response.
  */
-final class SavedResponses {
+record SavedResponses(Duration retention, Limits limits) {
     private static final String PREFIX = "resp_cc";
     private static final Pattern OUR_ID = Pattern.compile(PREFIX + "[0-9a-f]{48}");
-    private static final int EVENT_FRAME_BYTES = 512;
-    private static final int MOST_BYTES_PER_CHAR = 6;
 
-    private final Duration retention;
-    private final int charsPerEvent;
+    /** The type of the items that hold, in base64, an item that is too large for one event. */
+    private static final String PIECE = "compactor.piece";
 
-    record Saved(List<RawJson> output) {}
-
-    SavedResponses(Duration retention, Limits limits) {
-        this.retention = retention;
-        this.charsPerEvent = Math.max(1, (limits.maxEventBytes() - EVENT_FRAME_BYTES) / MOST_BYTES_PER_CHAR);
-    }
+    /** What 0.1.0 saved: this JSON after its hash, cut into the texts of messages. */
+    private record SavedAsText(List<RawJson> output) {}
 
     static boolean isOurs(String id) {
         return OUR_ID.matcher(id).matches();
@@ -43,41 +43,69 @@ final class SavedResponses {
         return PREFIX + Ids.hash(List.of(Ids.fresh("").getBytes(UTF_8)));
     }
 
-    /** Returns the response's id once it is durable. */
-    String save(SessionAccess access, List<InputItem> output) {
-        String id = newId();
-        save(access, id, output);
-        return id;
-    }
-
-    void save(SessionAccess access, String id, List<InputItem> output) {
-        String json = new String(Json.bytes(new Saved(InputItem.raw(output))), UTF_8);
-        String text = seal(access, id, json) + json;
-        for (int at = 0; at < text.length(); at += charsPerEvent) {
-            String part = text.substring(at, Math.min(text.length(), at + charsPerEvent));
-            access.submit(
-                    nameOf(id),
-                    Map.of(
-                            "event_id",
-                            "part-" + at,
-                            "format",
-                            "responses",
-                            "policy",
-                            SessionAccess.passivePolicy(retention),
-                            "items",
-                            List.of(Json.object().put("role", "assistant").put("content", part))));
-        }
+    /** Returns once the response is durable. */
+    void save(GatewaySessions sessions, String id, List<InputItem> output) {
+        List<RawJson> items =
+                output.stream().flatMap(item -> fitting(item.json()).stream()).toList();
+        Event.Builder event = Event.builder(Event.Type.APPEND).policy(GatewaySessions.passivePolicy(retention));
+        sessions.append(nameOf(id), seal(sessions, id, items) + "-", event, items);
     }
 
     /** Throws {@link OpenAiError} unless this caller's tenant has the response. */
-    List<InputItem> load(SessionAccess access, String id) {
-        String text = isOurs(id) ? text(access, id) : "";
-        int start = text.indexOf('{');
-        if (start < 0 || !text.substring(0, start).equals(seal(access, id, text.substring(start)))) {
+    List<InputItem> load(GatewaySessions sessions, String id) {
+        List<SessionReader.Original> stored = isOurs(id) ? sessions.items(nameOf(id)) : List.of();
+        List<RawJson> items = stored.stream().map(SessionReader.Original::item).toList();
+        boolean sealed =
+                !stored.isEmpty() && String.valueOf(stored.get(0).eventId()).startsWith(seal(sessions, id, items));
+        return sealed ? joined(items) : savedAsText(sessions, id, items);
+    }
+
+    private List<RawJson> fitting(RawJson item) {
+        int room = Math.max(256, limits.maxEventBytes() - GatewaySessions.EVENT_FRAME_BYTES);
+        if (item.length() <= room) {
+            return List.of(item);
+        }
+        List<RawJson> pieces = new ArrayList<>();
+        for (int from = 0, to; from < item.length(); from = to) {
+            to = Math.min(item.length(), from + room / 2);
+            pieces.add(RawJson.of(Json.object()
+                    .put("type", PIECE)
+                    .put("data", Arrays.copyOfRange(item.bytes(), from, to))
+                    .put("last", to == item.length())));
+        }
+        return pieces;
+    }
+
+    private static List<InputItem> joined(List<RawJson> stored) {
+        List<InputItem> items = new ArrayList<>();
+        ByteArrayOutputStream pieces = new ByteArrayOutputStream();
+        for (RawJson json : stored) {
+            InputItem item = InputItem.of(json);
+            if (!item.tree().path("type").asText().equals(PIECE)) {
+                items.add(item);
+                continue;
+            }
+            pieces.writeBytes(
+                    Base64.getDecoder().decode(item.tree().path("data").asText()));
+            if (item.tree().path("last").asBoolean()) {
+                items.add(InputItem.of(new RawJson(pieces.toByteArray())));
+                pieces.reset();
+            }
+        }
+        return items;
+    }
+
+    private static List<InputItem> savedAsText(GatewaySessions sessions, String id, List<RawJson> messages) {
+        String text = messages.stream()
+                .map(message -> message.tree().path("content").asText())
+                .collect(Collectors.joining());
+        int start = Math.max(0, text.indexOf('{'));
+        RawJson json = RawJson.of(text.substring(start));
+        if (!text.substring(0, start).equals(seal(sessions, id, List.of(json)))) {
             throw notFound(id);
         }
         try {
-            return Json.read(text.substring(start).getBytes(UTF_8), Saved.class).output().stream()
+            return Json.read(json.bytes(), SavedAsText.class).output().stream()
                     .map(InputItem::of)
                     .toList();
         } catch (IOException e) {
@@ -85,22 +113,10 @@ final class SavedResponses {
         }
     }
 
-    private static String text(SessionAccess access, String id) {
-        StringBuilder text = new StringBuilder();
-        long after = 0;
-        JsonNode page;
-        do {
-            page = access.items(nameOf(id), after);
-            for (JsonNode row : page.path("data")) {
-                text.append(row.at("/item/content").asText());
-                after = row.path("seq").asLong();
-            }
-        } while (page.path("has_more").asBoolean());
-        return text.toString();
-    }
-
-    private static String seal(SessionAccess access, String id, String json) {
-        return Ids.hash(List.of(access.idOf(nameOf(id)).getBytes(UTF_8), json.getBytes(UTF_8)));
+    private static String seal(GatewaySessions sessions, String id, List<RawJson> values) {
+        byte[] session = sessions.idOf(nameOf(id)).getBytes(UTF_8);
+        return Ids.hash(Stream.concat(Stream.of(session), values.stream().map(RawJson::bytes))
+                .toList());
     }
 
     private static String nameOf(String id) {

@@ -2,6 +2,7 @@ package io.compactor.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.compactor.provider.HttpClients;
 import io.javalin.http.Context;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -39,10 +40,7 @@ final class Upstream {
     private final Supplier<String> key;
     private final boolean bearerIsOurs;
     private final GatewayMetrics metrics;
-    private final HttpClient http = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(CONNECT_TIMEOUT)
-            .build();
+    private final HttpClient http = HttpClients.builder(CONNECT_TIMEOUT).build();
 
     /** {@code key} gives an empty string if none is configured. */
     Upstream(

@@ -2,7 +2,6 @@ package io.compactor.http;
 
 import io.compactor.session.Caller;
 import java.util.IdentityHashMap;
-import java.util.Map;
 
 /** An amount of something that requests share. Not thread-safe. */
 final class Budget {
@@ -12,7 +11,7 @@ final class Budget {
     private final long capacity;
     private final boolean severalCallers;
     /** Each token has a {@link Caller} of its own, even where two have the same rights. */
-    private final Map<Caller, Long> byCaller = new IdentityHashMap<>();
+    private final IdentityHashMap<Caller, Long> byCaller = new IdentityHashMap<>();
 
     private long used;
 

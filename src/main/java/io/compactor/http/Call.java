@@ -1,13 +1,13 @@
 package io.compactor.http;
 
+import io.compactor.client.ClusterSessions;
 import io.compactor.records.Refusal;
 import io.compactor.records.SessionIds;
+import io.compactor.records.Urls;
 import io.compactor.session.Caller;
-import io.compactor.topology.Traceparent;
 import io.javalin.http.Context;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One authenticated request, apart from its connection.
@@ -20,22 +20,18 @@ record Call(
         Caller caller,
         String sessionId,
         Query query,
-        @Nullable String authorization,
-        @Nullable String traceparent,
+        ClusterSessions sessions,
         boolean forwarded,
         Admission.Ticket ticket) {
 
-    static final String FORWARDED = "Compactor-Forwarded";
-
-    static Call of(Endpoint endpoint, Caller caller, Context http, Admission.Ticket ticket) {
+    static Call of(Endpoint endpoint, Caller caller, Context http, ClusterSessions sessions, Admission.Ticket ticket) {
         return new Call(
                 endpoint,
                 caller,
                 endpoint.concernsOneSession() ? sessionIdIn(http.path()) : "",
                 Query.parse(http.queryString(), endpoint.parameters()),
-                http.header("Authorization"),
-                Traceparent.validated(http.header("traceparent")),
-                http.header(FORWARDED) != null,
+                sessions,
+                http.header(ClusterSessions.FORWARDED) != null,
                 ticket);
     }
 
@@ -54,12 +50,6 @@ record Call(
 
     /** The path and the query, for asking another instance. */
     String target() {
-        return endpoint.path().replace("{id}", PercentEncoding.encode(sessionId)) + query.encoded();
-    }
-
-    /** Leaves out the token. */
-    @Override
-    public String toString() {
-        return endpoint.method() + " " + endpoint.path();
+        return endpoint.path().replace("{id}", Urls.encode(sessionId)) + query.encoded();
     }
 }

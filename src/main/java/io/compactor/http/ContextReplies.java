@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.compactor.records.Context;
 import io.compactor.session.Receipt;
@@ -53,10 +52,6 @@ final class ContextReplies {
     /** The answer to an event whose session is gone, by that event or by a later one. */
     static Reply deleted(Receipt receipt, String sessionId) {
         return Reply.ok(new Deleted(receipt.eventId(), isDuplicate(receipt), receipt.appended(), sessionId, true));
-    }
-
-    static JsonNode row(Context state) {
-        return WITHOUT_ITEMS.valueToTree(state);
     }
 
     private static boolean isDuplicate(Receipt receipt) {

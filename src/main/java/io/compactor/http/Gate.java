@@ -3,6 +3,7 @@ package io.compactor.http;
 import io.compactor.concurrent.Futures;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
+import io.compactor.session.SessionClient;
 import io.compactor.session.Sessions;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
@@ -103,6 +104,9 @@ final class Gate {
             }
             if (failure instanceof Sessions.Unavailable) {
                 return new ApiError(ApiError.Code.UNAVAILABLE, String.valueOf(failure.getMessage()));
+            }
+            if (failure instanceof SessionClient.OutcomeUnknown) {
+                return ApiError.outcomeUnknown(String.valueOf(failure.getMessage()));
             }
             LOG.error("A request to {} failed", route, failure);
             return new ApiError(ApiError.Code.INTERNAL_ERROR, "the request failed; the service's log has the cause");

@@ -87,7 +87,7 @@ public final class HttpApi implements AutoCloseable {
             routes.addProbes(health, admission, registry);
             if (sessions != null) {
                 routes.addInspector();
-                routes.addSessions(new SessionApi(sessions, limits, admission, new Peers(admission, metrics), threads));
+                routes.addSessions(new SessionApi(sessions, limits, admission, registry, threads));
             }
             moreRoutes.forEach(routes::add);
         });

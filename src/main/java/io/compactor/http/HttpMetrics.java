@@ -1,6 +1,5 @@
 package io.compactor.http;
 
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -16,15 +15,11 @@ final class HttpMetrics {
             .toArray(Duration[]::new);
 
     private final Meter.MeterProvider<Timer> requests;
-    private final Meter.MeterProvider<Counter> forwards;
 
     HttpMetrics(MeterRegistry registry, Admission admission) {
         requests = Timer.builder("compactor.http.requests")
                 .description("Requests, from arrival to the end of the answer")
                 .serviceLevelObjectives(BUCKETS)
-                .withRegistry(registry);
-        forwards = Counter.builder("compactor.http.forwards")
-                .description("Requests passed on to another instance")
                 .withRegistry(registry);
         Gauge.builder("compactor.http.in.flight.requests", admission::requests)
                 .description("Requests that count against http.max_requests")
@@ -44,9 +39,5 @@ final class HttpMetrics {
     /** A request that has no route, and so no method that is known to be one. */
     void unrouted(int status) {
         answered("other", "none", status, 0);
-    }
-
-    void forwarded(String outcome) {
-        forwards.withTag("outcome", outcome).increment();
     }
 }

@@ -2,7 +2,7 @@ package io.compactor.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.net.URLEncoder;
+import io.compactor.records.Urls;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.HexFormat;
@@ -12,9 +12,11 @@ import java.util.Optional;
 public final class PercentEncoding {
     private PercentEncoding() {}
 
-    /** Safe as a path segment and in a query. Dots are encoded too, so that {@code ..} is not a step up. */
+    /** @deprecated The service writes its URLs elsewhere. */
+    @Deprecated
+    @SuppressWarnings("InlineMeSuggester")
     public static String encode(String text) {
-        return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace(".", "%2E");
+        return Urls.encode(text).replace(".", "%2E");
     }
 
     /** Empty if an escape is broken or the bytes are not UTF-8. */

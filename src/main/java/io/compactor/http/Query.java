@@ -1,13 +1,14 @@
 package io.compactor.http;
 
 import io.compactor.records.Refusal;
+import io.compactor.records.Urls;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request's query parameters. Every method throws an {@link ApiError} that names a parameter which is wrong. */
@@ -111,11 +112,9 @@ record Query(Map<String, String> values) {
 
     /** With its question mark, or empty. */
     String encoded() {
-        return values.isEmpty()
-                ? ""
-                : values.entrySet().stream()
-                        .map(entry -> entry.getKey() + "=" + PercentEncoding.encode(entry.getValue()))
-                        .collect(Collectors.joining("&", "?", ""));
+        return Urls.query(values.entrySet().stream()
+                .flatMap(entry -> Stream.of(entry.getKey(), entry.getValue()))
+                .toArray());
     }
 
     private Optional<String> value(String name) {

@@ -2,6 +2,8 @@ package io.compactor.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.compactor.client.ClusterSessions;
+import io.compactor.client.HttpSessions;
 import io.compactor.records.EventReader;
 import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
@@ -11,7 +13,7 @@ import io.compactor.summary.RecallTools;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.javalin.http.Context;
-import java.net.URI;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,36 +21,35 @@ import java.util.concurrent.Executor;
 
 /** Holds a call to its caller's tenant, then serves it here or at the instance that owns its session. */
 final class SessionApi {
-    private static final Duration PLAIN_READ_WAIT = Duration.ofSeconds(5);
-    /** The room for building a page, whose size nobody knows before. The reader bounds each page in bytes. */
-    private static final long PAGE_BYTES = 16 << 20;
-
+    private static final int LONGEST_ID = 256;
     private final Sessions sessions;
-    private final Peers peers;
+    private final Admission admission;
+    private final MeterRegistry registry;
     private final int maxEventBytes;
     private final Executor threads;
     private final SessionWrites writes;
     private final SessionReads reads;
-    private final SessionList list;
 
-    SessionApi(Sessions sessions, Limits limits, Admission admission, Peers peers, Executor threads) {
+    SessionApi(Sessions sessions, Limits limits, Admission admission, MeterRegistry registry, Executor threads) {
         this.sessions = sessions;
-        this.peers = peers;
+        this.admission = admission;
+        this.registry = registry;
         this.maxEventBytes = limits.maxEventBytes();
         this.threads = threads;
         this.writes = new SessionWrites(sessions, new EventReader(limits), admission, threads);
         this.reads = new SessionReads(sessions, admission, threads);
-        this.list = new SessionList(sessions, peers, threads);
     }
 
-    static ApiError notOwned(Caller caller) {
+    private static ApiError notOwned(Caller caller) {
         return new ApiError(
                 ApiError.Code.FORBIDDEN,
                 "the token reaches only sessions whose id starts with " + Refusal.quoted(caller.prefix()));
     }
 
     CompletableFuture<Reply> serve(Endpoint endpoint, Context http, Caller caller, Admission.Ticket ticket) {
-        Call call = Call.of(endpoint, caller, http, ticket);
+        ClusterSessions cluster =
+                new ClusterSessions(sessions, registry, http.header("Authorization"), http.header("traceparent"));
+        Call call = Call.of(endpoint, caller, http, cluster, ticket);
         if (!endpoint.concernsOneSession()) {
             return here(call, new byte[0]);
         }
@@ -64,16 +65,26 @@ final class SessionApi {
     }
 
     private CompletableFuture<Reply> atOwner(Call call, byte[] body) {
-        Optional<URI> owner = sessions.ownerOf(call.sessionId());
+        Optional<HttpSessions> owner = call.sessions().ownerOf(call.sessionId());
         if (owner.isEmpty()) {
             return here(call, body);
         }
         if (call.forwarded()) {
             throw new ApiError(ApiError.Code.UNAVAILABLE, "the session is moving between instances");
         }
-        boolean mayWait = call.endpoint().writes() || call.target().contains("?");
-        return peers.ask(owner.get(), call, body, mayWait ? SessionWrites.longestWait(call) : PLAIN_READ_WAIT)
+        return forward(call, body, owner.get());
+    }
+
+    /** Passes the request and its answer on byte for byte. */
+    private CompletableFuture<Reply> forward(Call call, byte[] body, HttpSessions owner) {
+        boolean writes = call.endpoint().writes();
+        Duration wait = writes || !call.query().values().isEmpty()
+                ? SessionWrites.longestWait(call)
+                : ClusterSessions.READ_WAIT;
+        CompletableFuture<Reply> reply = owner.send(
+                        call.endpoint().method().name(), call.target(), body, wait, head -> new PeerBody(call, head))
                 .thenApply(answer -> new Reply(answer.statusCode(), answer.body()));
+        return writes ? admission.untilGraceEnds(reply) : admission.untilStop(reply);
     }
 
     private CompletableFuture<Reply> here(Call call, byte[] body) {
@@ -81,16 +92,42 @@ final class SessionApi {
             case EVENTS -> writes.post(call, body);
             case DELETE -> writes.delete(call);
             case CONTEXT -> reads.context(call);
-            case ITEMS -> call.answer(PAGE_BYTES, () -> reads.items(call));
-            case SEARCH -> call.answer(PAGE_BYTES, () -> reads.search(call));
-            case CHECKPOINTS -> call.answer(PAGE_BYTES, () -> reads.checkpoints(call));
+            case ITEMS -> reads.items(call);
+            case SEARCH -> reads.search(call);
+            case CHECKPOINTS -> reads.checkpoints(call);
             case SESSION -> completedFuture(reads.session(call));
-            case PASSAGES -> call.answer(PAGE_BYTES, () -> reads.passages(call));
-            case SIZES -> call.answer(PAGE_BYTES, () -> reads.sizes(call));
-            case BREAKDOWN -> call.answer(PAGE_BYTES, () -> reads.breakdown(call));
-            case LIST -> list.list(call);
+            case PASSAGES -> call.answer(SessionReads.PAGE_BYTES, () -> reads.passages(call));
+            case SIZES -> call.answer(SessionReads.PAGE_BYTES, () -> reads.sizes(call));
+            case BREAKDOWN -> call.answer(SessionReads.PAGE_BYTES, () -> reads.breakdown(call));
+            case LIST -> list(call);
             case TOOLS -> completedFuture(tools(call));
         };
+    }
+
+    private CompletableFuture<Reply> list(Call call) {
+        String prefix = prefixOf(call);
+        String after = call.query()
+                .text("after", 0, LONGEST_ID)
+                .filter(id -> !id.isEmpty())
+                .orElse(null);
+        int limit = call.query().limit(100);
+        return call.forwarded()
+                ? completedFuture(Reply.ok(call.sessions().ownPart(prefix, after, limit)))
+                : admission
+                        .untilStop(call.sessions().rows(prefix, after, limit))
+                        .thenApply(Reply::ok);
+    }
+
+    /** The narrower of the prefix that is asked for and the caller's own. */
+    private static String prefixOf(Call call) {
+        String asked = call.query().text("prefix", 0, LONGEST_ID).orElse("");
+        if (call.caller().owns(asked)) {
+            return asked;
+        }
+        if (call.caller().prefix().startsWith(asked)) {
+            return call.caller().prefix();
+        }
+        throw notOwned(call.caller());
     }
 
     private static Reply tools(Call call) {

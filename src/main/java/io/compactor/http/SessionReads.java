@@ -2,6 +2,7 @@ package io.compactor.http;
 
 import io.compactor.records.Refusal;
 import io.compactor.session.Passages;
+import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import java.time.Duration;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads this instance's sessions. */
 final class SessionReads {
+    /** The room for building a page, whose size nobody knows before. The reader bounds each page in bytes. */
+    static final long PAGE_BYTES = 16 << 20;
+
     private static final int LONGEST_NAME = 256;
     private static final int LONGEST_SEARCH = 1000;
 
@@ -53,45 +57,41 @@ final class SessionReads {
     }
 
     private CompletableFuture<Reply> context(Call call, @Nullable String model) {
-        String id = call.sessionId();
-        return call.answer(
-                ContextReplies.bytesToBuild(sessions, id), () -> Reply.ok(read(id, state -> state.context(id, model))));
+        return answer(call, ContextReplies.bytesToBuild(sessions, call.sessionId()), SessionQuery.context(model));
     }
 
-    Reply items(Call call) {
-        String id = call.sessionId();
-        Long after = call.query().position("after");
-        int limit = call.query().limit(100);
-        boolean descending = call.query().descending();
-        boolean all = call.query().allBranches();
-        return Reply.ok(read(id, state -> state.items(id, after, limit, descending, all)));
+    CompletableFuture<Reply> items(Call call) {
+        Query query = call.query();
+        return answer(
+                call,
+                PAGE_BYTES,
+                SessionQuery.items(query.position("after"), query.limit(100), query.descending(), query.allBranches()));
     }
 
-    Reply search(Call call) {
-        String id = call.sessionId();
-        String words = call.query()
-                .text("q", 1, LONGEST_SEARCH)
+    CompletableFuture<Reply> search(Call call) {
+        Query query = call.query();
+        String words = query.text("q", 1, LONGEST_SEARCH)
                 .filter(text -> !text.isBlank())
                 .orElseThrow(() -> Query.wrong("q", "given: the text to search for"));
-        int limit = call.query().limit(10);
-        Long before = call.query().position("before");
-        boolean all = call.query().allBranches();
-        return Reply.ok(read(id, state -> state.search(id, words, limit, before, all)));
+        return answer(
+                call,
+                PAGE_BYTES,
+                SessionQuery.search(words, query.limit(10), query.position("before"), query.allBranches()));
     }
 
-    Reply checkpoints(Call call) {
-        String id = call.sessionId();
-        Long after = call.query().position("after");
-        int limit = call.query().limit(20);
-        boolean descending = call.query().descending();
-        return Reply.ok(read(id, state -> state.checkpoints(id, after, limit, descending)));
+    CompletableFuture<Reply> checkpoints(Call call) {
+        Query query = call.query();
+        return answer(
+                call,
+                PAGE_BYTES,
+                SessionQuery.checkpoints(query.position("after"), query.limit(20), query.descending()));
     }
 
     Reply session(Call call) {
         String id = call.sessionId();
         SessionReader.Overview overview = read(id, state -> state.overview(id));
-        return Reply.ok(ContextReplies.row(overview.state())
-                .withObject("")
+        return Reply.ok(overview.state()
+                .asRow()
                 .put("incarnation", overview.incarnation())
                 .put("trigger_tokens", overview.triggerTokens())
                 .put("emergency_tokens", overview.emergencyTokens()));
@@ -133,8 +133,19 @@ final class SessionReads {
         return Reply.ok(read(id, state -> state.breakdown(id)));
     }
 
+    /** Answers a query once there is room for the {@code bytes} that building its answer takes. */
+    private static CompletableFuture<Reply> answer(Call call, long bytes, SessionQuery<?> query) {
+        return call.ticket()
+                .awaitRoom(call.sessionId(), bytes)
+                .thenCompose(room -> call.sessions().here().read(call.sessionId(), query))
+                .thenApply(found -> Reply.ok(found.orElseThrow(SessionReads::notFound)));
+    }
+
     private <T> T read(String id, Function<SessionReader, Optional<T>> query) {
-        return sessions.read(id, query)
-                .orElseThrow(() -> new Refusal(Refusal.Code.SESSION_NOT_FOUND, "the session does not exist"));
+        return sessions.read(id, query).orElseThrow(SessionReads::notFound);
+    }
+
+    private static Refusal notFound() {
+        return new Refusal(Refusal.Code.SESSION_NOT_FOUND, "the session does not exist");
     }
 }

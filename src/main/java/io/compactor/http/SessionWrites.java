@@ -11,7 +11,6 @@ import io.compactor.session.Sessions;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Sends events to this instance's sessions, and answers once their outcome is committed. */
@@ -47,16 +46,12 @@ final class SessionWrites {
         return applied.thenComposeAsync(
                 receipt -> {
                     call.ticket().releaseBytes();
-                    Refusal refusal = receipt.refusal();
-                    if (refusal != null) {
-                        throw refusal;
-                    }
+
                     if (receipt.outcome() == Receipt.Outcome.DELETED) {
                         return CompletableFuture.completedFuture(ContextReplies.deleted(receipt, id));
                     }
                     return settle
-                            ? settled(id, deadline)
-                                    .exceptionally(cut -> false)
+                            ? settled(call, deadline)
                                     .thenComposeAsync(done -> answerInTurn(call, receipt, withItems), threads)
                             : answerInTurn(call, receipt, withItems);
                 },
@@ -64,32 +59,24 @@ final class SessionWrites {
     }
 
     CompletableFuture<Reply> delete(Call call) {
-        return submit(call, null).thenApply(receipt -> {
-            Refusal refusal = receipt.refusal();
-            if (refusal != null && refusal.code() != Refusal.Code.SESSION_NOT_FOUND) {
-                throw refusal;
-            }
-            return Reply.NO_CONTENT;
-        });
+        return submit(call, null)
+                .thenApply(receipt -> Reply.NO_CONTENT)
+                .exceptionallyCompose(failure -> Futures.causeOf(failure) instanceof Refusal refusal
+                                && refusal.code() == Refusal.Code.SESSION_NOT_FOUND
+                        ? CompletableFuture.completedFuture(Reply.NO_CONTENT)
+                        : CompletableFuture.failedFuture(failure));
     }
 
     private CompletableFuture<Receipt> submit(Call call, byte @Nullable [] event) {
-        return admission
-                .untilGraceEnds(sessions.submit(call.sessionId(), event, call.traceparent(), longestWait(call)))
-                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
-                        Futures.causeOf(failure) instanceof TimeoutException
-                                ? ApiError.outcomeUnknown("the event was sent, but has not been seen applied")
-                                : failure));
+        return admission.untilGraceEnds(call.sessions().here().submit(call.sessionId(), event, longestWait(call)));
     }
 
-    /** May fail, but never throws: the event is applied by now, and its answer is owed however the wait ends. */
-    private CompletableFuture<Boolean> settled(String id, long deadline) {
-        try {
-            Duration left = Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
-            return admission.untilStop(sessions.await(id, state -> state.settled(id), left));
-        } catch (Sessions.Unavailable moved) {
-            return CompletableFuture.failedFuture(moved);
-        }
+    /** Never fails: the event is applied by now, and must be answered however the wait ends. */
+    private CompletableFuture<Boolean> settled(Call call, long deadline) {
+        Duration left = Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
+        return admission
+                .untilStop(call.sessions().here().settled(call.sessionId(), left))
+                .exceptionally(cut -> false);
     }
 
     /** The event is stored by now, and no failure may suggest otherwise. */

@@ -1,5 +1,7 @@
 package io.compactor.provider;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.compactor.provider.dialect.Answer;
@@ -10,10 +12,8 @@ import io.compactor.transcript.Json;
 import io.compactor.transcript.Usage;
 import java.io.IOException;
 import java.net.http.HttpResponse;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** What one call gave and what it cost. A call can fail and still be billed. */
 record BilledAnswer(Answer answer, Usage usage) {
@@ -48,21 +48,13 @@ record BilledAnswer(Answer answer, Usage usage) {
     }
 
     private static List<JsonNode> events(String stream) {
-        List<JsonNode> events = new ArrayList<>();
-        StringBuilder data = new StringBuilder();
-        Stream.concat(stream.lines(), Stream.of("")).forEachOrdered(line -> {
-            if (line.startsWith("data:")) {
-                data.append(line, "data:".length(), line.length()).append('\n');
-            } else if (line.isEmpty() && !data.isEmpty()) {
-                String payload = data.toString().strip();
-                data.setLength(0);
-                if (!payload.isEmpty() && !payload.equals("[DONE]")) {
-                    // Skipping an event that is damaged could leave a hole in the summary.
-                    events.add(json(payload).orElseGet(() -> Json.object().put("type", "error")));
-                }
-            }
-        });
-        return events;
+        return new ServerSentEvents()
+                .add((stream + "\n\n").getBytes(UTF_8)).stream()
+                        .map(ServerSentEvents::dataIn)
+                        .filter(data -> !data.isEmpty() && !data.equals("[DONE]"))
+                        // Skipping an event that is damaged could leave a hole in the summary.
+                        .map(data -> json(data).orElseGet(() -> Json.object().put("type", "error")))
+                        .toList();
     }
 
     private static Optional<JsonNode> json(String text) {

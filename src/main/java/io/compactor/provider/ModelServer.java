@@ -41,14 +41,7 @@ final class ModelServer {
         this.dialect = dialect;
         this.keys = keys;
         this.threads = threads;
-        this.client = HttpClient.newBuilder()
-                // Offered an upgrade to HTTP/2, vLLM's server drops the request's body.
-                .version(HttpClient.Version.HTTP_1_1)
-                // A redirect would take the key and the transcript to an address that nobody configured.
-                .followRedirects(HttpClient.Redirect.NEVER)
-                .connectTimeout(CONNECT_TIMEOUT)
-                .executor(threads)
-                .build();
+        this.client = HttpClients.builder(CONNECT_TIMEOUT).executor(threads).build();
     }
 
     /** Never completes exceptionally. {@code deadline}, by {@link System#nanoTime}, covers reading the body too. */

@@ -2,11 +2,11 @@ package io.compactor.records;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.transcript.Format;
+import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
-import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -103,9 +103,14 @@ public record Context(
                 href);
     }
 
+    /** This context as a list shows it, with no keys for the items. */
+    @Internal
+    public ObjectNode asRow() {
+        return Json.MAPPER.<ObjectNode>valueToTree(this).without(List.of("items", "seqs"));
+    }
+
     /** This context as a pointer to itself in the HTTP API. */
     public Context asLink() {
-        String id = URLEncoder.encode(sessionId, StandardCharsets.UTF_8).replace("+", "%20");
         return new Context(
                 schemaVersion,
                 sessionId,
@@ -129,6 +134,6 @@ public record Context(
                 null,
                 null,
                 null,
-                "/v1/sessions/" + id + "/context");
+                Urls.ofSession(sessionId) + "/context");
     }
 }

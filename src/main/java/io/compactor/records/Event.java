@@ -1,8 +1,10 @@
 package io.compactor.records;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.transcript.Format;
+import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Usage;
 import java.util.List;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param instructions of a {@code compact}
  * @param seqs of a {@code pin} or {@code unpin}
  * @param to the target of a {@code rewind}
+ * @param json the whole event as it was read or built, so that nobody writes it again
  */
 public record Event(
         Type type,
@@ -39,7 +42,8 @@ public record Event(
         List<Long> seqs,
         long to,
         boolean summarize,
-        @Internal @Nullable JsonNode usageAsSent) {
+        @Internal @Nullable JsonNode usageAsSent,
+        @Internal @Nullable RawJson json) {
     public Event(
             Type type,
             @Nullable String eventId,
@@ -82,6 +86,7 @@ public record Event(
                 seqs,
                 to,
                 summarize,
+                null,
                 null);
     }
 
@@ -98,5 +103,56 @@ public record Event(
     /** Whether it may bring a session into being. */
     public boolean creates() {
         return create && type != Type.DELETE && (!items.isEmpty() || system != null || tools != null || policy != null);
+    }
+
+    @Internal
+    public static Builder builder(Type type) {
+        return new Builder().field("type", type);
+    }
+
+    /** Collects an event's fields under their names in JSON. Items keep their bytes. */
+    @Internal
+    public static final class Builder {
+        private final ObjectNode fields = Json.object();
+        private List<RawJson> items = List.of();
+
+        private Builder() {}
+
+        /** Sets any field but {@code items}. A null value leaves the field out. */
+        public Builder field(String name, @Nullable Object value) {
+            if (value == null) {
+                fields.remove(name);
+            } else {
+                fields.set(name, value instanceof RawJson raw ? raw.tree() : Json.MAPPER.valueToTree(value));
+            }
+            return this;
+        }
+
+        public Builder eventId(String id) {
+            return field("event_id", id);
+        }
+
+        public Builder format(Format format) {
+            return field("format", format);
+        }
+
+        public Builder policy(JsonNode changes) {
+            return field("policy", changes);
+        }
+
+        public Builder items(List<RawJson> appended) {
+            items = List.copyOf(appended);
+            return this;
+        }
+
+        /** Throws {@link Refusal} for a field that is wrong. The session checks the limits. */
+        public Event build() {
+            ObjectNode event = Json.object().setAll(fields);
+            if (!items.isEmpty()) {
+                items.forEach(event.putArray("items")::addPOJO);
+            }
+            List<JsonNode> trees = items.stream().map(RawJson::tree).toList();
+            return EventReader.bind(fields.path("session_id").asText(), event, items, trees, RawJson.of(event));
+        }
     }
 }

@@ -68,7 +68,7 @@ public final class EventReader {
     /** Reads the event of a session; a null value is a {@code delete}. Throws {@link Refusal}. */
     public Event read(String sessionId, byte @Nullable [] value) {
         if (value == null) {
-            return bind(sessionId, Json.object().put("type", "delete"), List.of(), List.of());
+            return Event.builder(Event.Type.DELETE).build();
         }
         checkSize(value.length);
         byte[] json = json(value);
@@ -98,7 +98,7 @@ public final class EventReader {
         } catch (IOException | NumberFormatException e) {
             throw unreadable(e);
         }
-        return bind(sessionId, fields, items, trees);
+        return bind(sessionId, fields, items, trees, new RawJson(json));
     }
 
     /** The id of an event that was refused, if it can be found. */
@@ -154,7 +154,7 @@ public final class EventReader {
         return new Refusal(INVALID_JSON, "the JSON " + what + where);
     }
 
-    private static Event bind(String sessionId, ObjectNode object, List<RawJson> items, List<JsonNode> trees) {
+    static Event bind(String sessionId, ObjectNode object, List<RawJson> items, List<JsonNode> trees, RawJson json) {
         Fields in = new Fields(object, INVALID_FIELD);
         if (in.whole("schema_version", 1, Long.MAX_VALUE).orElse(1L) > SCHEMA_VERSION) {
             throw in.wrong("schema_version", SCHEMA_VERSION + "; this service is older than the event");
@@ -200,7 +200,8 @@ public final class EventReader {
                 type == Event.Type.PIN || type == Event.Type.UNPIN ? seqs(in) : List.of(),
                 in.whole("to", 0, Long.MAX_VALUE).orElse(0L),
                 in.flag("summarize").orElse(false),
-                in.value("usage").orElse(null));
+                in.value("usage").orElse(null),
+                json);
     }
 
     private static void check(Fields in, String name, Predicate<JsonNode> valid, String expected) {

@@ -1,5 +1,6 @@
 package io.compactor.session;
 
+import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
 import java.net.URI;
@@ -13,7 +14,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes to sessions and reads their committed state. Thread-safe. All but {@link #ownerOf} and {@link #peers} concern
+ * One instance's port to its sessions, beneath {@link SessionClient}. Thread-safe. All but {@link #ownerOf} and {@link #peers} concern
  * the sessions that this instance owns, and throw or fail with {@link Unavailable} for any other.
  */
 public interface Sessions {
@@ -49,7 +50,13 @@ public interface Sessions {
         private static final long serialVersionUID = 1;
 
         public Unavailable(String message) {
-            super(message, null, false, false);
+            this(message, null);
+        }
+
+        /** {@code cause} is what kept an instance from being reached. */
+        @Internal
+        public Unavailable(String message, @Nullable Throwable cause) {
+            super(message, cause, false, false);
         }
     }
 }

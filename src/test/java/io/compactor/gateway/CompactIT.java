@@ -10,10 +10,13 @@ import static io.compactor.gateway.Talks.request;
 import static io.compactor.gateway.Talks.say;
 import static io.compactor.gateway.Talks.turns;
 import static io.compactor.gateway.Talks.types;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.records.Urls;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.StandInReply;
 import io.compactor.testing.StandInReply.Ending;
@@ -225,6 +228,57 @@ class CompactIT {
         RED.post(session + "/events", Json.object().set("items", Json.array().add(say("assistant", " "))))
                 .response();
         assertThat(RED.post(COMPACT, next).error()).isEqualTo("400 previous_response_not_found");
+    }
+
+    @Test
+    void aSavedResponseIsItsOwnItemsAndIsErasedWithItsSession() {
+        JsonNode response = RED.post(COMPACT, request(turns(0, 2))).response();
+        String id = response.path("id").asText();
+        String session = "/v1/sessions/red%2F~gateway%2Fresponses%2F" + id;
+
+        assertThat(RED.get(session + "/items").json().findValues("item"))
+                .containsExactlyElementsOf(response.path("output"));
+        RED.post(session + "/events", json("{'type':'delete'}")).response();
+        assertThat(RED.post(COMPACT, request(turns(2, 3)).put("previous_response_id", id))
+                        .error())
+                .isEqualTo("400 previous_response_not_found");
+    }
+
+    @Test
+    void anItemThatIsLargerThanAnEventIsSavedWhole() {
+        String text = "é" + "=".repeat(2 * Rig.EVENT_BYTES) + "😀";
+        String id = RED.post(COMPACT, request(say("user", text)))
+                .response()
+                .path("id")
+                .asText();
+
+        RED.post(CREATE, request(say("user", "go on")).put("previous_response_id", id))
+                .response();
+
+        assertThat(Rig.UPSTREAM.last().body().at("/input/0/content/0/text").asText())
+                .isEqualTo(text);
+    }
+
+    @Test
+    void whatTheFirstReleaseSavedCanBeContinuedUntilItIsChanged() {
+        String id = SavedResponses.newId();
+        String name = "red/~gateway/responses/" + id;
+        String events = Urls.ofSession(name) + "/events";
+        String saved = "{\"output\":[" + say("user", "saved long ago") + "]}";
+        String text = Ids.hash(List.of(name.getBytes(UTF_8), saved.getBytes(UTF_8))) + saved;
+        for (String part : List.of(text.substring(0, 60), text.substring(60))) {
+            ObjectNode event =
+                    Json.object().put("event_id", "part-" + text.indexOf(part)).put("format", "responses");
+            event.putArray("items").addObject().put("role", "assistant").put("content", part);
+            RED.post(events, event).response();
+        }
+        JsonNode next = request(say("user", "go on")).put("previous_response_id", id);
+
+        RED.post(CREATE, next).response();
+        assertThat(Rig.UPSTREAM.last().body().path("input"))
+                .containsExactly(say("user", "saved long ago"), say("user", "go on"));
+        RED.post(events, json("{'items':[{'role':'assistant','content':' '}]}")).response();
+        assertThat(RED.post(CREATE, next).error()).isEqualTo("400 previous_response_not_found");
     }
 
     @Test

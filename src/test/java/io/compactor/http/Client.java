@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.client.ClusterSessions;
 import io.compactor.testing.TestHttp;
 import io.compactor.transcript.Json;
 import java.io.IOException;
@@ -98,7 +99,7 @@ record Client(URI base, Map<String, String> headers) {
                     Map<String, String> received = new HashMap<>();
                     response.headers().map().forEach((name, values) -> received.put(name, values.get(0)));
                     Answer answer = new Answer(response.statusCode(), response.body(), received);
-                    if (!headers.containsKey(Call.FORWARDED)) {
+                    if (!headers.containsKey(ClusterSessions.FORWARDED)) {
                         Schemas.assertPublished(method, response.uri().getRawPath(), answer);
                     }
                     return answer;

@@ -34,9 +34,9 @@ import java.util.stream.IntStream;
  * The real state machine over memory, as instances that own one partition each. A session whose id ends in a digit
  * lives on the instance of that number, and any other on instance 0.
  */
-final class MemoryCluster {
-    final List<Instance> instances;
-    final List<Command.Submit> sent = new CopyOnWriteArrayList<>();
+public final class MemoryCluster {
+    public final List<Instance> instances;
+    public final List<Command.Submit> sent = new CopyOnWriteArrayList<>();
 
     private final List<CompactionRequest> requests = new ArrayList<>();
     private final List<Runnable> waits = new ArrayList<>();
@@ -48,7 +48,7 @@ final class MemoryCluster {
     }
 
     /** From now on events are sent, but not applied. */
-    synchronized void stall() {
+    public synchronized void stall() {
         stalled = true;
     }
 
@@ -59,15 +59,15 @@ final class MemoryCluster {
     }
 
     /** What the pipeline does at a write's timeout. */
-    synchronized void timeOutWrites() {
+    public synchronized void timeOutWrites() {
         held.keySet().forEach(receipt -> receipt.completeExceptionally(new TimeoutException()));
     }
 
-    synchronized int waiting() {
+    public synchronized int waiting() {
         return waits.size() + held.size();
     }
 
-    synchronized void answerRequests(String summary) {
+    public synchronized void answerRequests(String summary) {
         List<CompactionRequest> open = List.copyOf(requests);
         requests.clear();
         for (CompactionRequest request : open) {
@@ -81,15 +81,15 @@ final class MemoryCluster {
         return instances.get(last >= 0 && last < instances.size() ? last : 0);
     }
 
-    final class Instance implements Sessions {
+    public final class Instance implements Sessions {
         private final int number;
         private final MemoryStore store = new MemoryStore();
         private final SessionMachine machine = new SessionMachine(store, SessionSettings.DEFAULT);
         private final SessionReader reader = new SessionReader(store);
 
-        volatile URI address;
+        public volatile URI address;
         /** Its partition is being restored. */
-        volatile boolean restoring;
+        public volatile boolean restoring;
         /** It has given its partition up, and believes that instance 0 has it. */
         volatile boolean gaveUp;
 

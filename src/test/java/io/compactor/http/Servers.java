@@ -9,18 +9,18 @@ import java.util.List;
 import java.util.Map;
 
 /** One real HTTP server, on a free port of loopback, for each instance of a {@link MemoryCluster}. */
-final class Servers implements AutoCloseable {
+public final class Servers implements AutoCloseable {
     static final Limits LIMITS = new Limits(1 << 20, 100_000, 100, 32);
     static final Health HEALTHY = new Health(() -> true, () -> true);
 
-    final MemoryCluster cluster;
+    public final MemoryCluster cluster;
     final List<HttpApi> apis = new ArrayList<>();
 
-    Servers(int size) {
+    public Servers(int size) {
         this(size, HttpSettings.DEFAULT, Map.of(), List.of());
     }
 
-    Servers(int size, HttpSettings settings, Map<String, String> environment, List<Route> routes) {
+    public Servers(int size, HttpSettings settings, Map<String, String> environment, List<Route> routes) {
         cluster = new MemoryCluster(size);
         HttpSettings local = settings.withHost("127.0.0.1").withPort(0);
         for (MemoryCluster.Instance instance : cluster.instances) {
@@ -30,7 +30,7 @@ final class Servers implements AutoCloseable {
         }
     }
 
-    static PrometheusMeterRegistry registry() {
+    public static PrometheusMeterRegistry registry() {
         return new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     }
 

@@ -4,6 +4,7 @@ import static io.compactor.http.Client.HELLO;
 import static io.compactor.http.Client.path;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.compactor.client.ClusterSessions;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -128,7 +129,7 @@ class TenantsTest {
     /** Each instance, called directly and in the guise of a peer. */
     private Stream<Client> everyWayIn() {
         return Stream.of(servers.client(0), servers.client(1))
-                .flatMap(entry -> Stream.of(entry, entry.with(Call.FORWARDED, "1")));
+                .flatMap(entry -> Stream.of(entry, entry.with(ClusterSessions.FORWARDED, "1")));
     }
 
     private static Client.Answer call(Client client, Endpoint endpoint, String id) {

@@ -1,5 +1,7 @@
 package io.compactor.logs.play;
 
+import io.compactor.client.OwnedSessions;
+import io.compactor.concurrent.Futures;
 import io.compactor.logs.LogException;
 import io.compactor.logs.Recording;
 import io.compactor.logs.Step;
@@ -8,10 +10,13 @@ import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
 import io.compactor.records.Failure;
 import io.compactor.records.Refusal;
-import io.compactor.session.LocalSession;
+import io.compactor.session.MemorySessions;
 import io.compactor.session.Output;
+import io.compactor.session.SessionClient;
+import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionSettings;
 import io.compactor.summary.Summarizer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -30,14 +35,16 @@ public final class LocalPlayer {
     private static final long LONGEST_ASKED_WAIT_MILLIS = 60_000;
 
     private final String sessionId;
-    private final LocalSession session;
+    private final MemorySessions memory;
+    private final SessionClient client;
     private final Summarizer summarizer;
     private long limit;
     private long now;
 
     public LocalPlayer(String sessionId, SessionSettings settings, Summarizer summarizer) {
         this.sessionId = sessionId;
-        this.session = new LocalSession(sessionId, settings);
+        this.memory = new MemorySessions(settings, () -> now);
+        this.client = new OwnedSessions(memory, null);
         this.summarizer = summarizer;
         this.limit = settings.defaults().limit();
     }
@@ -53,29 +60,35 @@ public final class LocalPlayer {
     public void submit(Step step, byte[] event) {
         now = Math.max(now, step.timeMillis());
         try {
-            session.submit(event, now);
+            Futures.join(client.submit(sessionId, event, Duration.ZERO));
         } catch (Refusal refusal) {
             throw new LogException(step.line(), "the event is refused: " + refusal.reason());
         }
         // A request that `max_calls_per_hour` held back goes out when the log's clock reaches it.
-        if (session.nextDue().orElse(Long.MAX_VALUE) <= now) {
-            session.tick(now);
+        if (memory.nextDue(sessionId).orElse(Long.MAX_VALUE) <= now) {
+            memory.tick();
         }
         settle(step);
-        limit = session.reader().state(sessionId).map(Context::limit).orElse(limit);
+        limit = state().map(Context::limit).orElse(limit);
     }
 
     public Optional<Context> context() {
-        return session.reader().context(sessionId, null);
+        return Futures.join(client.read(sessionId, SessionQuery.context(null)));
+    }
+
+    private Optional<Context> state() {
+        return Futures.join(client.read(sessionId, SessionQuery.state()));
     }
 
     private void settle(Step step) {
         int failures = 0;
         int overflows = 0;
-        for (Optional<CompactionRequest> next = session.takeRequest(); next.isPresent(); next = session.takeRequest()) {
+        for (Optional<CompactionRequest> next = memory.takeRequest(sessionId);
+                next.isPresent();
+                next = memory.takeRequest(sessionId)) {
             CompactionRequest request = next.get();
             CompactionResult result = summarizer.summarize(request).join();
-            List<Output> outputs = session.answer(result, now);
+            List<Output> outputs = memory.answer(sessionId, result);
             if (outputs.contains(new Output.Judged(Output.Verdict.APPLIED))) {
                 failures = 0;
                 overflows = 0;
@@ -101,7 +114,7 @@ public final class LocalPlayer {
     }
 
     private Failure unusableAnswer() {
-        Context.Problem problem = session.state().problem();
+        Context.Problem problem = state().map(Context::problem).orElse(null);
         return Failure.of(Failure.Type.TOO_LONG, problem == null ? "its summary is unusable" : problem.message());
     }
 
@@ -111,18 +124,27 @@ public final class LocalPlayer {
     }
 
     private void retry(Failure failure) {
-        OptionalLong due = session.nextDue();
+        OptionalLong due = memory.nextDue(sessionId);
         if (due.isEmpty()) {
             return;
         }
         if (failure.type().remedy() == Failure.Remedy.BACK_OFF) {
             Long asked = failure.retryAfterMs();
-            Pause.of(
+            pause(
                     asked != null
                             ? Math.min(asked, LONGEST_ASKED_WAIT_MILLIS)
                             : Math.min(due.getAsLong() - now, LONGEST_OWN_WAIT_MILLIS));
         }
         now = Math.max(now, due.getAsLong());
-        session.tick(now);
+        memory.tick();
+    }
+
+    private static void pause(long millis) {
+        try {
+            Thread.sleep(Math.max(0, millis));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new LogException("the play was interrupted");
+        }
     }
 }

@@ -1,5 +1,6 @@
 package io.compactor.logs.play;
 
+import io.compactor.client.OwnedSessions;
 import io.compactor.concurrent.Futures;
 import io.compactor.logs.LogException;
 import io.compactor.logs.Recording;
@@ -7,20 +8,21 @@ import io.compactor.logs.Step;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
 import io.compactor.records.Refusal;
+import io.compactor.session.SessionClient;
+import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
 /** Plays one recording through a running service as an agent would: append, get the context, go on. One thread. */
 public final class PipelinePlayer {
     private static final Duration EVENT_TIMEOUT = Duration.ofMinutes(2);
-    private static final long UNAVAILABLE_PAUSE_MILLIS = 100;
+    private static final Duration UNAVAILABLE_PAUSE = Duration.ofMillis(100);
     private static final int CHECKPOINT_PAGE = 100;
     private static final String SUMMARIZER_FAILED = "summarizer_failed";
 
@@ -59,7 +61,7 @@ public final class PipelinePlayer {
             }
             settle();
             countCompactions();
-            patiently(() -> sessions.get().read(sessionId, reader -> reader.state(sessionId)))
+            read(SessionQuery.state())
                     .flatMap(PipelinePlayer::summarizerFailure)
                     .ifPresent(errors::add);
         } catch (LogException e) {
@@ -83,18 +85,15 @@ public final class PipelinePlayer {
         }
         byte[] event = step.eventFor(limit);
         long start = System.nanoTime();
-        Refusal refusal = patiently(() -> sessions.get()
-                        .submit(sessionId, event, null, EVENT_TIMEOUT)
-                        .join())
-                .refusal();
-        if (refusal != null) {
+        try {
+            patiently(() -> client().submit(sessionId, event, EVENT_TIMEOUT));
+        } catch (Refusal refusal) {
             throw new LogException(step.line(), "the event is refused: " + refusal.reason());
         }
         if (pace.settles()) {
             settle();
         }
-        Optional<Context> context =
-                patiently(() -> sessions.get().read(sessionId, reader -> reader.context(sessionId, null)));
+        Optional<Context> context = read(SessionQuery.context(null));
         waited = waited.plusNanos(System.nanoTime() - start);
         context.ifPresent(found -> observe(step, found));
     }
@@ -109,9 +108,7 @@ public final class PipelinePlayer {
 
     /** A summarizer that fails is retried for ever, so its first failure ends the wait. */
     private void settle() {
-        if (!patiently(() -> sessions.get()
-                .await(sessionId, this::isSettledOrFailing, pace.patience())
-                .join())) {
+        if (!patiently(() -> sessions.get().await(sessionId, this::isSettledOrFailing, pace.patience()))) {
             throw new LogException("no summary came within " + pace.patience().toSeconds() + " seconds");
         }
     }
@@ -133,9 +130,8 @@ public final class PipelinePlayer {
         Compactions counter = new Compactions();
         long generation = 0;
         for (boolean more = true; more; ) {
-            long after = generation;
-            Page<Context.Checkpoint> page = patiently(() -> sessions.get()
-                            .read(sessionId, reader -> reader.checkpoints(sessionId, after, CHECKPOINT_PAGE, false)))
+
+            Page<Context.Checkpoint> page = read(SessionQuery.checkpoints(generation, CHECKPOINT_PAGE, false))
                     .orElse(new Page<>(List.of(), false));
             for (Context.Checkpoint checkpoint : page.data()) {
                 counter.add(checkpoint);
@@ -146,23 +142,21 @@ public final class PipelinePlayer {
         compactions += counter.count();
     }
 
+    private SessionClient client() {
+        return new OwnedSessions(sessions.get(), null);
+    }
+
+    private <T> Optional<T> read(SessionQuery<T> query) {
+        return patiently(() -> client().read(sessionId, query));
+    }
+
     /** Asks again while the session's partition is moving; nothing was sent then. */
-    private static <T> T patiently(Supplier<T> call) {
-        long deadline = System.nanoTime() + EVENT_TIMEOUT.toNanos();
-        while (true) {
-            try {
-                return call.get();
-            } catch (Sessions.Unavailable | CompletionException e) {
-                Throwable cause = Futures.causeOf(e);
-                if (!(cause instanceof Sessions.Unavailable) && !(cause instanceof TimeoutException)) {
-                    throw e;
-                }
-                if (cause instanceof TimeoutException || System.nanoTime() - deadline > 0) {
-                    throw new LogException(
-                            "the pipeline did not answer within " + EVENT_TIMEOUT.toSeconds() + " seconds");
-                }
-                Pause.of(UNAVAILABLE_PAUSE_MILLIS);
-            }
+    private static <T> T patiently(Supplier<CompletableFuture<T>> call) {
+        try {
+            return Futures.join(
+                    Futures.retrying(call, Sessions.Unavailable.class::isInstance, UNAVAILABLE_PAUSE, EVENT_TIMEOUT));
+        } catch (Sessions.Unavailable | SessionClient.OutcomeUnknown e) {
+            throw new LogException("the pipeline did not answer within " + EVENT_TIMEOUT.toSeconds() + " seconds");
         }
     }
 }

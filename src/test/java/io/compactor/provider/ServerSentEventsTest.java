@@ -1,4 +1,4 @@
-package io.compactor.gateway;
+package io.compactor.provider;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,7 +10,7 @@ import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class FramesTest {
+class ServerSentEventsTest {
     @ParameterizedTest
     @ValueSource(strings = {"\n", "\r\n", "\r"})
     void framesAreFoundWhereverTheChunksEnd(String lineEnd) {
@@ -18,12 +18,12 @@ class FramesTest {
                 .replace("\n", lineEnd)
                 .getBytes(UTF_8);
         for (int cut = 0; cut <= stream.length; cut++) {
-            Frames frames = new Frames();
+            ServerSentEvents frames = new ServerSentEvents();
             List<byte[]> found = new ArrayList<>(frames.add(Arrays.copyOfRange(stream, 0, cut)));
             found.addAll(frames.add(Arrays.copyOfRange(stream, cut, stream.length)));
 
             assertThat(found.stream()
-                            .flatMap(frame -> Frames.eventIn(frame).stream())
+                            .flatMap(frame -> ServerSentEvents.eventIn(frame).stream())
                             .map(event -> event.path("n").asText()))
                     .containsExactly("é", "b");
             ByteArrayOutputStream all = new ByteArrayOutputStream();

@@ -1,8 +1,9 @@
-package io.compactor.gateway;
+package io.compactor.provider;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
@@ -11,13 +12,14 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Divides the bytes of a server-sent event stream into frames, wherever its chunks and however its lines end. */
-final class Frames {
+@Internal
+public final class ServerSentEvents {
     private ByteArrayOutputStream frame = new ByteArrayOutputStream();
     private boolean lineIsEmpty = true;
     private boolean afterReturn;
 
     /** The frames that {@code chunk} completes, each with the empty line that ends it. */
-    List<byte[]> add(byte[] chunk) {
+    public List<byte[]> add(byte[] chunk) {
         List<byte[]> frames = new ArrayList<>();
         int start = 0;
         for (int i = 0; i < chunk.length; i++) {
@@ -41,21 +43,27 @@ final class Frames {
     }
 
     /** The bytes of a frame that has not ended. */
-    byte[] unfinished() {
+    public byte[] unfinished() {
         return frame.toByteArray();
     }
 
-    int unfinishedBytes() {
+    public int unfinishedBytes() {
         return frame.size();
     }
 
     /** The JSON object in a frame's data lines, if they hold one. */
-    static Optional<ObjectNode> eventIn(byte[] frame) {
-        return Json.objectIn(new String(frame, UTF_8)
+    public static Optional<ObjectNode> eventIn(byte[] frame) {
+        return Json.objectIn(dataIn(frame));
+    }
+
+    /** The text of a frame's data lines. */
+    public static String dataIn(byte[] frame) {
+        return new String(frame, UTF_8)
                 .replace("\uFEFF" + "data:", "data:")
                 .lines()
                 .filter(line -> line.startsWith("data:"))
                 .map(line -> line.substring("data:".length()))
-                .collect(Collectors.joining("\n")));
+                .collect(Collectors.joining("\n"))
+                .strip();
     }
 }
