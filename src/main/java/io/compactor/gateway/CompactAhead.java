@@ -5,8 +5,8 @@ import io.compactor.records.Context;
 import io.compactor.records.Event;
 import io.compactor.records.Refusal;
 import io.compactor.records.Source;
-import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
+import io.compactor.session.rounds.ListCompaction;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
@@ -69,8 +69,8 @@ final class CompactAhead implements AutoCloseable {
     void consider(Conversation conversation) {
         background.execute(() -> {
             try {
-                DirectCompaction direct = conversation.directCompaction(settings);
-                prefix(conversation, direct).ifPresent(prefix -> start(conversation, prefix, direct.summaryTokens()));
+                ListCompaction list = conversation.compaction(settings);
+                prefix(conversation, list).ifPresent(prefix -> start(conversation, prefix, list.summaryTokens()));
             } catch (Refusal | OpenAiError e) {
                 metrics.ahead("failed");
                 LOG.debug("A summary could not be started ahead: {}", e.getMessage());
@@ -79,19 +79,19 @@ final class CompactAhead implements AutoCloseable {
     }
 
     /** The window from a summary that is ready, if the conversation still starts with what that covers. */
-    Optional<DirectCompaction.Result> find(Conversation conversation, DirectCompaction direct) {
-        Optional<DirectCompaction.Result> found = prefix(conversation, direct)
-                .flatMap(prefix -> summary(conversation, prefix).map(text -> direct.resultWith(prefix.count(), text)))
+    Optional<ListCompaction.Result> find(Conversation conversation, ListCompaction list) {
+        Optional<ListCompaction.Result> found = prefix(conversation, list)
+                .flatMap(prefix -> summary(conversation, prefix).map(text -> list.resultWith(prefix.count(), text)))
                 .filter(result -> result.tokens() < conversation.threshold() * START_PERCENT / 100);
         metrics.ahead(found.isPresent() ? "used" : "missed");
         return found;
     }
 
-    private Optional<Prefix> prefix(Conversation conversation, DirectCompaction direct) {
+    private Optional<Prefix> prefix(Conversation conversation, ListCompaction list) {
         long threshold = Math.min(Integer.MAX_VALUE, conversation.threshold());
         String summarizer = conversation.summarizer(settings);
         SummarizerProfile profile = settings.summarizers().get(summarizer);
-        int count = direct.firstCutAt(threshold * START_PERCENT / 100);
+        int count = list.firstCutAt(threshold * START_PERCENT / 100);
         // The built-in summarizers make nobody wait, and the provider-side kinds write no text in the pipeline.
         if (count == 0
                 || profile == null

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.Named;
 import io.compactor.session.CheckpointMessage;
-import io.compactor.session.DirectCompaction;
+import io.compactor.session.rounds.ListCompaction;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
@@ -61,7 +61,7 @@ record CompactionItem(Origin origin, String summary, String references, List<Inp
             @Nullable List<RawJson> tail) {}
 
     /** The item for a compaction of {@code items}. It carries other issuers' items along, since no summary covers them. */
-    static CompactionItem of(Origin origin, DirectCompaction.Result result, List<InputItem> items) {
+    static CompactionItem of(Origin origin, ListCompaction.Result result, List<InputItem> items) {
         Stream<InputItem> foreign = items.subList(0, result.tailStart()).stream()
                 .filter(item -> item.role() == Role.COMPACTION && !result.kept().contains(item.json()));
         // A setting counts only after a provider's compaction item.

@@ -7,8 +7,8 @@ import io.compactor.provider.Summarizers;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Refusal;
-import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
+import io.compactor.session.rounds.ListCompaction;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.Usage;
 import java.time.Duration;
@@ -51,12 +51,12 @@ final class Compactor {
     }
 
     /** Readies a conversation for {@link #all}. Throws {@link OpenAiError} if it cannot be compacted. */
-    DirectCompaction checked(Conversation conversation) {
-        DirectCompaction direct;
+    ListCompaction checked(Conversation conversation) {
+        ListCompaction list;
         try {
-            direct = conversation.directCompaction(settings);
+            list = conversation.compaction(settings);
         } catch (Refusal e) {
-            throw badInput(e.reason().replace("items[", "input[").replace("the session's format", "this API's format"));
+            throw badInput(e.reason());
         }
         if (conversation.items().stream().anyMatch(InputItem::isReference)) {
             throw badInput("An item_reference cannot be compacted; send the item itself.");
@@ -64,21 +64,20 @@ final class Compactor {
         if (conversation.items().stream().noneMatch(InputItem::isMeaningful)) {
             throw badInput("The input holds nothing to compact.");
         }
-        return direct;
+        return list;
     }
 
     /** Compacts the whole conversation, whatever its size. */
-    Compaction all(Origin origin, Conversation conversation, DirectCompaction direct, Exchange client) {
-        Optional<DirectCompaction.Result> ready =
-                origin == Origin.TRIGGER ? ready(conversation, direct) : Optional.empty();
-        direct.planAll();
-        return compact(origin, conversation, direct, ready, client);
+    Compaction all(Origin origin, Conversation conversation, ListCompaction list, Exchange client) {
+        Optional<ListCompaction.Result> ready = origin == Origin.TRIGGER ? ready(conversation, list) : Optional.empty();
+        list.planAll();
+        return compact(origin, conversation, list, ready, client);
     }
 
     /** Readies a conversation for {@link #aboveThreshold}; empty if it is malformed. */
-    Optional<DirectCompaction> readable(Conversation conversation) {
+    Optional<ListCompaction> readable(Conversation conversation) {
         try {
-            return Optional.of(conversation.directCompaction(settings));
+            return Optional.of(conversation.compaction(settings));
         } catch (Refusal | OpenAiError malformed) {
             // The upstream may accept what we cannot read, and otherwise has the better error.
             metrics.unreadable();
@@ -87,15 +86,15 @@ final class Compactor {
     }
 
     /** Compacts all but a tail, if the conversation is above its threshold and that would help. */
-    Optional<Compaction> aboveThreshold(Conversation conversation, DirectCompaction direct, Exchange client) {
-        if (direct.tokens() <= conversation.threshold()) {
+    Optional<Compaction> aboveThreshold(Conversation conversation, ListCompaction list, Exchange client) {
+        if (list.tokens() <= conversation.threshold()) {
             passing(conversation);
             return Optional.empty();
         }
-        Optional<DirectCompaction.Result> ready = ready(conversation, direct)
+        Optional<ListCompaction.Result> ready = ready(conversation, list)
                 .filter(result -> result.tailStart() < conversation.items().size());
-        return ready.isPresent() || direct.planWithTail()
-                ? Optional.of(compact(Origin.THRESHOLD, conversation, direct, ready, client))
+        return ready.isPresent() || list.planWithTail()
+                ? Optional.of(compact(Origin.THRESHOLD, conversation, list, ready, client))
                 : Optional.empty();
     }
 
@@ -106,25 +105,23 @@ final class Compactor {
         }
     }
 
-    private Optional<DirectCompaction.Result> ready(Conversation conversation, DirectCompaction direct) {
-        return ahead == null ? Optional.empty() : ahead.find(conversation, direct);
+    private Optional<ListCompaction.Result> ready(Conversation conversation, ListCompaction list) {
+        return ahead == null ? Optional.empty() : ahead.find(conversation, list);
     }
 
     private Compaction compact(
             Origin origin,
             Conversation conversation,
-            DirectCompaction direct,
-            Optional<DirectCompaction.Result> ready,
+            ListCompaction list,
+            Optional<ListCompaction.Result> ready,
             Exchange client) {
         long started = System.nanoTime();
         String outcome = "failed";
         try {
-            Usage usage = ready.isPresent() ? Usage.NONE : summarize(conversation, direct, client);
-            CompactionItem item = CompactionItem.of(origin, ready.orElseGet(direct::result), conversation.items());
+            Usage usage = ready.isPresent() ? Usage.NONE : summarize(conversation, list, client);
+            CompactionItem item = CompactionItem.of(origin, ready.orElseGet(list::result), conversation.items());
             outcome = ready.isPresent() ? "ahead" : "summarized";
             return new Compaction(item, usage);
-        } catch (DirectCompaction.Failed e) {
-            throw new OpenAiError(502, "upstream_error", null, "The summary failed: " + e.getMessage(), e.isLasting());
         } catch (Exchange.ClientLeft e) {
             outcome = "abandoned";
             throw e;
@@ -133,15 +130,18 @@ final class Compactor {
         }
     }
 
-    private Usage summarize(Conversation conversation, DirectCompaction direct, Exchange client) {
+    private Usage summarize(Conversation conversation, ListCompaction list, Exchange client) {
         String id = conversation.sessions().idOf(Ids.fresh("summaries/"));
         Usage usage = Usage.NONE;
-        for (Optional<CompactionRequest> next = direct.nextRequest(); next.isPresent(); next = direct.nextRequest()) {
+        for (Optional<CompactionRequest> next = list.nextRequest(); next.isPresent(); next = list.nextRequest()) {
             Instant started = Instant.now();
             CompactionResult result = ask(next.get(), client);
             costs.accept(costOf(result, id).withTimes(started, Instant.now()));
             usage = usage.plus(requireNonNullElse(result.usage(), Usage.NONE));
-            direct.answer(result);
+            list.answer(result).ifPresent(failed -> {
+                throw new OpenAiError(
+                        502, "upstream_error", null, "The summary failed: " + failed.reason(), failed.lasting());
+            });
         }
         return usage;
     }
@@ -161,7 +161,8 @@ final class Compactor {
                 result.usage(),
                 null,
                 null,
-                null);
+                null,
+                result.fallbackFor());
     }
 
     private CompactionResult ask(CompactionRequest request, Exchange client) {

@@ -2,10 +2,13 @@ package io.compactor.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Refusal;
-import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
+import io.compactor.session.rounds.ListCompaction;
+import io.compactor.session.state.Appender;
 import io.compactor.transcript.Format;
+import io.compactor.transcript.Item;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +30,12 @@ record Conversation(
     }
 
     /** Throws {@link OpenAiError} if there is no model, and {@link Refusal} for a malformed item. */
-    DirectCompaction directCompaction(SessionSettings settings) {
-        DirectCompaction.Terms terms = new DirectCompaction.Terms(
+    ListCompaction compaction(SessionSettings settings) {
+        ListCompaction.Terms terms = new ListCompaction.Terms(
                 Format.responses(), request.model(), summarizer(settings), threshold, request.overheadTokens());
-        return new DirectCompaction("gateway", settings, terms, InputItem.raw(items), System.currentTimeMillis());
+        List<JsonNode> trees = items.stream().map(InputItem::tree).toList();
+        List<Item> read =
+                Appender.read(terms.format(), InputItem.raw(items), trees, ResponsesRequest.INPUT, "this API's");
+        return new ListCompaction("gateway", settings, terms, read, trees, System.currentTimeMillis());
     }
 }

@@ -2,8 +2,8 @@ package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.gateway.CompactionItem.Origin;
-import io.compactor.session.DirectCompaction;
 import io.compactor.session.SessionSettings;
+import io.compactor.session.rounds.ListCompaction;
 import io.compactor.transcript.Json;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,7 +66,7 @@ record CreateRoute(
     }
 
     private void answerTrigger(Call call, Conversation conversation) {
-        DirectCompaction direct = compactor.checked(conversation);
+        ListCompaction list = compactor.checked(conversation);
         ResponsesRequest request = call.request();
         EventStream events = new EventStream(call);
         ObjectNode response = events.ownResponse();
@@ -77,7 +77,7 @@ record CreateRoute(
             call.client().keepAlive(PROGRESS_INTERVAL, () -> events.send("response.in_progress", response));
         }
         events.reportingFailure(() -> {
-            Compactor.Compaction compaction = compactor.all(Origin.TRIGGER, conversation, direct, call.client());
+            Compactor.Compaction compaction = compactor.all(Origin.TRIGGER, conversation, list, call.client());
             ObjectNode item = compaction.item().toJson();
             if (request.field("store").asBoolean(true)) {
                 saved.save(call.sessions(), response.path("id").asText(), List.of(InputItem.of(item)));
@@ -100,9 +100,9 @@ record CreateRoute(
     private Runnable forward(Call call, Conversation conversation, boolean managed, Set<String> withheld) {
         Upstream target = requireUpstream();
         EventStream events = new EventStream(call);
-        Optional<DirectCompaction> direct = managed ? compactor.readable(conversation) : Optional.empty();
+        Optional<ListCompaction> list = managed ? compactor.readable(conversation) : Optional.empty();
         // The upstream may compact what we cannot read, so then it gets the threshold.
-        if (!managed || direct.isPresent()) {
+        if (!managed || list.isPresent()) {
             withheld.add(ResponsesRequest.MANAGEMENT);
         }
         if (!managed) {
@@ -112,7 +112,7 @@ record CreateRoute(
         }
         try {
             Optional<Compactor.Compaction> compaction =
-                    direct.flatMap(read -> compactor.aboveThreshold(conversation, read, call.client()));
+                    list.flatMap(read -> compactor.aboveThreshold(conversation, read, call.client()));
             call.client().stopKeepAlive();
             List<InputItem> window = compaction
                     .map(done -> Expansion.rebuilt(List.of(), done.item()))

@@ -9,6 +9,7 @@ import io.compactor.records.Event;
 import io.compactor.records.Limits;
 import io.compactor.records.Page;
 import io.compactor.records.Refusal;
+import io.compactor.records.SessionIds;
 import io.compactor.session.SessionClient;
 import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionReader;
@@ -28,7 +29,6 @@ import java.util.function.Supplier;
  * and throws {@link OpenAiError}.
  */
 record GatewaySessions(SessionClient client, String tenant, Limits limits) {
-    private static final String RESERVED = "~gateway/";
 
     /** The room that an event needs beside its items. */
     static final int EVENT_FRAME_BYTES = 2_048;
@@ -50,7 +50,7 @@ record GatewaySessions(SessionClient client, String tenant, Limits limits) {
     }
 
     String idOf(String name) {
-        return tenant + RESERVED + name;
+        return tenant + SessionIds.RESERVED + name;
     }
 
     /** Appends items in as many events as it takes. Each event's id is {@code idPrefix} and the index of its first item. */

@@ -5,6 +5,7 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
+import io.compactor.session.store.proto.StoredWork;
 import io.compactor.transcript.Json;
 import java.net.URI;
 import java.time.Duration;
@@ -66,8 +67,8 @@ public final class MemorySessions implements Sessions {
     /** When the next attempt of a session's current request is due. */
     public synchronized OptionalLong nextDue(String id) {
         return reader.read(id, log -> {
-                    Work.Pending pending = log.header.work.pending;
-                    return pending == null ? OptionalLong.empty() : OptionalLong.of(pending.due);
+                    StoredWork work = log.header().work();
+                    return work.hasPending() ? OptionalLong.of(work.getPending().getDue()) : OptionalLong.empty();
                 })
                 .orElse(OptionalLong.empty());
     }

@@ -212,8 +212,12 @@ class CreateIT {
         MODEL.script(call -> StandInReply.error(500, "server_error", "down"));
         green.post(Rig.COMPACT, request(turns(0, 3)));
 
-        List<CompactionResult> costs = costs(2);
-        assertThat(costs).hasSize(2);
+        green.with("Compactor-Summarizer", "padded")
+                .post(Rig.COMPACT, request(turns(0, 3)))
+                .response();
+        List<CompactionResult> costs = costs(3);
+        assertThat(costs).hasSize(3);
+        assertThat(costs.get(2).fallbackFor().type()).isEqualTo(Failure.Type.UNAVAILABLE);
         assertThat(costs.get(0).summary()).isEmpty();
         assertThat(costs.get(0).model()).isEqualTo("stand-in");
         assertThat(costs.get(0).usage().inputTokens())
@@ -348,6 +352,25 @@ class CreateIT {
                         .status())
                 .isEqualTo(502);
         assertThat(RED.get("/metrics").text()).contains("compactor_gateway_ahead_total{outcome=\"used\"} 2.0");
+        assertThatTheGatewaysSessionsAreHidden();
+    }
+
+    /** There is a saved response and a summary made ahead by now. An ordinary session shows that the checks can see. */
+    private static void assertThatTheGatewaysSessionsAreHidden() {
+        RED.post("/v1/sessions/red%2Fshown/events", json("{'publish':true,'items':[{'role':'user','content':'hi'}]}"))
+                .response();
+        TestKafka.awaitRecords(
+                SERVICE.topic(Topic.WINDOWS), record -> new String(record.key(), UTF_8).equals("red/shown"), 1);
+
+        assertThat(RED.get("/v1/sessions?prefix=red%2F~gateway%2Fresponses")
+                        .json()
+                        .path("data"))
+                .isNotEmpty();
+        assertThat(RED.get("/v1/sessions").json().findValuesAsText("session_id"))
+                .contains("red/shown")
+                .noneMatch(id -> id.contains("~gateway/"));
+        assertThat(TestKafka.readAll(TestKafka.clientProperties(), SERVICE.topic(Topic.WINDOWS)))
+                .noneMatch(record -> record.value() != null && new String(record.key(), UTF_8).contains("~gateway/"));
     }
 
     private static Stream<String> lines(Socket socket) throws IOException {
