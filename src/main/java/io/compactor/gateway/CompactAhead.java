@@ -1,6 +1,9 @@
 package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.wire.Ids;
+import io.compactor.gateway.wire.InputItem;
+import io.compactor.gateway.wire.OpenAiError;
 import io.compactor.records.Context;
 import io.compactor.records.Event;
 import io.compactor.records.Refusal;

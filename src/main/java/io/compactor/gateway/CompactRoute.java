@@ -2,7 +2,13 @@ package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.gateway.wire.CompactionItem.Origin;
+import io.compactor.gateway.wire.Expansion;
+import io.compactor.gateway.wire.Ids;
+import io.compactor.gateway.wire.InputItem;
+import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.gateway.wire.ResponsesRequest;
+import io.compactor.gateway.wire.Usages;
 import io.compactor.session.SessionSettings;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Format;
@@ -20,7 +26,7 @@ record CompactRoute(
     private static final int RETAINED_TOKENS = 64_000;
     private static final String CHECKPOINT_HEADER = "Compactor-Checkpoint";
 
-    Runnable serve(Call call) {
+    Runnable serve(GatewayCall call) {
         boolean plain = wantsMessage(call);
         Conversation conversation = conversation(call);
         Compactor.Compaction compaction =
@@ -47,7 +53,7 @@ record CompactRoute(
         return Gateway.ANSWERED;
     }
 
-    private Conversation conversation(Call call) {
+    private Conversation conversation(GatewayCall call) {
         ResponsesRequest request = call.request();
         if (!request.has(ResponsesRequest.INPUT) && !request.has(ResponsesRequest.PREVIOUS)) {
             throw OpenAiError.missing(ResponsesRequest.INPUT);
@@ -59,7 +65,7 @@ record CompactRoute(
         return new Conversation(call.sessions(), request, Expansion.of(items), summarizer, threshold);
     }
 
-    private boolean wantsMessage(Call call) {
+    private boolean wantsMessage(GatewayCall call) {
         String choice = call.client().http().header(CHECKPOINT_HEADER);
         if (choice != null && !choice.equals("message") && !choice.equals("item")) {
             throw OpenAiError.invalid(

@@ -2,7 +2,12 @@ package io.compactor.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.gateway.wire.CompactionItem;
+import io.compactor.gateway.wire.CompactionItem.Origin;
+import io.compactor.gateway.wire.Ids;
+import io.compactor.gateway.wire.InputItem;
+import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.gateway.wire.ResponsesRequest;
 import io.compactor.provider.Summarizers;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;

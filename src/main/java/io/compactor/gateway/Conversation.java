@@ -3,6 +3,8 @@ package io.compactor.gateway;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.gateway.wire.InputItem;
+import io.compactor.gateway.wire.ResponsesRequest;
 import io.compactor.records.Refusal;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.rounds.ListCompaction;

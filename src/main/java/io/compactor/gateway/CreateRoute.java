@@ -1,7 +1,12 @@
 package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.gateway.wire.CompactionItem.Origin;
+import io.compactor.gateway.wire.Expansion;
+import io.compactor.gateway.wire.InputItem;
+import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.gateway.wire.ResponsesRequest;
+import io.compactor.gateway.wire.Usages;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.rounds.ListCompaction;
 import io.compactor.transcript.Json;
@@ -28,7 +33,7 @@ record CreateRoute(
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(20);
 
     /** Returns the step that is left, which may last long and so holds nothing of {@code call}'s request. */
-    Runnable serve(Call call) {
+    Runnable serve(GatewayCall call) {
         ResponsesRequest request = call.request();
         Set<String> withheld = new HashSet<>();
         List<InputItem> input = new ArrayList<>();
@@ -65,7 +70,7 @@ record CreateRoute(
         return forward(call, conversation, managed.isPresent(), withheld);
     }
 
-    private void answerTrigger(Call call, Conversation conversation) {
+    private void answerTrigger(GatewayCall call, Conversation conversation) {
         ListCompaction list = compactor.checked(conversation);
         ResponsesRequest request = call.request();
         EventStream events = new EventStream(call);
@@ -97,7 +102,7 @@ record CreateRoute(
      * The stream is not opened with a response of our own, as that of a trigger is: the response must have the
      * upstream's id, by which clients continue from it.
      */
-    private Runnable forward(Call call, Conversation conversation, boolean managed, Set<String> withheld) {
+    private Runnable forward(GatewayCall call, Conversation conversation, boolean managed, Set<String> withheld) {
         Upstream target = requireUpstream();
         EventStream events = new EventStream(call);
         Optional<ListCompaction> list = managed ? compactor.readable(conversation) : Optional.empty();

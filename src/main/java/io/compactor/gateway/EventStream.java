@@ -3,6 +3,7 @@ package io.compactor.gateway;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.wire.OpenAiError;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.time.Instant;
@@ -24,7 +25,7 @@ final class EventStream {
     private boolean open;
     private boolean ended;
 
-    EventStream(Call call) {
+    EventStream(GatewayCall call) {
         client = call.client();
         model = call.request().field("model").asText();
         parallelCalls = call.request().field("parallel_tool_calls").asBoolean(true);

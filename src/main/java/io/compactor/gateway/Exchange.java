@@ -1,5 +1,6 @@
 package io.compactor.gateway;
 
+import io.compactor.gateway.wire.OpenAiError;
 import io.javalin.http.Context;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;

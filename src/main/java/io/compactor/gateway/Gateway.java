@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.compactor.Internal;
 import io.compactor.client.ClusterSessions;
 import io.compactor.concurrent.Daemons;
+import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.gateway.wire.ResponsesRequest;
 import io.compactor.provider.ApiKey;
 import io.compactor.provider.Summarizers;
 import io.compactor.records.CompactionResult;
@@ -111,15 +113,15 @@ public final class Gateway implements AutoCloseable {
     }
 
     private CompletionStage<?> serve(
-            Context http, Caller caller, byte[] body, Runnable release, Function<Call, Runnable> route) {
+            Context http, Caller caller, byte[] body, Runnable release, Function<GatewayCall, Runnable> route) {
         Exchange client = new Exchange(http);
         SessionClient cluster =
                 new ClusterSessions(sessions, registry, http.header("Authorization"), http.header("traceparent"));
         GatewaySessions access = new GatewaySessions(cluster, caller.prefix(), limits);
         // The task lives as long as the answer streams, so it must not capture the body itself.
         AtomicReference<byte[]> unread = new AtomicReference<>(body);
-        Supplier<Call> call = () ->
-                new Call(client, caller, access, new ResponsesRequest(unread.getAndSet(new byte[0]), limits), release);
+        Supplier<GatewayCall> call = () -> new GatewayCall(
+                client, caller, access, new ResponsesRequest(unread.getAndSet(new byte[0]), limits), release);
         return CompletableFuture.runAsync(
                 () -> answer(client, () -> route.apply(call.get()).run()), threads);
     }

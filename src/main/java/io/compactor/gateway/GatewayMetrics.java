@@ -1,5 +1,6 @@
 package io.compactor.gateway;
 
+import io.compactor.gateway.wire.CompactionItem;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;

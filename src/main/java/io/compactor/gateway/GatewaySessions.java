@@ -3,6 +3,7 @@ package io.compactor.gateway;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.client.HttpSessions;
 import io.compactor.concurrent.Futures;
+import io.compactor.gateway.wire.OpenAiError;
 import io.compactor.records.Context;
 import io.compactor.records.Durations;
 import io.compactor.records.Event;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.compactor.gateway.wire.ResponsesRequest;
 import io.compactor.provider.BaseUrl;
 import java.net.URI;
 import java.time.Duration;
@@ -32,7 +33,6 @@ public record GatewaySettings(
         boolean checkpointAsMessage,
         Duration retention,
         int maxRequestBytes) {
-    static final int LEAST_THRESHOLD = 1_000;
     private static final int MOST_REQUEST_BYTES = 256 << 20;
 
     public GatewaySettings {
@@ -43,8 +43,8 @@ public record GatewaySettings(
         require(authHeader.matches("[A-Za-z0-9_-]+"), "auth_header must be the name of a header");
         require(timeout.toMillis() > 0, "timeout must be at least 1ms");
         require(
-                compactThreshold == null || compactThreshold >= LEAST_THRESHOLD,
-                "compact_threshold must be at least " + LEAST_THRESHOLD);
+                compactThreshold == null || compactThreshold >= ResponsesRequest.LEAST_THRESHOLD,
+                "compact_threshold must be at least " + ResponsesRequest.LEAST_THRESHOLD);
         require(!(compactAhead && providerCompacts), "compact_ahead and provider_compacts exclude each other");
         require(retention.toSeconds() > 0, "retention must be at least 1s");
         require(

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.wire.OpenAiError;
 import io.compactor.provider.ServerSentEvents;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Passes one answer of the upstream on to the client as it arrives. */
 record Relay(
         Exchange client,
-        Download body,
+        UpstreamBody body,
         Duration timeout,
         EventStream events,
         @Nullable Splice splice) {

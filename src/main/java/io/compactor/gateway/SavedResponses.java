@@ -2,6 +2,10 @@ package io.compactor.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.gateway.wire.Ids;
+import io.compactor.gateway.wire.InputItem;
+import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.gateway.wire.ResponsesRequest;
 import io.compactor.records.Event;
 import io.compactor.records.Limits;
 import io.compactor.session.SessionReader;

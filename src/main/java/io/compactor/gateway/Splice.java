@@ -2,6 +2,7 @@ package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.wire.Usages;
 import io.compactor.transcript.Usage;
 import java.util.Set;
 

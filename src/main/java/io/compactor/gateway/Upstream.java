@@ -2,6 +2,7 @@ package io.compactor.gateway;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.compactor.gateway.wire.OpenAiError;
 import io.compactor.provider.HttpClients;
 import io.javalin.http.Context;
 import java.net.URI;
@@ -60,9 +61,9 @@ final class Upstream {
      * Returns the step that sends {@code body} and passes the answer on. That step holds nothing else of {@code call}'s
      * request, and the body only until it is sent.
      */
-    Runnable forwarding(Call call, byte[] body, EventStream events, @Nullable Splice splice) {
+    Runnable forwarding(GatewayCall call, byte[] body, EventStream events, @Nullable Splice splice) {
         Exchange client = call.client();
-        HttpRequest request = request(client.http(), Upload.of(body, call.release()));
+        HttpRequest request = request(client.http(), ForwardedBody.of(body, call.release()));
         boolean streams = call.request().streams();
         return () -> events.reportingFailure(() -> relay(client, request, streams, events, splice));
     }
@@ -71,10 +72,10 @@ final class Upstream {
     private void relay(
             Exchange client, HttpRequest request, boolean streams, EventStream events, @Nullable Splice splice) {
         String outcome = "failed";
-        try (Download download = new Download()) {
+        try (UpstreamBody body = new UpstreamBody()) {
             HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer =
                     client.await(http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher()), settings.timeout());
-            answer.body().subscribe(download);
+            answer.body().subscribe(body);
             Map<String, List<String>> headers =
                     new LinkedHashMap<>(answer.headers().map());
             headers.keySet().removeIf(LOCAL.asMatchPredicate());
@@ -82,7 +83,7 @@ final class Upstream {
                     .firstValue("Content-Type")
                     .map(type -> type.toLowerCase(Locale.ROOT).startsWith("text/event-stream"))
                     .orElse(streams);
-            new Relay(client, download, settings.timeout(), events, splice).run(answer.statusCode(), headers, isStream);
+            new Relay(client, body, settings.timeout(), events, splice).run(answer.statusCode(), headers, isStream);
             outcome = answer.statusCode() / 100 + "xx";
         } catch (TimeoutException e) {
             throw silent();

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.compactor.http.server.Reply;
 import io.compactor.records.Context;
 import io.compactor.session.Receipt;
 import io.compactor.session.Sessions;

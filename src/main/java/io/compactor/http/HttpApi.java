@@ -1,5 +1,12 @@
 package io.compactor.http;
 
+import io.compactor.http.server.Admission;
+import io.compactor.http.server.BrowserGuard;
+import io.compactor.http.server.Gate;
+import io.compactor.http.server.HttpMetrics;
+import io.compactor.http.server.Keyring;
+import io.compactor.http.server.RequestThreads;
+import io.compactor.http.server.ServerErrors;
 import io.compactor.records.Limits;
 import io.compactor.session.Sessions;
 import io.javalin.Javalin;

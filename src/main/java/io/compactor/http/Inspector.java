@@ -1,5 +1,7 @@
 package io.compactor.http;
 
+import io.compactor.http.server.ApiError;
+import io.compactor.http.server.Reply;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;

@@ -13,7 +13,7 @@ final class PeerBody implements HttpResponse.BodySubscriber<byte[]> {
     private final CompletableFuture<Void> room;
 
     /** The body is in memory twice at its end: in pieces, and whole. */
-    PeerBody(Call call, HttpResponse.ResponseInfo head) {
+    PeerBody(ApiCall call, HttpResponse.ResponseInfo head) {
         long length = head.headers().firstValueAsLong("Content-Length").orElse(0);
         room = call.ticket().awaitRoom(call.sessionId(), 2 * length);
     }

@@ -1,5 +1,6 @@
 package io.compactor.http;
 
+import io.compactor.http.server.ApiError;
 import io.compactor.records.Refusal;
 import io.compactor.records.Urls;
 import java.time.Duration;

@@ -2,6 +2,11 @@ package io.compactor.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.http.server.Admission;
+import io.compactor.http.server.ApiError;
+import io.compactor.http.server.Gate;
+import io.compactor.http.server.Reply;
+import io.compactor.http.server.RequestBody;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Handler;
 import io.javalin.http.HandlerType;
@@ -48,7 +53,7 @@ record Routes(RoutesConfig router, Gate gate, Executor threads) {
     void add(Route route) {
         Gate.Work work = (http, caller, ticket) -> {
             http.attribute(Route.BODY_RELEASE, (Runnable) ticket::releaseBytes);
-            return Upload.of(http)
+            return RequestBody.of(http)
                     .read(route.maxBodyBytes(), "the limit of this route", ticket)
                     .thenComposeAsync(body -> route.handler().handle(http, caller, body), threads)
                     .thenApply(written -> Optional.empty());

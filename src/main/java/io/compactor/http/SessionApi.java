@@ -4,6 +4,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.compactor.client.ClusterSessions;
 import io.compactor.client.HttpSessions;
+import io.compactor.http.server.Admission;
+import io.compactor.http.server.ApiError;
+import io.compactor.http.server.Reply;
+import io.compactor.http.server.RequestBody;
 import io.compactor.records.EventReader;
 import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
@@ -49,7 +53,7 @@ final class SessionApi {
     CompletableFuture<Reply> serve(Endpoint endpoint, Context http, Caller caller, Admission.Ticket ticket) {
         ClusterSessions cluster =
                 new ClusterSessions(sessions, registry, http.header("Authorization"), http.header("traceparent"));
-        Call call = Call.of(endpoint, caller, http, cluster, ticket);
+        ApiCall call = ApiCall.of(endpoint, caller, http, cluster, ticket);
         if (!endpoint.concernsOneSession()) {
             return here(call, new byte[0]);
         }
@@ -59,12 +63,12 @@ final class SessionApi {
         if (endpoint != Endpoint.EVENTS) {
             return atOwner(call, new byte[0]);
         }
-        return Upload.of(http)
+        return RequestBody.of(http)
                 .read(maxEventBytes, "max_event_bytes", ticket)
                 .thenComposeAsync(body -> atOwner(call, body), threads);
     }
 
-    private CompletableFuture<Reply> atOwner(Call call, byte[] body) {
+    private CompletableFuture<Reply> atOwner(ApiCall call, byte[] body) {
         Optional<HttpSessions> owner = call.sessions().ownerOf(call.sessionId());
         if (owner.isEmpty()) {
             return here(call, body);
@@ -76,7 +80,7 @@ final class SessionApi {
     }
 
     /** Passes the request and its answer on byte for byte. */
-    private CompletableFuture<Reply> forward(Call call, byte[] body, HttpSessions owner) {
+    private CompletableFuture<Reply> forward(ApiCall call, byte[] body, HttpSessions owner) {
         boolean writes = call.endpoint().writes();
         Duration wait = writes || !call.query().values().isEmpty()
                 ? SessionWrites.longestWait(call)
@@ -87,7 +91,7 @@ final class SessionApi {
         return writes ? admission.untilGraceEnds(reply) : admission.untilStop(reply);
     }
 
-    private CompletableFuture<Reply> here(Call call, byte[] body) {
+    private CompletableFuture<Reply> here(ApiCall call, byte[] body) {
         return switch (call.endpoint()) {
             case EVENTS -> writes.post(call, body);
             case DELETE -> writes.delete(call);
@@ -104,7 +108,7 @@ final class SessionApi {
         };
     }
 
-    private CompletableFuture<Reply> list(Call call) {
+    private CompletableFuture<Reply> list(ApiCall call) {
         String prefix = prefixOf(call);
         String after = call.query()
                 .text("after", 0, LONGEST_ID)
@@ -119,7 +123,7 @@ final class SessionApi {
     }
 
     /** The narrower of the prefix that is asked for and the caller's own. */
-    private static String prefixOf(Call call) {
+    private static String prefixOf(ApiCall call) {
         String asked = call.query().text("prefix", 0, LONGEST_ID).orElse("");
         if (call.caller().owns(asked)) {
             return asked;
@@ -130,7 +134,7 @@ final class SessionApi {
         throw notOwned(call.caller());
     }
 
-    private static Reply tools(Call call) {
+    private static Reply tools(ApiCall call) {
         String[] names = Format.all().stream().map(Format::name).toArray(String[]::new);
         Format format = call.query().choice("format", names).map(Format::of).orElse(Format.chat());
         return Reply.ok(Json.object().put("format", format.name()).set("tools", RecallTools.definitions(format)));

@@ -1,5 +1,8 @@
 package io.compactor.http;
 
+import io.compactor.http.server.Admission;
+import io.compactor.http.server.ApiError;
+import io.compactor.http.server.Reply;
 import io.compactor.records.Refusal;
 import io.compactor.session.Passages;
 import io.compactor.session.SessionQuery;
@@ -31,7 +34,7 @@ final class SessionReads {
         this.threads = threads;
     }
 
-    CompletableFuture<Reply> context(Call call) {
+    CompletableFuture<Reply> context(ApiCall call) {
         String id = call.sessionId();
         String after = call.query().text("after", 1, LONGEST_NAME).orElse(null);
         String model = call.query().text("model", 1, LONGEST_NAME).orElse(null);
@@ -56,11 +59,11 @@ final class SessionReads {
                         threads);
     }
 
-    private CompletableFuture<Reply> context(Call call, @Nullable String model) {
+    private CompletableFuture<Reply> context(ApiCall call, @Nullable String model) {
         return answer(call, ContextReplies.bytesToBuild(sessions, call.sessionId()), SessionQuery.context(model));
     }
 
-    CompletableFuture<Reply> items(Call call) {
+    CompletableFuture<Reply> items(ApiCall call) {
         Query query = call.query();
         return answer(
                 call,
@@ -68,7 +71,7 @@ final class SessionReads {
                 SessionQuery.items(query.position("after"), query.limit(100), query.descending(), query.allBranches()));
     }
 
-    CompletableFuture<Reply> search(Call call) {
+    CompletableFuture<Reply> search(ApiCall call) {
         Query query = call.query();
         String words = query.text("q", 1, LONGEST_SEARCH)
                 .filter(text -> !text.isBlank())
@@ -79,7 +82,7 @@ final class SessionReads {
                 SessionQuery.search(words, query.limit(10), query.position("before"), query.allBranches()));
     }
 
-    CompletableFuture<Reply> checkpoints(Call call) {
+    CompletableFuture<Reply> checkpoints(ApiCall call) {
         Query query = call.query();
         return answer(
                 call,
@@ -87,7 +90,7 @@ final class SessionReads {
                 SessionQuery.checkpoints(query.position("after"), query.limit(20), query.descending()));
     }
 
-    Reply session(Call call) {
+    Reply session(ApiCall call) {
         String id = call.sessionId();
         SessionReader.Overview overview = read(id, state -> state.overview(id));
         return Reply.ok(overview.state()
@@ -97,7 +100,7 @@ final class SessionReads {
                 .put("emergency_tokens", overview.emergencyTokens()));
     }
 
-    Reply passages(Call call) {
+    Reply passages(ApiCall call) {
         String id = call.sessionId();
         Query query = call.query();
         Passages.Range range = new Passages.Range(query.position("after"), query.limit(100), query.descending());
@@ -121,20 +124,20 @@ final class SessionReads {
         return Reply.ok(read(id, state -> state.contextPassages(id, range)));
     }
 
-    Reply sizes(Call call) {
+    Reply sizes(ApiCall call) {
         String id = call.sessionId();
         Long after = call.query().position("after");
         int limit = call.query().limit(1000);
         return Reply.ok(read(id, state -> state.sizes(id, after, limit)));
     }
 
-    Reply breakdown(Call call) {
+    Reply breakdown(ApiCall call) {
         String id = call.sessionId();
         return Reply.ok(read(id, state -> state.breakdown(id)));
     }
 
     /** Answers a query once there is room for the {@code bytes} that building its answer takes. */
-    private static CompletableFuture<Reply> answer(Call call, long bytes, SessionQuery<?> query) {
+    private static CompletableFuture<Reply> answer(ApiCall call, long bytes, SessionQuery<?> query) {
         return call.ticket()
                 .awaitRoom(call.sessionId(), bytes)
                 .thenCompose(room -> call.sessions().here().read(call.sessionId(), query))

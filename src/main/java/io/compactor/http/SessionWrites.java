@@ -2,6 +2,9 @@ package io.compactor.http;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.concurrent.Futures;
+import io.compactor.http.server.Admission;
+import io.compactor.http.server.ApiError;
+import io.compactor.http.server.Reply;
 import io.compactor.records.Event;
 import io.compactor.records.EventReader;
 import io.compactor.records.Policy;
@@ -31,12 +34,12 @@ final class SessionWrites {
     }
 
     /** How long a call may wait in all. */
-    static Duration longestWait(Call call) {
+    static Duration longestWait(ApiCall call) {
         Duration timeout = call.query().timeout();
         return timeout.compareTo(SHORTEST_WAIT) < 0 ? SHORTEST_WAIT : timeout;
     }
 
-    CompletableFuture<Reply> post(Call call, byte[] body) {
+    CompletableFuture<Reply> post(ApiCall call, byte[] body) {
         boolean withItems = call.query().choice("return", "context").isPresent();
         boolean settle = call.query().waitsUntilSettled();
         long deadline = System.nanoTime() + call.query().timeout().toNanos();
@@ -58,7 +61,7 @@ final class SessionWrites {
                 threads);
     }
 
-    CompletableFuture<Reply> delete(Call call) {
+    CompletableFuture<Reply> delete(ApiCall call) {
         return submit(call, null)
                 .thenApply(receipt -> Reply.NO_CONTENT)
                 .exceptionallyCompose(failure -> Futures.causeOf(failure) instanceof Refusal refusal
@@ -67,12 +70,12 @@ final class SessionWrites {
                         : CompletableFuture.failedFuture(failure));
     }
 
-    private CompletableFuture<Receipt> submit(Call call, byte @Nullable [] event) {
+    private CompletableFuture<Receipt> submit(ApiCall call, byte @Nullable [] event) {
         return admission.untilGraceEnds(call.sessions().here().submit(call.sessionId(), event, longestWait(call)));
     }
 
     /** Never fails: the event is applied by now, and must be answered however the wait ends. */
-    private CompletableFuture<Boolean> settled(Call call, long deadline) {
+    private CompletableFuture<Boolean> settled(ApiCall call, long deadline) {
         Duration left = Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
         return admission
                 .untilStop(call.sessions().here().settled(call.sessionId(), left))
@@ -80,7 +83,7 @@ final class SessionWrites {
     }
 
     /** The event is stored by now, and no failure may suggest otherwise. */
-    private CompletableFuture<Reply> answerInTurn(Call call, Receipt receipt, boolean withItems) {
+    private CompletableFuture<Reply> answerInTurn(ApiCall call, Receipt receipt, boolean withItems) {
         return CompletableFuture.completedFuture(call.sessionId())
                 .thenApply(id -> withItems ? ContextReplies.bytesToBuild(sessions, id) : 0L)
                 .thenCompose(bytes -> call.answer(bytes, () -> answer(call.sessionId(), receipt, withItems)))
@@ -106,7 +109,7 @@ final class SessionWrites {
     }
 
     /** Null puts the summarizer back to {@code default}, and so names that one. */
-    private static void checkSummarizer(Call call, Event event) {
+    private static void checkSummarizer(ApiCall call, Event event) {
         JsonNode policy = event.policy();
         JsonNode named = policy == null ? null : policy.get("summarizer");
         if (named == null || !(named.isNull() || named.isTextual())) {

@@ -2,6 +2,7 @@ package io.compactor.http;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.compactor.Internal;
 import io.compactor.session.Caller;
 import java.util.List;
 import java.util.Objects;
@@ -49,7 +50,8 @@ public record TokenSettings(
                 summarizers);
     }
 
-    Caller caller() {
+    @Internal
+    public Caller caller() {
         return new Caller(prefix, scope.equals("write"), summarizers == null ? null : Set.copyOf(summarizers));
     }
 }

@@ -1,7 +1,4 @@
-/**
- * The HTTP session API: who may call it, how much it takes on at once, and how a request reaches the instance that
- * owns its session.
- */
+/** The HTTP session API: its routes and their answers, and the server that other packages add routes to. */
 @NullMarked
 package io.compactor.http;
 

@@ -16,6 +16,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.wire.Ids;
 import io.compactor.records.Urls;
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.StandInReply;

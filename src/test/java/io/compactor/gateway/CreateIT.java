@@ -370,7 +370,7 @@ class CreateIT {
                 .contains("red/shown")
                 .noneMatch(id -> id.contains("~gateway/"));
         assertThat(TestKafka.readAll(TestKafka.clientProperties(), SERVICE.topic(Topic.WINDOWS)))
-                .noneMatch(record -> record.value() != null && new String(record.key(), UTF_8).contains("~gateway/"));
+                .noneMatch(record -> new String(record.key(), UTF_8).contains("~gateway/"));
     }
 
     private static Stream<String> lines(Socket socket) throws IOException {

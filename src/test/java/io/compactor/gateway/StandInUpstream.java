@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.gateway.wire.Ids;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -8,23 +8,23 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Requests and items for the tests. */
-final class Talks {
+public final class Talks {
     private Talks() {}
 
-    static ObjectNode json(String singleQuoted) {
+    public static ObjectNode json(String singleQuoted) {
         return Json.objectIn(singleQuoted.replace('\'', '"')).orElseThrow();
     }
 
-    static ObjectNode say(String role, String text) {
+    public static ObjectNode say(String role, String text) {
         return Json.object().put("role", role).put("content", text);
     }
 
-    static ObjectNode trigger() {
+    public static ObjectNode trigger() {
         return json("{'type':'compaction_trigger'}");
     }
 
     /** Turns of about 250 tokens each. Their items start with marks such as {@code [ask 3]} and {@code [say 3]}. */
-    static List<JsonNode> turns(int from, int to) {
+    public static List<JsonNode> turns(int from, int to) {
         List<JsonNode> items = new ArrayList<>();
         for (int turn = from; turn < to; turn++) {
             items.add(say("user", "[ask " + turn + "]" + " please go on".repeat(10)));
@@ -34,7 +34,7 @@ final class Talks {
     }
 
     /** Each part is an item, or a list of them. */
-    static ObjectNode request(Object... parts) {
+    public static ObjectNode request(Object... parts) {
         ObjectNode body = Json.object().put("model", "any");
         ArrayNode input = body.putArray("input");
         for (Object part : parts) {
@@ -48,7 +48,7 @@ final class Talks {
         return body;
     }
 
-    static ObjectNode managed(int threshold, Object... parts) {
+    public static ObjectNode managed(int threshold, Object... parts) {
         ObjectNode body = request(parts);
         body.putArray("context_management")
                 .addObject()
@@ -57,7 +57,7 @@ final class Talks {
         return body;
     }
 
-    static List<String> types(JsonNode items) {
+    public static List<String> types(JsonNode items) {
         return items.valueStream()
                 .map(item -> item.path("type").asText("message"))
                 .toList();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.http.server.ApiError;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.Context;
 import io.compactor.records.Event;

@@ -1,21 +1,23 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.Usage;
 
 /** Writes the {@code usage} of a response. */
-final class Usages {
+@Internal
+public final class Usages {
     private Usages() {}
 
-    static ObjectNode of(Usage usage) {
+    public static ObjectNode of(Usage usage) {
         return plus(MissingNode.getInstance(), usage);
     }
 
     /** A copy of {@code reported}, which may be absent, with {@code more} added and every field that clients require. */
-    static ObjectNode plus(JsonNode reported, Usage more) {
+    public static ObjectNode plus(JsonNode reported, Usage more) {
         ObjectNode sum = reported instanceof ObjectNode fields ? fields.deepCopy() : Json.object();
         long total = sum.path("total_tokens")
                 .asLong(sum.path("input_tokens").asLong()

@@ -1,5 +1,6 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
+import io.compactor.Internal;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -8,15 +9,16 @@ import java.util.List;
 import java.util.UUID;
 
 /** Identifiers in OpenAI's style. */
-final class Ids {
+@Internal
+public final class Ids {
     private Ids() {}
 
-    static String fresh(String prefix) {
+    public static String fresh(String prefix) {
         return prefix + UUID.randomUUID().toString().replace("-", "");
     }
 
     /** 48 hex digits that depend on every part and on where each ends. */
-    static String hash(List<byte[]> parts) {
+    public static String hash(List<byte[]> parts) {
         try {
             MessageDigest digest = MessageDigest.getInstance("SHA-256");
             for (byte[] part : parts) {

@@ -1,5 +1,6 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import io.compactor.records.Refusal;
 import io.javalin.http.Context;
 import jakarta.servlet.ReadListener;
@@ -14,7 +15,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** One request's body, whatever its content type. It is read on no thread, and counted as it arrives. */
-final class Upload implements ReadListener {
+@Internal
+public final class RequestBody implements ReadListener {
     private static final Duration SLOWEST = Duration.ofSeconds(60);
     private static final Duration LONGEST_DISCARD = Duration.ofSeconds(10);
     private static final int READ_BYTES = 16 * 1024;
@@ -23,19 +25,19 @@ final class Upload implements ReadListener {
     private final CompletableFuture<Boolean> over = new CompletableFuture<>();
     private volatile boolean listening;
     /** Null while bytes are thrown away, and once the body is handed over. */
-    private volatile @Nullable Body body;
+    private volatile @Nullable Buffer body;
 
-    private Upload(HttpServletRequest request) {
+    private RequestBody(HttpServletRequest request) {
         this.request = request;
     }
 
-    static Upload of(Context http) {
-        Upload upload = http.attribute(Upload.class.getName());
-        if (upload == null) {
-            upload = new Upload(http.req());
-            http.attribute(Upload.class.getName(), upload);
+    public static RequestBody of(Context http) {
+        RequestBody reader = http.attribute(RequestBody.class.getName());
+        if (reader == null) {
+            reader = new RequestBody(http.req());
+            http.attribute(RequestBody.class.getName(), reader);
         }
-        return upload;
+        return reader;
     }
 
     /**
@@ -43,13 +45,13 @@ final class Upload implements ReadListener {
      *
      * @param limitName what the error calls {@code maxBytes}
      */
-    CompletableFuture<byte[]> read(int maxBytes, String limitName, Admission.Ticket ticket) {
+    public CompletableFuture<byte[]> read(int maxBytes, String limitName, Admission.Ticket ticket) {
         String encoding = request.getHeader("Content-Encoding");
         if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
             throw new ApiError(ApiError.Code.UNSUPPORTED_ENCODING, "send the body without `Content-Encoding`");
         }
         long declared = request.getContentLengthLong();
-        Body arriving = new Body(declared >= 0 ? declared : maxBytes, maxBytes, limitName, ticket);
+        Buffer arriving = new Buffer(declared >= 0 ? declared : maxBytes, maxBytes, limitName, ticket);
         arriving.checkSize(declared);
         body = arriving;
         ticket.beginTransfer(() -> fail(
@@ -100,7 +102,7 @@ final class Upload implements ReadListener {
         int count = 0;
         while (count >= 0 && !over.isDone() && in.isReady()) {
             count = in.read(piece);
-            Body arriving = body;
+            Buffer arriving = body;
             if (arriving != null && count > 0) {
                 try {
                     arriving.append(piece, count);
@@ -114,7 +116,7 @@ final class Upload implements ReadListener {
     @Override
     public void onAllDataRead() {
         over.complete(true);
-        Body arriving = body;
+        Buffer arriving = body;
         if (arriving != null) {
             arriving.complete();
         }
@@ -127,7 +129,7 @@ final class Upload implements ReadListener {
     }
 
     private void fail(RuntimeException failure) {
-        Body arriving = body;
+        Buffer arriving = body;
         body = null;
         if (arriving != null) {
             arriving.whole.completeExceptionally(failure);
@@ -135,7 +137,7 @@ final class Upload implements ReadListener {
     }
 
     /** The bytes so far, in a buffer of at most twice their size. */
-    private static final class Body {
+    private static final class Buffer {
         final CompletableFuture<byte[]> whole = new CompletableFuture<>();
         private final long expected;
         private final int maxBytes;
@@ -144,7 +146,7 @@ final class Upload implements ReadListener {
         private byte[] buffer = new byte[0];
         private int length;
 
-        Body(long expected, int maxBytes, String limitName, Admission.Ticket ticket) {
+        Buffer(long expected, int maxBytes, String limitName, Admission.Ticket ticket) {
             this.expected = expected;
             this.maxBytes = maxBytes;
             this.limitName = limitName;

@@ -1,5 +1,6 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import java.io.IOException;
@@ -14,12 +15,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives the API's error body to what Jetty and Javalin refuse before any route sees it. */
-final class ServerErrors implements Request.Handler {
+@Internal
+public final class ServerErrors implements Request.Handler {
     private static final Logger LOG = LoggerFactory.getLogger(ServerErrors.class);
 
     private final HttpMetrics metrics;
 
-    ServerErrors(HttpMetrics metrics) {
+    public ServerErrors(HttpMetrics metrics) {
         this.metrics = metrics;
     }
 
@@ -35,7 +37,7 @@ final class ServerErrors implements Request.Handler {
     }
 
     /** Never throws: Javalin would hand that exception back to this method, for ever. */
-    void handle(Exception failure, Context http) {
+    public void handle(Exception failure, Context http) {
         try {
             if (!http.res().isCommitted()) {
                 answer(failure, http);
@@ -60,7 +62,7 @@ final class ServerErrors implements Request.Handler {
         metrics.unrouted(status);
         of(status).reply().writeTo(http.res());
         if (!http.req().isAsyncStarted()) {
-            http.future(Upload.of(http)::discardRest);
+            http.future(RequestBody.of(http)::discardRest);
         }
     }
 

@@ -1,4 +1,4 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
 import io.compactor.session.Caller;
 import java.util.IdentityHashMap;

@@ -1,6 +1,8 @@
 package io.compactor.http;
 
 import io.compactor.client.ClusterSessions;
+import io.compactor.http.server.Admission;
+import io.compactor.http.server.Reply;
 import io.compactor.records.Refusal;
 import io.compactor.records.SessionIds;
 import io.compactor.records.Urls;
@@ -15,7 +17,7 @@ import java.util.function.Supplier;
  * @param sessionId empty on a route that has none
  * @param forwarded whether another instance passed it on; this grants nothing, and only stops a second hop
  */
-record Call(
+record ApiCall(
         Endpoint endpoint,
         Caller caller,
         String sessionId,
@@ -24,8 +26,9 @@ record Call(
         boolean forwarded,
         Admission.Ticket ticket) {
 
-    static Call of(Endpoint endpoint, Caller caller, Context http, ClusterSessions sessions, Admission.Ticket ticket) {
-        return new Call(
+    static ApiCall of(
+            Endpoint endpoint, Caller caller, Context http, ClusterSessions sessions, Admission.Ticket ticket) {
+        return new ApiCall(
                 endpoint,
                 caller,
                 endpoint.concernsOneSession() ? sessionIdIn(http.path()) : "",

@@ -1,7 +1,8 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
@@ -16,20 +17,21 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** An item as the bytes that arrived, and parsed. It need not be well-formed: the upstream is the judge of that. */
-record InputItem(RawJson json, JsonNode tree) {
-    static InputItem of(RawJson json) {
+@Internal
+public record InputItem(RawJson json, JsonNode tree) {
+    public static InputItem of(RawJson json) {
         return new InputItem(json, json.tree());
     }
 
-    static InputItem of(JsonNode tree) {
+    public static InputItem of(JsonNode tree) {
         return new InputItem(RawJson.of(tree), tree);
     }
 
-    static InputItem userMessage(String text) {
+    public static InputItem userMessage(String text) {
         return of(Format.responses().message("user", text));
     }
 
-    static List<RawJson> raw(List<InputItem> items) {
+    public static List<RawJson> raw(List<InputItem> items) {
         return items.stream().map(InputItem::json).toList();
     }
 
@@ -37,7 +39,7 @@ record InputItem(RawJson json, JsonNode tree) {
         return items.stream().map(InputItem::identity).collect(Collectors.toCollection(HashSet::new));
     }
 
-    Role role() {
+    public Role role() {
         try {
             return Format.responses().role(tree);
         } catch (MalformedItemException e) {
@@ -50,7 +52,7 @@ record InputItem(RawJson json, JsonNode tree) {
     }
 
     /** Whether it only names an item that the upstream has stored. */
-    boolean isReference() {
+    public boolean isReference() {
         return tree.hasNonNull("type")
                 ? tree.path("type").asText().equals("item_reference")
                 : tree.has("id") && !tree.has("role");
@@ -60,12 +62,12 @@ record InputItem(RawJson json, JsonNode tree) {
         return role() == Role.USER && CheckpointMessage.in(parts()).isPresent();
     }
 
-    boolean isRequest() {
+    public boolean isRequest() {
         return role() == Role.USER && !isCheckpoint() && isMeaningful();
     }
 
     /** Whether it says anything that a summary could cover. */
-    boolean isMeaningful() {
+    public boolean isMeaningful() {
         return role() != Role.OTHER
                 && role() != Role.SETTING
                 && parts().stream().anyMatch(InputItem::saysSomething);
@@ -84,7 +86,7 @@ record InputItem(RawJson json, JsonNode tree) {
     }
 
     /** Without the fields that clients keep or strip as they please. */
-    JsonNode withoutBookkeeping() {
+    public JsonNode withoutBookkeeping() {
         return tree instanceof ObjectNode fields
                 ? Json.object().<ObjectNode>setAll(fields).remove(List.of("id", "status"))
                 : tree;

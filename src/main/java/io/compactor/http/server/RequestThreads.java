@@ -1,14 +1,16 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import java.util.concurrent.Executor;
 
 /** Moves a request back onto the server's threads after a wait, and keeps its further steps on the same thread. */
-final class RequestThreads implements Executor {
+@Internal
+public final class RequestThreads implements Executor {
     private static final ThreadLocal<Boolean> RESUMED = ThreadLocal.withInitial(() -> false);
 
     private final Executor pool;
 
-    RequestThreads(Executor pool) {
+    public RequestThreads(Executor pool) {
         this.pool = pool;
     }
 

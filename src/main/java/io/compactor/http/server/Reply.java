@@ -1,25 +1,27 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import io.compactor.transcript.Json;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Map;
 
 /** A whole response. The body is JSON unless the headers say otherwise. */
-record Reply(int status, byte[] body, Map<String, String> headers) {
+@Internal
+public record Reply(int status, byte[] body, Map<String, String> headers) {
     static final String JSON = "application/json";
-    static final Reply NO_CONTENT = new Reply(204, new byte[0]);
+    public static final Reply NO_CONTENT = new Reply(204, new byte[0]);
 
-    Reply(int status, byte[] body) {
+    public Reply(int status, byte[] body) {
         this(status, body, Map.of());
     }
 
-    static Reply ok(Object value) {
+    public static Reply ok(Object value) {
         return new Reply(200, Json.bytes(value));
     }
 
-    /** Blocks until the connection has taken the body. A large one goes through {@link Download}. */
-    void writeTo(HttpServletResponse response) throws IOException {
+    /** Blocks until the connection has taken the body. A large one goes through {@link ReplyWriter}. */
+    public void writeTo(HttpServletResponse response) throws IOException {
         writeHead(response);
         if (body.length > 0) {
             response.getOutputStream().write(body);

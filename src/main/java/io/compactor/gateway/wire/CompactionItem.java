@@ -1,8 +1,9 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.records.Named;
 import io.compactor.session.CheckpointMessage;
 import io.compactor.session.rounds.ListCompaction;
@@ -38,14 +39,16 @@ import org.jspecify.annotations.Nullable;
  * @param kept the hidden items that go before the checkpoint: instructions, requests, open calls, others' compactions
  * @param tail the items that follow it
  */
-record CompactionItem(Origin origin, String summary, String references, List<InputItem> kept, List<InputItem> tail) {
+@Internal
+public record CompactionItem(
+        Origin origin, String summary, String references, List<InputItem> kept, List<InputItem> tail) {
     private static final String MARKER = "context-compactor/";
     private static final int VERSION = 1;
     private static final Pattern START = Pattern.compile(MARKER + "([1-9]\\d{0,8})\\b");
     private static final Pattern FIRST_LINE = Pattern.compile(MARKER + VERSION + " ([0-9a-f]{8}) (\\d{1,9})\n");
 
     /** What asked for the item. It tells what a client does with the items before it. */
-    enum Origin implements Named {
+    public enum Origin implements Named {
         /** The client keeps the messages that came with the item. */
         COMPACT,
         /** The client keeps messages of its own choice, or none. */
@@ -61,7 +64,7 @@ record CompactionItem(Origin origin, String summary, String references, List<Inp
             @Nullable List<RawJson> tail) {}
 
     /** The item for a compaction of {@code items}. It carries other issuers' items along, since no summary covers them. */
-    static CompactionItem of(Origin origin, ListCompaction.Result result, List<InputItem> items) {
+    public static CompactionItem of(Origin origin, ListCompaction.Result result, List<InputItem> items) {
         Stream<InputItem> foreign = items.subList(0, result.tailStart()).stream()
                 .filter(item -> item.role() == Role.COMPACTION && !result.kept().contains(item.json()));
         // A setting counts only after a provider's compaction item.
@@ -74,13 +77,13 @@ record CompactionItem(Origin origin, String summary, String references, List<Inp
                 origin, result.message().prose(), result.message().references(), kept, tail);
     }
 
-    static boolean isOurs(InputItem item) {
+    public static boolean isOurs(InputItem item) {
         return item.role() == Role.COMPACTION
                 && item.tree().path("encrypted_content").asText().startsWith(MARKER);
     }
 
     /** Throws {@link OpenAiError} for an item that is damaged or newer than this code. */
-    static CompactionItem decode(String content) {
+    public static CompactionItem decode(String content) {
         Matcher start = START.matcher(content);
         if (start.lookingAt() && Integer.parseInt(start.group(1)) > VERSION) {
             throw refused("has format version " + start.group(1) + ", and this service reads only " + VERSION);
@@ -118,7 +121,7 @@ record CompactionItem(Origin origin, String summary, String references, List<Inp
     }
 
     /** As an output item, with a fresh id. */
-    ObjectNode toJson() {
+    public ObjectNode toJson() {
         return Json.object()
                 .put("type", "compaction")
                 .put("id", Ids.fresh("cmp_"))

@@ -1,5 +1,6 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import io.compactor.concurrent.Futures;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
@@ -19,14 +20,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What every guarded request goes through: authentication, scope, admission, and at last its answer and its metrics. */
-final class Gate {
+@Internal
+public final class Gate {
     private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
     /** A reply of up to this size is written without waiting for its client. */
     private static final int SOCKET_BUFFER_BYTES = 16 * 1024;
 
     /** Serves an admitted request. An empty reply means that the response is written already. */
     @FunctionalInterface
-    interface Work {
+    public interface Work {
         CompletionStage<Optional<Reply>> start(Context http, Caller caller, Admission.Ticket ticket);
     }
 
@@ -36,7 +38,7 @@ final class Gate {
     private final HttpMetrics metrics;
     private final Executor threads;
 
-    Gate(Keyring keyring, BrowserGuard browsers, Admission admission, HttpMetrics metrics, Executor threads) {
+    public Gate(Keyring keyring, BrowserGuard browsers, Admission admission, HttpMetrics metrics, Executor threads) {
         this.keyring = keyring;
         this.browsers = browsers;
         this.admission = admission;
@@ -44,7 +46,7 @@ final class Gate {
         this.threads = threads;
     }
 
-    Handler guard(HandlerType method, String route, Function<ApiError, Reply> errors, Work work) {
+    public Handler guard(HandlerType method, String route, Function<ApiError, Reply> errors, Work work) {
         boolean writes = !method.equals(HandlerType.GET);
         return http -> new Exchange(http, route, errors).serve(writes, work);
     }
@@ -78,7 +80,7 @@ final class Gate {
                 // Writing may block, so it must leave whichever other thread completes the work.
                 return outcome.thenComposeAsync(this::write, outcome.isDone() ? Runnable::run : threads)
                         .whenComplete((written, failure) -> finish())
-                        .thenCompose(written -> Upload.of(http).discardRest());
+                        .thenCompose(written -> RequestBody.of(http).discardRest());
             });
         }
 
@@ -118,7 +120,7 @@ final class Gate {
                     Reply reply = outcome.get();
                     if (ticket != null && reply.body().length > SOCKET_BUFFER_BYTES) {
                         ticket.count(reply.body().length);
-                        return Download.start(http, reply, ticket);
+                        return ReplyWriter.start(http, reply, ticket);
                     }
                     reply.writeTo(http.res());
                 }

@@ -1,10 +1,11 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
 import io.compactor.transcript.Json;
@@ -24,10 +25,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The body of a request. Whatever the gateway does not act on stays the bytes that arrived. */
-final class ResponsesRequest {
-    static final String INPUT = "input";
-    static final String PREVIOUS = "previous_response_id";
-    static final String MANAGEMENT = "context_management";
+@Internal
+public final class ResponsesRequest {
+    public static final String INPUT = "input";
+    public static final String PREVIOUS = "previous_response_id";
+    public static final String MANAGEMENT = "context_management";
+    public static final int LEAST_THRESHOLD = 1_000;
 
     private final byte[] body;
     private final Map<String, RawJson> fields = new LinkedHashMap<>();
@@ -35,7 +38,7 @@ final class ResponsesRequest {
     private final List<InputItem> input = new ArrayList<>();
 
     /** Throws {@link OpenAiError} unless {@code bytes} is one JSON object. */
-    ResponsesRequest(byte[] bytes, Limits limits) {
+    public ResponsesRequest(byte[] bytes, Limits limits) {
         body = Json.utf8(bytes);
         try (JsonParser in = Json.factory(limits.maxJsonDepth()).createParser(body)) {
             if (in.nextToken() != JsonToken.START_OBJECT
@@ -91,33 +94,33 @@ final class ResponsesRequest {
         return OpenAiError.invalid("invalid_json", null, "The request body " + fault + ".");
     }
 
-    JsonNode field(String name) {
+    public JsonNode field(String name) {
         return trees.path(name);
     }
 
-    boolean has(String name) {
+    public boolean has(String name) {
         return trees.hasNonNull(name);
     }
 
     /** The items, with a string as one user message. */
-    List<InputItem> input() {
+    public List<InputItem> input() {
         return input;
     }
 
-    boolean streams() {
+    public boolean streams() {
         return field("stream").booleanValue();
     }
 
-    String model() {
+    public String model() {
         return text("model").filter(name -> !name.isBlank()).orElseThrow(() -> OpenAiError.missing("model"));
     }
 
-    Optional<String> previousResponseId() {
+    public Optional<String> previousResponseId() {
         return text(PREVIOUS);
     }
 
     /** What the model reads beside the items. */
-    long overheadTokens() {
+    public long overheadTokens() {
         return Stream.of(field("instructions"), field("tools"))
                 .filter(value -> value.isTextual() || !value.isEmpty())
                 .mapToLong(value -> Tokens.of(value.isTextual() ? value.textValue() : value.toString()))
@@ -125,7 +128,7 @@ final class ResponsesRequest {
     }
 
     /** Whether the last item asks for a compaction. Throws {@link OpenAiError} for a trigger anywhere else. */
-    boolean endsWithTrigger() {
+    public boolean endsWithTrigger() {
         long triggers = input.stream().filter(InputItem::isTrigger).count();
         if (triggers > 1) {
             throw OpenAiError.invalid("invalid_value", INPUT, "Only one 'compaction_trigger' item may be provided.");
@@ -138,7 +141,7 @@ final class ResponsesRequest {
     }
 
     /** The lowest threshold that {@code context_management} asks for; {@code usual} for an entry that names none. */
-    OptionalLong threshold(long usual) {
+    public OptionalLong threshold(long usual) {
         JsonNode entries = field(MANAGEMENT);
         if (has(MANAGEMENT) && !entries.isArray()) {
             throw OpenAiError.wrongType(MANAGEMENT, "an array of objects");
@@ -163,18 +166,18 @@ final class ResponsesRequest {
         if (!value.canConvertToLong() || !value.canConvertToExactIntegral()) {
             throw OpenAiError.wrongType(param, "an integer");
         }
-        if (value.longValue() < GatewaySettings.LEAST_THRESHOLD) {
+        if (value.longValue() < LEAST_THRESHOLD) {
             throw OpenAiError.invalid(
                     "integer_below_min_value",
                     param,
                     "Invalid '%s': integer below minimum value. Expected a value >= %d, but got %d instead."
-                            .formatted(param, GatewaySettings.LEAST_THRESHOLD, value.longValue()));
+                            .formatted(param, LEAST_THRESHOLD, value.longValue()));
         }
         return value.longValue();
     }
 
     /** The body with other items and without some fields; the very bytes that arrived if that changes nothing. */
-    byte[] rewritten(List<InputItem> items, Set<String> without) {
+    public byte[] rewritten(List<InputItem> items, Set<String> without) {
         boolean sameItems = InputItem.raw(items).equals(InputItem.raw(input));
         if (sameItems && Collections.disjoint(without, fields.keySet())) {
             return body;

@@ -1,7 +1,9 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.Internal;
+import io.compactor.http.TokenSettings;
 import io.compactor.session.Caller;
 import io.compactor.transcript.Json;
 import java.io.IOException;
@@ -17,7 +19,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The configured bearer tokens. Keeps only their hashes, and takes the same time whichever of them matches. */
-final class Keyring {
+@Internal
+public final class Keyring {
     private static final String SCHEME = "Bearer ";
 
     private record Key(byte[] hash, Caller caller) {}
@@ -25,7 +28,7 @@ final class Keyring {
     private final List<Key> keys = new ArrayList<>();
 
     /** Throws {@link IllegalArgumentException}, naming the entry, if a secret is missing, unusable or repeated. */
-    Keyring(List<TokenSettings> tokens, Map<String, String> environment) {
+    public Keyring(List<TokenSettings> tokens, Map<String, String> environment) {
         for (TokenSettings token : tokens) {
             String entry = "http.tokens[" + keys.size() + "]: ";
             String secret = secretOf(token, environment, entry).strip();
@@ -39,7 +42,7 @@ final class Keyring {
         }
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return keys.isEmpty();
     }
 

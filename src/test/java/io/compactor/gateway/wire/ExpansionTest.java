@@ -1,10 +1,10 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import static io.compactor.gateway.Talks.json;
 import static io.compactor.gateway.Talks.say;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.gateway.wire.CompactionItem.Origin;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Marks;
 import java.util.List;

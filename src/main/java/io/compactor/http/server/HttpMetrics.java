@@ -1,5 +1,6 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -9,14 +10,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
 /** The server's meters. No label holds anything that a client chose. */
-final class HttpMetrics {
+@Internal
+public final class HttpMetrics {
     private static final Duration[] BUCKETS = LongStream.of(5, 10, 25, 50, 100, 250, 500, 1_000, 5_000, 30_000)
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
 
     private final Meter.MeterProvider<Timer> requests;
 
-    HttpMetrics(MeterRegistry registry, Admission admission) {
+    public HttpMetrics(MeterRegistry registry, Admission admission) {
         requests = Timer.builder("compactor.http.requests")
                 .description("Requests, from arrival to the end of the answer")
                 .serviceLevelObjectives(BUCKETS)

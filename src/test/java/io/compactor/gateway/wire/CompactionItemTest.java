@@ -1,11 +1,11 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import static io.compactor.gateway.Talks.say;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.gateway.wire.CompactionItem.Origin;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

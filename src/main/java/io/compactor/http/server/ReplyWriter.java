@@ -1,4 +1,4 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
 import io.javalin.http.Context;
 import jakarta.servlet.ServletOutputStream;
@@ -9,14 +9,14 @@ import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.io.EndPoint;
 
 /** Writes a large reply on no thread, as fast as its client reads. */
-final class Download implements WriteListener {
+final class ReplyWriter implements WriteListener {
     private final ServletOutputStream out;
     private final Admission.Ticket ticket;
     private final CompletableFuture<Void> written = new CompletableFuture<>();
     private volatile byte[] body;
     private int sent;
 
-    private Download(ServletOutputStream out, byte[] body, Admission.Ticket ticket) {
+    private ReplyWriter(ServletOutputStream out, byte[] body, Admission.Ticket ticket) {
         this.out = out;
         this.body = body;
         this.ticket = ticket;
@@ -25,14 +25,14 @@ final class Download implements WriteListener {
     /** Completes once the client has the body or has gone. */
     static CompletableFuture<Void> start(Context http, Reply reply, Admission.Ticket ticket) throws IOException {
         reply.writeHead(http.res());
-        Download download = new Download(http.res().getOutputStream(), reply.body(), ticket);
+        ReplyWriter writer = new ReplyWriter(http.res().getOutputStream(), reply.body(), ticket);
         EndPoint connection = ServletContextRequest.getServletContextRequest(http.req())
                 .getConnectionMetaData()
                 .getConnection()
                 .getEndPoint();
         ticket.beginTransfer(connection::close);
-        download.out.setWriteListener(download);
-        return download.written;
+        writer.out.setWriteListener(writer);
+        return writer.written;
     }
 
     @Override

@@ -1,4 +1,4 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.transcript.Role;

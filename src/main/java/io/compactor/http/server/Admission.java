@@ -1,5 +1,7 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
+import io.compactor.http.HttpSettings;
 import io.compactor.session.Caller;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Three rules keep anyone from starving the rest. A quarter of the bytes is kept for small requests. No token takes
  * all of a {@link Budget}. And when room is short, the requests whose clients have stalled are ended.
  */
-final class Admission {
+@Internal
+public final class Admission {
     /** A client that moves less than this within {@link #STALL} has stalled. */
     static final int STEP_BYTES = 64 * 1024;
 
@@ -47,7 +50,7 @@ final class Admission {
             Ticket ticket, String sessionId, long bytes, long turn, long since, CompletableFuture<Void> granted) {}
 
     /** {@code pool} must not run a task on the thread that hands it over, which holds this object's lock. */
-    Admission(HttpSettings settings, Executor pool) {
+    public Admission(HttpSettings settings, Executor pool) {
         boolean severalCallers = settings.tokens().size() > 1;
         this.maxRequests = settings.maxRequests();
         this.maxBytes = settings.maxBytesInFlight();
@@ -71,25 +74,25 @@ final class Admission {
     }
 
     /** A wait that can safely be cut short: it fails with {@link ApiError#stopping} as soon as a stop begins. */
-    <T> CompletableFuture<T> untilStop(CompletableFuture<T> wait) {
+    public <T> CompletableFuture<T> untilStop(CompletableFuture<T> wait) {
         return stopping.cut(wait, ApiError::stopping);
     }
 
     /** A write, which may finish during a stop. Its outcome is unknown if the grace runs out first. */
-    <T> CompletableFuture<T> untilGraceEnds(CompletableFuture<T> write) {
+    public <T> CompletableFuture<T> untilGraceEnds(CompletableFuture<T> write) {
         return graceOver.cut(
                 write, () -> ApiError.outcomeUnknown("the instance stopped while the event was under way"));
     }
 
     /** Admits nothing more, and returns once every request is answered, or soon after {@code grace}. */
-    void drain(Duration grace) throws InterruptedException {
+    public void drain(Duration grace) throws InterruptedException {
         stopping.begin();
         awaitIdle(grace);
         graceOver.begin();
         awaitIdle(LAST_WORDS);
     }
 
-    boolean isStopping() {
+    public boolean isStopping() {
         return stopping.begun;
     }
 
@@ -165,7 +168,7 @@ final class Admission {
     }
 
     /** One request's share. It holds one amount of bytes at a time: first for its body, then for its answer. */
-    final class Ticket {
+    public final class Ticket {
         private final Caller caller;
         private Budget budget = small;
         private long held;
@@ -192,7 +195,7 @@ final class Admission {
          * For an answer that is yet to be built. It gives back what it held, and completes once there is room, or
          * fails with {@link ApiError}. Sessions take turns, so that a crowd at one of them does not hold up the others.
          */
-        CompletableFuture<Void> awaitRoom(String sessionId, long bytes) {
+        public CompletableFuture<Void> awaitRoom(String sessionId, long bytes) {
             synchronized (Admission.this) {
                 releaseBytes();
                 if (tryHold(bytes)) {
@@ -224,7 +227,7 @@ final class Admission {
             }
         }
 
-        void releaseBytes() {
+        public void releaseBytes() {
             count(0);
         }
 

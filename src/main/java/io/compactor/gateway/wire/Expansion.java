@@ -1,8 +1,9 @@
-package io.compactor.gateway;
+package io.compactor.gateway.wire;
 
-import static io.compactor.gateway.InputItem.identities;
+import static io.compactor.gateway.wire.InputItem.identities;
 
-import io.compactor.gateway.CompactionItem.Origin;
+import io.compactor.Internal;
+import io.compactor.gateway.wire.CompactionItem.Origin;
 import io.compactor.transcript.Role;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,11 +12,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Replaces our compaction items by the windows that they stand for, with nothing in them twice. */
-final class Expansion {
+@Internal
+public final class Expansion {
     private Expansion() {}
 
     /** Throws {@link OpenAiError} for an item of ours that cannot be read. */
-    static List<InputItem> of(List<InputItem> input) {
+    public static List<InputItem> of(List<InputItem> input) {
         List<InputItem> window = new ArrayList<>();
         for (InputItem next : input) {
             if (CompactionItem.isOurs(next)) {
@@ -31,7 +33,7 @@ final class Expansion {
     }
 
     /** The window that {@code item} stands for, given what the client has sent before it. */
-    static List<InputItem> rebuilt(List<InputItem> before, CompactionItem item) {
+    public static List<InputItem> rebuilt(List<InputItem> before, CompactionItem item) {
         List<InputItem> retained = retained(before, item);
         Set<Object> present = identities(retained);
         Set<Object> ours = identities(item.kept());

@@ -1,16 +1,19 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
+import io.compactor.http.Route;
 import io.compactor.records.Named;
 import io.compactor.records.Refusal;
 import io.compactor.transcript.Json;
 
 /** An answer other than success: its status, a stable code, and a message that holds no transcript text. */
-final class ApiError extends RuntimeException {
+@Internal
+public final class ApiError extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     /** The codes that only HTTP has. The others are those of {@link Refusal}. */
-    enum Code implements Named {
+    public enum Code implements Named {
         BAD_REQUEST(400),
         INVALID_PARAMETER(400),
         UNKNOWN_PARAMETER(400),
@@ -40,7 +43,7 @@ final class ApiError extends RuntimeException {
     private final String code;
     private final String reason;
 
-    ApiError(Code code, String reason) {
+    public ApiError(Code code, String reason) {
         this(code.status(), code, reason);
     }
 
@@ -67,7 +70,7 @@ final class ApiError extends RuntimeException {
     }
 
     /** The only error for a write that may have taken effect: every other one promises that nothing is stored. */
-    static ApiError outcomeUnknown(String cause) {
+    public static ApiError outcomeUnknown(String cause) {
         return new ApiError(Code.OUTCOME_UNKNOWN, cause + "; send it again, with the same `event_id` if it has one");
     }
 
@@ -77,11 +80,11 @@ final class ApiError extends RuntimeException {
         return Json.bytes(body);
     }
 
-    Reply reply() {
+    public Reply reply() {
         return new Reply(status, body(code, reason));
     }
 
-    Reply reply(Route.ErrorBody style) {
+    public Reply reply(Route.ErrorBody style) {
         return new Reply(status, style.of(status, code, reason));
     }
 }

@@ -8,7 +8,7 @@ import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 
 /** The body of the upstream's answer, taken chunk by chunk at the client's pace. Closing it ends the call. */
-final class Download implements Flow.Subscriber<List<ByteBuffer>>, AutoCloseable {
+final class UpstreamBody implements Flow.Subscriber<List<ByteBuffer>>, AutoCloseable {
     private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
     private final CompletableFuture<Optional<byte[]>> end = new CompletableFuture<>();
     private CompletableFuture<Optional<byte[]>> wanted = new CompletableFuture<>();

@@ -1,5 +1,6 @@
-package io.compactor.http;
+package io.compactor.http.server;
 
+import io.compactor.Internal;
 import io.compactor.records.Refusal;
 import java.util.List;
 import java.util.Locale;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * Keeps web pages away from a service that has no tokens. A page of another site gives itself away by its {@code
  * Origin}, and one that has pointed its own domain at this machine by its {@code Host}. Other clients send no origin.
  */
-final class BrowserGuard {
+@Internal
+public final class BrowserGuard {
     /** Addresses, and names that nobody can register in the public DNS. */
     private static final Pattern PRIVATE =
             Pattern.compile("[0-9.]+|\\[[0-9a-f:.]+]|[^.]+|.+\\.(?:localhost|internal|svc|cluster\\.local)");
@@ -22,7 +24,7 @@ final class BrowserGuard {
 
     private final Set<String> allowedHosts;
 
-    BrowserGuard(List<String> allowedHosts) {
+    public BrowserGuard(List<String> allowedHosts) {
         this.allowedHosts = allowedHosts.stream().map(BrowserGuard::nameOf).collect(Collectors.toSet());
     }
 

@@ -1,5 +1,7 @@
 package io.compactor.gateway;
 
+import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.gateway.wire.ResponsesRequest;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
 import io.compactor.session.SessionSettings;
@@ -11,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param release tells the server that the request's body is no longer held
  */
-record Call(Exchange client, Caller caller, GatewaySessions sessions, ResponsesRequest request, Runnable release) {
+record GatewayCall(
+        Exchange client, Caller caller, GatewaySessions sessions, ResponsesRequest request, Runnable release) {
     private static final String SUMMARIZER = "Compactor-Summarizer";
 
     /** The summarizer that the request's header chooses. Throws {@link OpenAiError} if it may not. */
