@@ -114,6 +114,11 @@ final class Child implements AutoCloseable {
         awaitExit();
     }
 
+    /** For a process that is expected to end by itself. */
+    void mayEnd() {
+        wanted = false;
+    }
+
     int awaitExit() {
         return process.onExit()
                 .orTimeout(Patience.LIMIT.toSeconds(), TimeUnit.SECONDS)

@@ -63,9 +63,7 @@ final class Fleet implements AutoCloseable {
 
     /** The first processor lists the classes that it loads, and all later JVMs map them from an archive. */
     void start() throws IOException {
-        Files.writeString(data.resolve("compactor.yaml"), SETTINGS.formatted(broker.port(), PARTITIONS, model.port()));
-        broker.start();
-        model.start();
+        startBrokerAndModel();
         String classList = data.resolve("classes.list").toString();
         Child first = serve("processor", "-XX:DumpLoadedClassList=" + classList);
         waitFor("the topics", this::check).until(() -> api.status(first.port(), "/readyz") == 200);
@@ -80,18 +78,46 @@ final class Fleet implements AutoCloseable {
         awaitWhole();
     }
 
+    /** Starts two instances of a release, each of which is a processor and a worker. */
+    void startInstances(Path jar) throws IOException {
+        startBrokerAndModel();
+        for (int n = 0; n < 2; n++) {
+            Child instance = serve("instance-" + n, Child.freePort(), "all", "-Xshare:auto", jar);
+            processors.add(instance);
+            workers.add(instance);
+        }
+        awaitWhole();
+    }
+
+    /** Stops an instance, and starts another release with its name, its port and its state. */
+    Child replace(Child instance, Path jar) {
+        instance.stop();
+        Child next = serve(instance.name(), instance.port(), "all", "-Xshare:auto", jar);
+        processors.set(processors.indexOf(instance), next);
+        workers.set(workers.indexOf(instance), next);
+        return next;
+    }
+
+    private void startBrokerAndModel() throws IOException {
+        Files.writeString(data.resolve("compactor.yaml"), SETTINGS.formatted(broker.port(), PARTITIONS, model.port()));
+        broker.start();
+        model.start();
+    }
+
     private String archive() {
         return "-XX:SharedArchiveFile=" + data.resolve("classes.jsa");
     }
 
     private Child serve(String role, String option) {
-        String name = role + "-" + all.size();
-        int port = Child.freePort();
+        return serve(role + "-" + all.size(), Child.freePort(), role, option, Child.JAR);
+    }
+
+    private Child serve(String name, int port, String role, String option, Path jar) {
         List<String> command = Child.leanJava(
                 256,
                 option,
                 "-jar",
-                Child.JAR.toString(),
+                jar.toString(),
                 "serve",
                 "--config=" + data.resolve("compactor.yaml"),
                 "--role=" + role,

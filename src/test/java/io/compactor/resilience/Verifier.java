@@ -28,6 +28,7 @@ final class Verifier {
         WINDOW_WRONG_TAIL,
         WINDOW_OVER_LIMIT,
         HISTORY_FORKED,
+        PREFIX_CHANGED,
         NOT_CAUGHT_UP
     }
 
@@ -36,6 +37,9 @@ final class Verifier {
     private final Evidence evidence;
     private final Conversation conversation;
     private final Map<Long, JsonNode> checkpoints = new HashMap<>();
+    /** The longest context that has been seen of each generation. */
+    private final Map<Long, List<JsonNode>> longest = new HashMap<>();
+
     private final List<Finding> findings = new ArrayList<>();
 
     private Verifier(Evidence evidence) {
@@ -170,6 +174,17 @@ final class Verifier {
                                 && number(kept, "hidden_through") == hidden),
                 Breach.HISTORY_FORKED,
                 name + " has a checkpoint that the session does not");
+        prefix(context);
+    }
+
+    private void prefix(JsonNode context) {
+        List<JsonNode> items = context.get("items").valueStream().toList();
+        List<JsonNode> other = longest.getOrDefault(number(context, "generation"), List.of());
+        int shared = Math.min(items.size(), other.size());
+        require(items.subList(0, shared).equals(other.subList(0, shared)), Breach.PREFIX_CHANGED, name(context));
+        if (items.size() > other.size()) {
+            longest.put(number(context, "generation"), items);
+        }
     }
 
     private void caughtUp() {

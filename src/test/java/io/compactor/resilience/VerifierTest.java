@@ -73,6 +73,7 @@ class VerifierTest {
             case WINDOW_WRONG_TAIL -> () -> window.withArrayProperty("items").set(1, conversation.item(1));
             case WINDOW_OVER_LIMIT -> () -> window.put("tokens", Conversation.LIMIT + 1);
             case HISTORY_FORKED -> () -> window.withObjectProperty("checkpoint").put("summary", "Rolled back.");
+            case PREFIX_CHANGED -> () -> window.withArrayProperty("items").set(0, new Turns("chat").user("Recap!"));
             case NOT_CAUGHT_UP -> () -> context.put("compacting", true);
         };
         doctor.run();
@@ -84,7 +85,7 @@ class VerifierTest {
     void aWindowThatUnderstatesItsSizeIsOverItsLimit() {
         window.withArrayProperty("items").set(0, new Turns("chat").user("word ".repeat(Conversation.LIMIT)));
 
-        assertThat(breaches()).containsExactly(Breach.WINDOW_OVER_LIMIT);
+        assertThat(breaches()).containsOnly(Breach.WINDOW_OVER_LIMIT, Breach.PREFIX_CHANGED);
     }
 
     @Test

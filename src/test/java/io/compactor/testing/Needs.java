@@ -36,6 +36,13 @@ public final class Needs {
         return found.orElseThrow();
     }
 
+    /** The jar in the last release's unpacked archive, which {@code LAST_RELEASE} names. */
+    public static Path lastRelease() {
+        Path jar = Path.of(System.getenv().getOrDefault("LAST_RELEASE", ""), "compactor.jar");
+        that(Files.isRegularFile(jar), "the last release's unpacked archive, named by LAST_RELEASE");
+        return jar.toAbsolutePath();
+    }
+
     /** The real agent logs, which lie one folder below {@code AGENT_LOGS}. */
     public static List<Path> corpus() throws IOException {
         String named = System.getenv("AGENT_LOGS");
