@@ -64,7 +64,9 @@ final class ApiShapes {
             "function_call",
             "refusal",
             "audio",
+            "images",
             "annotations",
+            "executed_tools",
             "cache_control",
             "extra_content",
             "provider_specific_fields",
@@ -77,7 +79,8 @@ final class ApiShapes {
     private static final Map<String, Set<String>> BLOCK_FIELDS = Map.of(
             "text", Set.of("type", "text", "citations", "cache_control"),
             "tool_use", Set.of("type", "id", "name", "input", "caller", "toolset_name", "cache_control"),
-            "tool_result", Set.of("type", "tool_use_id", "content", "is_error", "toolset_name", "cache_control"));
+            "tool_result",
+                    Set.of("type", "tool_use_id", "content", "is_error", "status", "toolset_name", "cache_control"));
 
     private ApiShapes() {}
 
@@ -89,12 +92,15 @@ final class ApiShapes {
         return format.equals(Format.chat()) ? CHAT_FIELDS : RESPONSES_FIELDS;
     }
 
-    /** Removes what a recorder has added to text, calls and results, and says whether there was any. */
-    static boolean removeNotesFromBlocks(JsonNode content) {
+    /**
+     * Removes what a recorder has added to text, calls and results, and says whether there was any. Unless the message
+     * is known to be {@code recorded}, only a block with a {@code call_id}, which no API's has, is taken for a recorder's.
+     */
+    static boolean removeNotesFromBlocks(JsonNode content, boolean recorded) {
         boolean removed = false;
         for (JsonNode block : content) {
             Set<String> fields = BLOCK_FIELDS.get(block.path("type").asText(""));
-            if (fields != null && block instanceof ObjectNode object) {
+            if (fields != null && block instanceof ObjectNode object && (recorded || block.has("call_id"))) {
                 int size = object.size();
                 removed |= object.retain(fields).size() < size;
             }
@@ -116,7 +122,8 @@ final class ApiShapes {
 
     static boolean isPart(Format format, JsonNode part) {
         String type = part.path("type").asText("");
-        if (PARTS.getOrDefault(type, List.of()).stream().anyMatch(part::has)) {
+        // OpenAI's parts hold their value under the name of their type, and so do those that other servers add.
+        if (part.has("type") && PARTS.getOrDefault(type, List.of(type)).stream().anyMatch(part::has)) {
             return true;
         }
         return format.equals(Format.anthropic())

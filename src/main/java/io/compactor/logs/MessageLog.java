@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /**
  * A list of one API's messages or items: bare, in a request body, in a Conversations list or in a trajectory. Each must
- * have one of {@link ApiShapes}. A recorder's own fields are left out, unless a part of the conversation may be in them.
+ * have one of {@link ApiShapes}. A message keeps the fields that its API does not have, unless they are a recorder's.
  */
 final class MessageLog {
     private static final List<String> LIST_FIELDS = List.of("messages", "input", "data", "history", "traj");
@@ -29,6 +29,13 @@ final class MessageLog {
     /** What a whole API response has beside its message. */
     private static final Set<String> RESPONSE_FIELDS = Set.of(
             "id", "type", "model", "stop_reason", "stop_sequence", "stop_details", "container", "context_management");
+
+    /** A field with such a name describes a stored record, so the message's other unknown fields are not sent either. */
+    private static final Pattern BOOKKEEPING = Pattern.compile("(?i)ts|time|date|created|(?:created|updated).?at|active"
+            + "|.*timestamp|uuid|_id|(?:session|message|parent|thread|conversation|chat).?(?:uu)?id|token.?count");
+    /** A field with such a name may hold a part of the conversation. */
+    private static final Pattern CONVERSATION_FIELD =
+            Pattern.compile("(?i)call|tool|action|parts|steps|blocks|messages|content|attach");
 
     private static final Pattern PROMPT_FIELD = Pattern.compile(
             "system(.?(prompt|message|instruction)s?)?|instructions|preamble", Pattern.CASE_INSENSITIVE);
@@ -235,41 +242,42 @@ final class MessageLog {
                 item.remove("tool_calls");
             }
             item.remove(RECORDER_FIELDS);
-            requireNothingHidden(entry, item);
+            requireNothingHidden(entry, item, true);
             return item.retain(CHAT_FIELDS);
         }
         item.remove(RECORDER_FIELDS);
-        hasOwnFields |= requireNothingHidden(entry, item);
-        hasOwnFields |= ApiShapes.removeNotesFromBlocks(item.path("content"));
-        return item.retain(ApiShapes.messageFields(format));
+        boolean recorded = item.propertyStream()
+                .anyMatch(field -> BOOKKEEPING.matcher(field.getKey()).matches());
+        requireNothingHidden(entry, item, recorded);
+        hasOwnFields |= recorded | ApiShapes.removeNotesFromBlocks(item.path("content"), recorded);
+        // Anthropic refuses any other field in a turn.
+        boolean strict = format.equals(Format.anthropic())
+                && !item.path("role").asText("").equals("system");
+        return recorded || strict ? item.retain(ApiShapes.messageFields(format)) : item;
     }
 
-    /** Says whether a message has fields of the recorder's own. A list of objects in one may be calls or parts. */
-    private boolean requireNothingHidden(Entry entry, ObjectNode message) {
-        boolean any = false;
+    /** Throws if calls or parts may be in a field that no API has. {@code dropped}: all such fields are left out. */
+    private void requireNothingHidden(Entry entry, ObjectNode message, boolean dropped) {
         boolean saysNothing = message.path("content").isEmpty()
                 && message.path("content").asText("").isBlank()
-                && message.path("tool_calls").isEmpty();
-        for (Map.Entry<String, JsonNode> field : message.properties()) {
-            if (!ApiShapes.messageFields(format).contains(field.getKey())
-                    && !RESPONSE_FIELDS.contains(field.getKey())) {
-                require(
-                        !holdsListOfObjects(field.getValue()),
-                        entry,
-                        "a message holds a list in a field that no API has");
-                require(
-                        !saysNothing || field.getValue().isEmpty(),
-                        entry,
-                        "a message holds nothing but fields that no API has");
-                any = true;
+                && message.path("tool_calls").isEmpty()
+                && !message.path("role").asText("").equals("system");
+        message.forEachEntry((name, value) -> {
+            if (!ApiShapes.messageFields(format).contains(name) && !RESPONSE_FIELDS.contains(name)) {
+                require(!hidesList(name, value, dropped), entry, "a message holds a list in a field that no API has");
+                require(!saysNothing || value.isEmpty(), entry, "a message holds nothing but fields that no API has");
+                hasOwnFields |= !dropped && CONVERSATION_FIELD.matcher(name).find();
             }
-        }
-        return any;
+        });
     }
 
-    private static boolean holdsListOfObjects(JsonNode value) {
-        return value.valueStream()
-                .anyMatch(inner -> (value.isArray() && inner.isObject()) || holdsListOfObjects(inner));
+    /** Whether a list of objects lies in this field, under a name of the conversation's unless {@code anyName}. */
+    private static boolean hidesList(String name, JsonNode value, boolean anyName) {
+        boolean named = anyName || CONVERSATION_FIELD.matcher(name).find();
+        if (value.isArray()) {
+            return value.valueStream().anyMatch(inner -> (named && inner.isObject()) || hidesList("", inner, named));
+        }
+        return value.propertyStream().anyMatch(field -> hidesList(field.getKey(), field.getValue(), named));
     }
 
     private static void require(boolean holds, Entry entry, String otherwise) {

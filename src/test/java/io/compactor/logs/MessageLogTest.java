@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.transcript.Format;
 import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class MessageLogTest {
@@ -89,6 +91,28 @@ class MessageLogTest {
                 .containsExactly(
                         json("{'role':'assistant','content':[{'type':'tool_use','id':'a','name':'t','input':{}}]}"),
                         json("{'role':'user','content':[{'type':'tool_result','tool_use_id':'a'}]}"));
+    }
+
+    @Test
+    void whatAServerAddsToAMessageIsKept() {
+        String[] chat = {
+            "{'role':'user','content':[{'type':'text','text':'go','lang':'en'},{'type':'video','video':['a.jpg']}]}",
+            "{'role':'assistant','content':'hi','x_vendor':{'n':'a'},'search_results':[{'url':'u'}]}",
+            "{'role':'tool','tool_call_id':'lost','content':'late','partial':true}"
+        };
+        String[] claude = {
+            GO,
+            "{'role':'system','content':[],'output_config':{'effort':'low'}}",
+            "{'role':'assistant','content':[{'type':'tool_use','id':'a','name':'t','input':{}}]}",
+            "{'role':'user','content':[{'type':'tool_result','tool_use_id':'a','status':'running'}]}"
+        };
+
+        assertThat(List.of(chat, claude))
+                .allSatisfy(messages -> assertThat(read(messages).steps())
+                        .flatMap(Step::items)
+                        .containsExactlyElementsOf(Stream.of(messages)
+                                .map(message -> json(message))
+                                .toList()));
     }
 
     @Test
