@@ -83,13 +83,14 @@ public final class LocalPlayer {
     private void settle(Step step) {
         int failures = 0;
         int overflows = 0;
-        for (Optional<CompactionRequest> next = memory.takeRequest(sessionId);
-                next.isPresent();
-                next = memory.takeRequest(sessionId)) {
+        Optional<CompactionRequest> next = memory.takeRequest(sessionId);
+        while (next.isPresent()) {
             CompactionRequest request = next.get();
             CompactionResult result = summarizer.summarize(request).join();
             List<Output> outputs = memory.answer(sessionId, result);
-            if (outputs.contains(new Output.Judged(Output.Verdict.APPLIED))) {
+            next = memory.takeRequest(sessionId);
+            if (outputs.contains(new Output.Judged(Output.Verdict.APPLIED))
+                    || narrowsDown(result, outputs, next.isPresent())) {
                 failures = 0;
                 overflows = 0;
                 continue;
@@ -109,8 +110,20 @@ public final class LocalPlayer {
                                         failure.type().wireName(),
                                         Objects.requireNonNullElse(failure.message(), "it gave no reason")));
             }
-            retry(failure);
+            if (next.isEmpty()) {
+                retry(failure);
+                next = memory.takeRequest(sessionId);
+            }
         }
+    }
+
+    /** Whether the session is looking for what the provider refuses. It waits instead if a setting is wrong. */
+    private static boolean narrowsDown(CompactionResult result, List<Output> outputs, boolean asksAtOnce) {
+        Failure failure = result.failure() != null ? result.failure() : result.fallbackFor();
+        if (failure != null && Boolean.TRUE.equals(failure.mayBeInput())) {
+            return asksAtOnce || outputs.contains(new Output.Judged(Output.Verdict.GAVE_UP));
+        }
+        return outputs.contains(new Output.Judged(Output.Verdict.STALE));
     }
 
     private Failure unusableAnswer() {

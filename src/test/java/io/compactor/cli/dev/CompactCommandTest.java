@@ -105,6 +105,32 @@ class CompactCommandTest {
     }
 
     @Test
+    void badRequestThatIsNotUnderstoodGetsASmallerSpanBeforeItEndsTheCommand() throws IOException {
+        String turn = """
+                {"role": "user", "content": "Go on."}
+                {"role": "assistant", "content": "%s"}
+                """.formatted("and so on ".repeat(100));
+        Path log = write(turn.repeat(60));
+        StandInReply refusal = StandInReply.error(400, "bad", "输入过长");
+        try (StandInModel model = new StandInModel()) {
+            Path config = configFor(model, directory);
+            model.script(call -> call.number() == 1 ? refusal : StandInReply.good());
+
+            JsonNode context = context(run("compact", log, "--context-window", 16_000, "--config", config));
+
+            assertThat(context.at("/checkpoint/source").asText()).isEqualTo("model");
+            assertThat(model.calls().get(1).body().toString())
+                    .hasSizeLessThan(model.calls().get(0).body().toString().length() * 3 / 4);
+
+            model.script(call -> refusal);
+            LogCommand refused = run("compact", log, "--context-window", 16_000, "--config", config);
+
+            assertThat(refused.exitCode()).isEqualTo(1);
+            assertThat(refused.err()).contains("the summarizer `default` failed (invalid_request)");
+        }
+    }
+
+    @Test
     void modelThatKeepsFailingEndsTheCommand() throws IOException {
         List<StandInReply> faults = List.of(
                 StandInReply.error(401, "invalid_api_key", "wrong key"),
