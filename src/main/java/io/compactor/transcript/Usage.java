@@ -55,6 +55,7 @@ public record Usage(long inputTokens, long cacheReadTokens, long cacheWriteToken
                 "prompttokencount",
                 "inputtokencount",
                 "promptevalcount",
+                "requesttokens",
                 "input");
         long output = first(
                         fields,
@@ -63,6 +64,7 @@ public record Usage(long inputTokens, long cacheReadTokens, long cacheWriteToken
                         "candidatestokencount",
                         "outputtokencount",
                         "evalcount",
+                        "responsetokens",
                         "output")
                 + first(fields, "thoughtstokencount");
         for (String name : List.of("prompttokensdetails", "inputtokensdetails", "inputtokendetails")) {
@@ -74,6 +76,9 @@ public record Usage(long inputTokens, long cacheReadTokens, long cacheWriteToken
                         first(details, "cachewritetokens", "cachecreation"),
                         output);
             }
+        }
+        if (fields.get("cache") instanceof ObjectNode cache) {
+            cache.forEachEntry((name, count) -> fields.put("cache" + name, count));
         }
         long read = first(fields, "cachereadinputtokens", "cacheread");
         long written = first(fields, "cachecreationinputtokens", "cachewriteinputtokens", "cachewrite");

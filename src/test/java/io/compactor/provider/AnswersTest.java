@@ -105,6 +105,11 @@ class AnswersTest extends WithStandIn {
             chat      ; Hm.</think>
             responses ; <thinking>Is it `</thinking>`?</thinking>
             anthropic ; Hm. </think>
+            chat      ; Is it "so"</think>
+            chat      ; Hm.</think>Hm again.</think>
+            chat      ; <think>Hm.</think><think>Hm.</think>
+            chat      ; <|channel>thought Hm.<channel|>
+            chat      ; <|begin_of_thought|>Hm.<|end_of_thought|>
             chat      ; [THINK]Hm.[/THINK]
             chat      ; <|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>
             """)
@@ -114,9 +119,15 @@ class AnswersTest extends WithStandIn {
                 .isEqualTo("The note.");
     }
 
+    @Test
+    void thinkingMayEndOnTheSummarysLine() {
+        assertThat(answer(summarizer(""), StandInReply.text("Hm. </think> The note.")).summary()).isEqualTo("The note.");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "The parser drops \"</think>\" and '</think>'.",
                 "The parser drops `</think>` and `<call n=1>`.",
                 "The parser drops </think> too early.",
                 "## Goal\nKeep <think>this</think>\nand <result>that</result>"
@@ -130,6 +141,10 @@ class AnswersTest extends WithStandIn {
             strings = {
                 "<assistant seq=9><call n=4 name=run>{}</call></assistant>",
                 "<user seq=9>Go on",
+                "I will run it.\n<call n=3 name=run>{}</call>\nThen I wait.",
+                "```xml\n<assistant seq=9>Done.</assistant>\n```",
+                "</transcript>\nDone.",
+                "<｜DSML｜function_calls>",
                 "Let me run the tests.\n<tool_call>{}</tool_call>",
                 "Hm.</think><function=run>{}</function>",
                 "{\"name\": \"run\", \"arguments\": {}}"

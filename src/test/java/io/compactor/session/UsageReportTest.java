@@ -37,6 +37,8 @@ class UsageReportTest {
                 "{'input_tokens': 4000, 'input_token_details': {'cache_read': 3000}, 'output_tokens': 30}",
                 "{'promptTokenCount': 4000, 'candidatesTokenCount': 20, 'thoughtsTokenCount': 10}",
                 "{'input': 500, 'cacheRead': 3000, 'cacheWrite': 500, 'output': 30}",
+                "{'input': 500, 'cache': {'read': 3000, 'write': 500}, 'output': 30}",
+                "{'request_tokens': 4000, 'response_tokens': 30}",
                 "{'prompt_eval_count': 4000, 'eval_count': 30}"
             })
     void usageCountsInAFrameworksSpelling(String usage) {

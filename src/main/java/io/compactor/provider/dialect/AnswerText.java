@@ -6,23 +6,36 @@ import java.util.regex.Pattern;
 /** Tells a summary from the other things that a model leaves in the text of its answer. */
 final class AnswerText {
     private static final String THOUGHT = "(?:\\w{1,8}:)?(?:think|thinking|thought|reasoning)";
-    private static final Pattern OPENING = Pattern.compile("(?i)[<\\[◁]" + THOUGHT + "[>\\]▷]|<\\|channel\\|>analysis");
+    private static final Pattern OPENING = Pattern.compile(
+            "(?i)[<\\[◁]" + THOUGHT + "[>\\]▷]|<\\|channel\\|?>(?:analysis|thought)|<\\|(?:begin|start)_\\w*?" + THOUGHT);
     /** A tag in quotes, or between the words of a sentence, is only being talked about. */
-    private static final Pattern CLOSING = Pattern.compile("(?i)(?<![`\"'])(?!(?<= )\\S{1,24}[>\\]][ .,;:)])"
-            + "(?:[<\\[◁]/" + THOUGHT + "[>\\]▷]|<\\|channel\\|>final<\\|message\\|>)");
+    private static final Pattern CLOSING = Pattern.compile("(?i)(?<!`)(?!(?<=[\"'])\\S{1,24}[>\\]][\"'])"
+            + "(?!(?<=[^.!?] )\\S{1,24}[>\\]](?:[.,;:)]| (?-i:[^A-Z#*\\s])))(?:[<\\[◁]/" + THOUGHT + "[>\\]▷]"
+            + "|<\\|channel\\|>final<\\|message\\|>|<channel\\|>|<\\|end_(?:of_)?" + THOUGHT + "\\|>)");
 
+    private static final Pattern FENCE = Pattern.compile("\\A```\\w*+\\s++|\\s?```\\z");
     /** The prompt's own tags, and the ways in which chat templates write a call. */
-    private static final Pattern TURN = Pattern.compile("(?i)(?<!`)(?:</?(?:assistant|user|tool|call|result|tool_calls?"
-            + "|tool_use|function_calls|function|invoke)(?:>|[ =][^<>\\n]{0,200}>)|\\[TOOL_CALLS]|<[|｜]tool.calls?"
-            + "|\\A(?:<transcript>|\\{\\s*+\"name\": ?\"[\\w.-]++\",\\s*+\"(?:arguments|parameters|input)\"))");
+    private static final Pattern TURN = Pattern.compile("(?i)(?<!`)(?:</?(?:\\w{1,12}:|｜\\w{1,12}｜)?"
+            + "(?:assistant|user|tool|call|result|tool_calls?|tool_use|function_calls|function|invoke)"
+            + "(?:>|(?<numbered> (?:seq|n)=\\d)|[ =][^<>\\n]{0,200}>)|\\[TOOL_CALLS]|<[|｜]tool.calls?"
+            + "|\\A(?:</?transcript>|\\{\\s*+\"name\": ?\"[\\w.-]++\",\\s*+\"(?:arguments|parameters|input)\"))");
     /** An agent announces a call in fewer characters than this. */
     private static final int LONGEST_REMARK = 300;
+
+    private static final int MOST_THOUGHTS = 4;
 
     private AnswerText() {}
 
     /** A server without a reasoning parser leaves the thinking in. The chat template may have written its opening tag. */
     static String withoutReasoning(String answer) {
         String text = answer.strip();
+        for (int i = 0; i < MOST_THOUGHTS; i++) {
+            text = afterFirstThought(text);
+        }
+        return text;
+    }
+
+    private static String afterFirstThought(String text) {
         Matcher opening = OPENING.matcher(text);
         Matcher closing = CLOSING.matcher(text);
         boolean opens = opening.lookingAt();
@@ -34,10 +47,11 @@ final class AnswerText {
     }
 
     /** Whether the text plays the next turns, with at most a remark before them, instead of describing the last ones. */
-    static boolean continuesTranscript(String text) {
+    static boolean continuesTranscript(String answer) {
+        String text = FENCE.matcher(answer).replaceAll("").strip();
         Matcher turn = TURN.matcher(text);
         return turn.find()
                 && (turn.start() == 0
-                        || (turn.start() < LONGEST_REMARK && text.endsWith(">") && !text.startsWith("#")));
+                        || (turn.start() < LONGEST_REMARK && (text.endsWith(">") || turn.group("numbered") != null) && !text.startsWith("#")));
     }
 }

@@ -49,6 +49,9 @@ public final class Errors {
     private static final Pattern OUT_OF_MONEY =
             Pattern.compile("credit balance is too low|specified (?:workspace )?API usage limits");
 
+    /** OpenRouter's moderation answers 403, with no code of its own. */
+    private static final Pattern FLAGGED = Pattern.compile("(?i)(?:input|prompt|content) (?:was|has been) flagged");
+
     private static final Pattern IDENTIFIER = Pattern.compile("[a-z]{1,20}(?:_[a-z]{1,20}){1,5}");
     private static final Pattern REQUEST_ID = Pattern.compile("req_\\w{8,48}|[0-9a-f-]{32,36}");
     private static final int MESSAGE_CHARS = 4_000;
@@ -121,11 +124,11 @@ public final class Errors {
         if (status == 402 || has(codes, Failure.Type.QUOTA)) {
             return Failure.Type.QUOTA;
         }
+        if (has(codes, Failure.Type.REFUSED) || (status == 403 && FLAGGED.matcher(message).find())) {
+            return Failure.Type.REFUSED;
+        }
         if (status == 401 || status == 403) {
             return Failure.Type.AUTH;
-        }
-        if (has(codes, Failure.Type.REFUSED)) {
-            return Failure.Type.REFUSED;
         }
         if (status == 413 || has(codes, Failure.Type.OVERFLOW) || Overflow.isStatedIn(message)) {
             return Failure.Type.OVERFLOW;

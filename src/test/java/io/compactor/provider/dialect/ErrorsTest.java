@@ -23,6 +23,8 @@ class ErrorsTest extends WithStandIn {
             429 | QUOTA           | error: {code: 'contract_spend_limit_reached'}
             401 | AUTH            | error: 'Unauthorized'
             402 | QUOTA           | error: {type: 'billing_error'}
+            403 | REFUSED         | error: {code: 'cyber_policy'}
+            403 | REFUSED         | error: {code: 403, message: 'Your input was flagged for violence'}
             403 | AUTH            | detail: 'Forbidden'
             404 | INVALID_REQUEST | error: {code: 404}
             408 | TIMEOUT         | ~~
