@@ -152,8 +152,13 @@ final class ChatFormat extends Format {
             }
         }
         Set<String> seen = new HashSet<>();
+        for (JsonNode part : item.path("content")) {
+            if (!reasoning.isEmpty() && REASONING_FIELD.matcher(Content.type(part)).find()) {
+                seen.add(unspaced(LooseContent.of(part).text()));
+            }
+        }
         for (LooseContent content : reasoning) {
-            if (reasoning.size() + rest.size() > 1) {
+            if (seen.size() + reasoning.size() + rest.size() > 1) {
                 removeSeen(content, seen);
                 seen.add(unspaced(content.text()));
                 content.texts.forEach(text -> seen.add(unspaced(text)));

@@ -19,6 +19,11 @@ class SecretsTest {
 
     private final History history = new History();
 
+    @Test
+    void aValueBesideItsNameInATableIsASecret() {
+        assertMasked("| api_key  |  %s |", "madeUp7value");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

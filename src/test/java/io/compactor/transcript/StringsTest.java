@@ -47,6 +47,8 @@ class StringsTest {
             responses | {'type':'image_generation_call','result':null,'revised_prompt':'%s'}
             responses | {'type':'reasoning','summary':[{'type':'summary_text','text':'%1$s'}],'content':[{'type':'reasoning_text','text':'%1$s'}]}
             chat      | {'role':'assistant','tool_calls':[{'id':'c','type':'mcp','mcp':{'name':'run','parameters':{'q':'%s'}}}]}
+            chat      | {'role':'assistant','reasoning_content':'%1$s','content':[{'type':'thinking','thinking':'%1$s'}]}
+            chat      | {'role':'user','content':[{'type':'file','file':{'file_data':'%s'}}]}
             chat      | {'role':'assistant','reasoning':'%1$s','reasoning_details':[{'type':'reasoning.text','text':'%1$s'}]}
             chat      | {'role':'assistant','reasoning_content':'%1$s','provider_specific_fields':{'reasoning_content':'%1$s'}}
             """)
@@ -72,6 +74,8 @@ class StringsTest {
             chat      | 90   | {'role':'user','content':[{'type':'audio_url','audio_url':{'url':'data:audio/wav;base64,%s'}}]}
             chat      | 2200 | {'role':'user','content':[{'type':'video_url','video_url':{'url':'data:video/mp4;base64,%s'}}]}
             chat      | 1200 | {'role':'user','content':[{'inline':{'mime_type':'image/heic','payload':'%s'}}]}
+            chat      | 50   | {'role':'user','content':[{'type':'audio','content':'%s'}]}
+            chat      | 90   | {'role':'user','content':[{'mime_type':'audio/wav','content':'%s'}]}
             responses | 1200 | {'type':'code_interpreter_call','outputs':[{'type':'plot','url':'data:image/avif;base64,%s'}]}
             anthropic | 0    | {'role':'assistant','content':[{'type':'not_yet_invented','state':'%s'}]}
             """)
@@ -117,6 +121,8 @@ class StringsTest {
         String data = "data:application/pdf;base64," + Base64.getEncoder().encodeToString(pdf.toByteArray());
 
         assertThat(MediaCost.of(json("{'type':'input_file','file_data':'%s'}".formatted(data))))
+                .contains(new Part.Media("file", 120_000));
+        assertThat(MediaCost.of(json("{'type':'image_url','image_url':{'url':'%s'}}".formatted(data))))
                 .contains(new Part.Media("file", 120_000));
     }
 

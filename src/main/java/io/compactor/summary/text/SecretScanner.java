@@ -52,7 +52,7 @@ final class SecretScanner {
             + "(?:: ?[A-Za-z]{1,10} =|=>|:=|=(?!=)|:(?!:))|>|" + QUOTE + "?,?(?:\\s|\\\\n){0,40}+" + QUOTE + "?[Vv]alue"
             + QUOTE + "?[:=])[ \\t]{0,40}+");
     private static final Pattern AFTER_FLAG = Pattern.compile(GAP + "(?!-)");
-    private static final Pattern IN_PROSE = Pattern.compile(" ++(?![\\w-]++=\\S)(?:(?:is|was|to):? )?");
+    private static final Pattern IN_PROSE = Pattern.compile(" ++(?![\\w-]++=\\S)(?:(?:is|was|to):? |[|│] ++)?");
     private static final Pattern VALUE = Pattern.compile("(" + QUOTE + ")?(?:(?i:bearer|basic|token|bot|apikey) )?");
     private static final Pattern QUOTED = Pattern.compile("(?:[^\"'`\\\\\\r\\n]++|\\\\(?![\\\\\"'n])){1,50}+");
     private static final Pattern UNQUOTED = Pattern.compile("(?:[^\\s\"'`\\\\&;,<]++|[&;,](?![\\w-]{1,40}=)(?=\\w))++");

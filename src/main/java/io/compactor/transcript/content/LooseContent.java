@@ -69,7 +69,7 @@ public final class LooseContent {
 
     private void addString(JsonNode holder, String key, String value, boolean priced) {
         StringKinds.Kind kind = StringKinds.kind(holder, key, value);
-        boolean source = priced && (key.endsWith("url") || key.endsWith("data"));
+        boolean source = priced && (key.endsWith("url") || key.endsWith("data")) && value.indexOf(' ') < 0;
         if (kind == StringKinds.Kind.TEXT && !source && !value.isEmpty()) {
             texts.add(value);
         } else if (kind == StringKinds.Kind.ENCODED && !priced) {

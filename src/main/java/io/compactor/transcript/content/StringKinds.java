@@ -1,6 +1,7 @@
 package io.compactor.transcript.content;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -34,6 +35,9 @@ public final class StringKinds {
     private static final Set<String> NOT_SHOWN =
             Set.of("cache_control", "logprobs", "internal_chat_message_metadata_passthrough");
 
+    private static final List<String> MEDIA_TYPE_FIELDS = List.of("type", "media_type", "mime_type", "mimeType");
+    private static final Pattern MEDIA_TYPE =
+            Pattern.compile("(?:input_|output_)?(?:image|audio|video)(?:/.*)?|application/pdf");
     private static final Pattern SEAL = Pattern.compile("(?i)signature|encrypted|cipher|fingerprint");
     private static final Pattern DATA = Pattern.compile("(?i)data$|blob|bytes|base64|b64");
     private static final Pattern DATA_URL = Pattern.compile("data:[^,\\s]{0,200};base64,");
@@ -49,7 +53,7 @@ public final class StringKinds {
         if (value.length() <= LONGEST_LABEL && (LABELS.contains(key) || key.endsWith("_id"))) {
             return Kind.LABEL;
         }
-        if (PROSE.contains(key) || (key.equals("data") && Content.type(holder).equals("text"))) {
+        if ((PROSE.contains(key) && !isMedia(holder)) || (key.equals("data") && Content.type(holder).equals("text"))) {
             return Kind.TEXT;
         }
         if (DATA_URL.matcher(value).lookingAt() || isSeal(key, value)) {
@@ -58,6 +62,11 @@ public final class StringKinds {
         boolean longEnough = value.length() >= SHORTEST_UNNAMED_DATA
                 || (value.length() >= SHORTEST_DATA && DATA.matcher(key).find());
         return longEnough && isBase64(value) ? Kind.ENCODED : Kind.TEXT;
+    }
+
+    private static boolean isMedia(JsonNode holder) {
+        return MEDIA_TYPE_FIELDS.stream()
+                .anyMatch(field -> MEDIA_TYPE.matcher(holder.path(field).asText("")).matches());
     }
 
     /** Whether a signature or ciphertext vouches for this object, so that its provider would notice any change. */

@@ -24,6 +24,7 @@ public final class MediaCost {
     private static final int BASE64_PER_TEXT_TOKEN = 5;
     private static final int MOST_TOKENS = 100_000_000;
 
+    private static final String PDF_START = "JVBERi0";
     private static final Pattern MEDIA_PART =
             Pattern.compile("(?:input_|output_)?(image|audio|video|file)(?:_(?:url|file|data|reference))?");
     private static final Pattern MEDIA_WORD = Pattern.compile("image|screenshot|audio|video|pdf|text/|application/");
@@ -35,7 +36,7 @@ public final class MediaCost {
             "image", Pattern.compile("iVBORw0KGg|/9j/|R0lGOD|UklGR.{6}XRUJQ"),
             "audio", Pattern.compile("UklGR.{6}XQVZF|SUQz[A-B]|T2dnUw|ZkxhQ"),
             "video", Pattern.compile("AAAA.[GWm2]Z0eX|GkXfo"),
-            "pdf", Pattern.compile("JVBERi0"));
+            "pdf", Pattern.compile(PDF_START));
 
     private MediaCost() {}
 
@@ -107,6 +108,10 @@ public final class MediaCost {
 
     /** OpenAI counts 32-pixel patches, up to a budget that depends on the detail asked for. */
     public static Part.Media image(String url, String detail) {
+        // Gateways take a PDF in an image's place.
+        if (url.startsWith(PDF_START, dataStart(url))) {
+            return file(url);
+        }
         if (detail.equals("low")) {
             return new Part.Media("image", LOW_DETAIL_IMAGE);
         }
@@ -129,7 +134,7 @@ public final class MediaCost {
             return new Part.Media("file", 1 + source.length() / BASE64_PER_TEXT_TOKEN);
         }
         int start = dataStart(source);
-        long pages = source.startsWith("JVBERi0", start) ? PdfPages.in(source.substring(start)) : 0;
+        long pages = source.startsWith(PDF_START, start) ? PdfPages.in(source.substring(start)) : 0;
         long tokens = PAGE * (pages > 0 ? pages : 1 + source.length() / BASE64_PER_PAGE);
         return new Part.Media("file", (int) Math.min(MOST_TOKENS, tokens));
     }
