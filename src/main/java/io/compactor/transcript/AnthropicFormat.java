@@ -137,11 +137,6 @@ final class AnthropicFormat extends Format {
     }
 
     @Override
-    public int mostImages(int contextWindow) {
-        return contextWindow <= 200_000 ? 100 : 600;
-    }
-
-    @Override
     boolean resultsOpenTheTurn() {
         return true;
     }

@@ -153,7 +153,8 @@ final class ChatFormat extends Format {
         }
         Set<String> seen = new HashSet<>();
         for (JsonNode part : item.path("content")) {
-            if (!reasoning.isEmpty() && REASONING_FIELD.matcher(Content.type(part)).find()) {
+            if (!reasoning.isEmpty()
+                    && REASONING_FIELD.matcher(Content.type(part)).find()) {
                 seen.add(unspaced(LooseContent.of(part).text()));
             }
         }

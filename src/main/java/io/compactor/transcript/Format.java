@@ -9,6 +9,7 @@ import io.compactor.transcript.content.Content;
 import io.compactor.transcript.content.FirstEdition;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -134,9 +135,13 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
         return true;
     }
 
-    /** The most images that the provider takes in one request. */
+    /** The most images that the provider takes in one request. Gateways serve Claude in every format. */
     @Internal
-    public int mostImages(int contextWindow) {
+    public final int mostImages(int contextWindow, @Nullable String model) {
+        if (equals(anthropic())
+                || (model != null && model.toLowerCase(Locale.ROOT).contains("claude"))) {
+            return contextWindow <= 200_000 ? 100 : 600;
+        }
         return 500;
     }
 

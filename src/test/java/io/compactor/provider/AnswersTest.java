@@ -121,7 +121,9 @@ class AnswersTest extends WithStandIn {
 
     @Test
     void thinkingMayEndOnTheSummarysLine() {
-        assertThat(answer(summarizer(""), StandInReply.text("Hm. </think> The note.")).summary()).isEqualTo("The note.");
+        assertThat(answer(summarizer(""), StandInReply.text("Hm. </think> The note."))
+                        .summary())
+                .isEqualTo("The note.");
     }
 
     @ParameterizedTest

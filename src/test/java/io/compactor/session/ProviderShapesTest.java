@@ -66,6 +66,32 @@ class ProviderShapesTest {
     }
 
     @Test
+    void shortInstructionsStayBesideALargeOverhead() {
+        Talk talk = new Talk("'context_window':20000,'overhead_tokens':10000");
+        for (int i = 0; i < 40; i++) {
+            talk.append(
+                    talk.user(3),
+                    talk.assistant(400),
+                    said("system", "{'type':'text','text':'Rule %d.'}".formatted(i % 20 == 0 ? i : 1)));
+        }
+
+        assertThat(talk.context().generation()).isPositive();
+        assertThat(talk.text()).contains("\"Rule 0.\"", "\"Rule 20.\"");
+    }
+
+    @Test
+    void claudesCapOnImagesHoldsBehindAGateway() {
+        Talk talk = new Talk("'context_window':200000");
+        talk.send("{'model':'anthropic/claude-opus-5'}", talk.user(3), talk.assistant(3));
+        for (int i = 1; i <= 75; i++) {
+            Context context =
+                    talk.append(said("user", "{'type':'image_url','image_url':{'url':'a.png'}}"), talk.assistant(3));
+
+            assertThat(context.compacting()).isEqualTo(i == 75);
+        }
+    }
+
+    @Test
     void aCitationStaysAsLongAsItsDocumentIsInItsPlace() {
         Talk talk = claude("");
         String document = "{'type':'document','source':{'type':'text','data':'%s'}}";

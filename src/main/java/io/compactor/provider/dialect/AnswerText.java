@@ -6,8 +6,8 @@ import java.util.regex.Pattern;
 /** Tells a summary from the other things that a model leaves in the text of its answer. */
 final class AnswerText {
     private static final String THOUGHT = "(?:\\w{1,8}:)?(?:think|thinking|thought|reasoning)";
-    private static final Pattern OPENING = Pattern.compile(
-            "(?i)[<\\[◁]" + THOUGHT + "[>\\]▷]|<\\|channel\\|?>(?:analysis|thought)|<\\|(?:begin|start)_\\w*?" + THOUGHT);
+    private static final Pattern OPENING = Pattern.compile("(?i)[<\\[◁]" + THOUGHT
+            + "[>\\]▷]|<\\|channel\\|?>(?:analysis|thought)|<\\|(?:begin|start)_\\w*?" + THOUGHT);
     /** A tag in quotes, or between the words of a sentence, is only being talked about. */
     private static final Pattern CLOSING = Pattern.compile("(?i)(?<!`)(?!(?<=[\"'])\\S{1,24}[>\\]][\"'])"
             + "(?!(?<=[^.!?] )\\S{1,24}[>\\]](?:[.,;:)]| (?-i:[^A-Z#*\\s])))(?:[<\\[◁]/" + THOUGHT + "[>\\]▷]"
@@ -52,6 +52,8 @@ final class AnswerText {
         Matcher turn = TURN.matcher(text);
         return turn.find()
                 && (turn.start() == 0
-                        || (turn.start() < LONGEST_REMARK && (text.endsWith(">") || turn.group("numbered") != null) && !text.startsWith("#")));
+                        || (turn.start() < LONGEST_REMARK
+                                && (text.endsWith(">") || turn.group("numbered") != null)
+                                && !text.startsWith("#")));
     }
 }

@@ -124,7 +124,8 @@ public final class Errors {
         if (status == 402 || has(codes, Failure.Type.QUOTA)) {
             return Failure.Type.QUOTA;
         }
-        if (has(codes, Failure.Type.REFUSED) || (status == 403 && FLAGGED.matcher(message).find())) {
+        if (has(codes, Failure.Type.REFUSED)
+                || (status == 403 && FLAGGED.matcher(message).find())) {
             return Failure.Type.REFUSED;
         }
         if (status == 401 || status == 403) {

@@ -73,7 +73,7 @@ public final class Budgets {
         headroom = (long) ((emergencyTokens - floor) / scale);
         countsBytes = floorSize.bytes() < byteLimit / 2;
         tokensPerByte = countsBytes ? room / scale / (byteLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
-        imageLimit = header.format().mostImages(policy.contextWindow());
+        imageLimit = header.format().mostImages(policy.contextWindow(), header.model());
         countsImages = floorSize.images() < imageLimit / 2;
         tokensPerImage = countsImages ? room / scale / (imageLimit * Math.min(40, policy.targetPercent()) / 100.0) : 0;
 

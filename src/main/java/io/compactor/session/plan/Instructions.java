@@ -62,8 +62,13 @@ final class Instructions {
                 .toList());
     }
 
+    /** Large tools or overhead alone fold nothing: the items must also take a good part of the room that those leave. */
     private static boolean exceeds(Size size, int divisor, Log log) {
-        return log.header().project(size) > log.header().policy().limit() / divisor
+        Header header = log.header();
+        long limit = header.policy().limit();
+        long fixed = header.project(header.promptSize());
+        long all = header.project(size);
+        return (all > limit / divisor && all - fixed > (limit - fixed) / 2 / divisor)
                 || size.bytes() > log.limits().maxViewBytes() / 2 / divisor;
     }
 }

@@ -53,7 +53,8 @@ public final class StringKinds {
         if (value.length() <= LONGEST_LABEL && (LABELS.contains(key) || key.endsWith("_id"))) {
             return Kind.LABEL;
         }
-        if ((PROSE.contains(key) && !isMedia(holder)) || (key.equals("data") && Content.type(holder).equals("text"))) {
+        if ((PROSE.contains(key) && !isMedia(holder))
+                || (key.equals("data") && Content.type(holder).equals("text"))) {
             return Kind.TEXT;
         }
         if (DATA_URL.matcher(value).lookingAt() || isSeal(key, value)) {
@@ -66,7 +67,8 @@ public final class StringKinds {
 
     private static boolean isMedia(JsonNode holder) {
         return MEDIA_TYPE_FIELDS.stream()
-                .anyMatch(field -> MEDIA_TYPE.matcher(holder.path(field).asText("")).matches());
+                .anyMatch(field ->
+                        MEDIA_TYPE.matcher(holder.path(field).asText("")).matches());
     }
 
     /** Whether a signature or ciphertext vouches for this object, so that its provider would notice any change. */
