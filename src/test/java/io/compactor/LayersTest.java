@@ -150,6 +150,14 @@ class LayersTest {
     }
 
     @Test
+    void noPackageHasMoreThanTwentyFiles() {
+        assertThat(sourcesByPackage().entrySet().stream()
+                        .filter(files -> files.getValue().size() > 20)
+                        .map(files -> files.getKey() + " has " + files.getValue().size()))
+                .isEmpty();
+    }
+
+    @Test
     void onlyDeprecatedCodeUsesADeprecatedType() {
         assertThat(CLASSES.stream()
                         .filter(LayersTest::isDeprecated)
