@@ -250,6 +250,23 @@ paths:
         "404": {$ref: "#/components/responses/NoSession"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/match:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: matchHistory
+      summary: Between instances, how much of a history a conversation holds
+      description: Instances ask this of each other for the proxy and for /v1/prepare. It is no API for clients.
+      x-internal: true
+      responses:
+        "200":
+          description: The match.
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sessions/{id}/checkpoints:
     parameters:
       - $ref: "#/components/parameters/id"

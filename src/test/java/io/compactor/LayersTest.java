@@ -23,6 +23,7 @@ class LayersTest {
     private static final List<List<String>> LAYERS = List.of(
             List.of("cli"),
             List.of("http", "gateway", "worker", "logs"),
+            List.of("history"),
             List.of("client"),
             List.of("topology", "provider"),
             List.of("session"),

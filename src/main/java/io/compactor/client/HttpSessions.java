@@ -100,7 +100,17 @@ public final class HttpSessions implements SessionClient {
 
     @Override
     public <T> CompletableFuture<Optional<T>> read(String id, SessionQuery<T> query) {
-        return ifFound(get(Urls.ofSession(id) + query.target(), readWait, query.type()));
+        String target = Urls.ofSession(id) + query.target();
+        return ifFound(
+                query.body() == null
+                        ? get(target, readWait, query.type())
+                        : send(
+                                        "POST",
+                                        target,
+                                        Json.bytes(query.body()),
+                                        readWait,
+                                        HttpResponse.BodyHandlers.ofByteArray())
+                                .thenApply(answer -> bodyOf(answer, query.type())));
     }
 
     @Override

@@ -14,6 +14,7 @@ enum Endpoint {
     PASSAGES(HandlerType.GET, "/v1/sessions/{id}/passages", "of", "generation", "after", "limit", "order", "branch"),
     SIZES(HandlerType.GET, "/v1/sessions/{id}/sizes", "after", "limit"),
     BREAKDOWN(HandlerType.GET, "/v1/sessions/{id}/breakdown"),
+    MATCH(HandlerType.POST, "/v1/sessions/{id}/match"),
     DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
     LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit"),
     TOOLS(HandlerType.GET, "/v1/tools", "format");

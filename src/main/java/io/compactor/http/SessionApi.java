@@ -17,6 +17,7 @@ import io.compactor.summary.RecallTools;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.javalin.http.Context;
+import io.javalin.http.HandlerType;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Optional;
@@ -60,7 +61,7 @@ final class SessionApi {
         if (!caller.owns(call.sessionId())) {
             throw notOwned(caller);
         }
-        if (endpoint != Endpoint.EVENTS) {
+        if (!endpoint.method().equals(HandlerType.POST)) {
             return atOwner(call, new byte[0]);
         }
         return RequestBody.of(http)
@@ -95,6 +96,7 @@ final class SessionApi {
         return switch (call.endpoint()) {
             case EVENTS -> writes.post(call, body);
             case DELETE -> writes.delete(call);
+            case MATCH -> reads.match(call, body);
             case CONTEXT -> reads.context(call);
             case ITEMS -> reads.items(call);
             case SEARCH -> reads.search(call);

@@ -8,6 +8,7 @@ import io.compactor.session.Passages;
 import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
+import io.compactor.session.match.HistoryQuery;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -88,6 +89,11 @@ final class SessionReads {
                 call,
                 PAGE_BYTES,
                 SessionQuery.checkpoints(query.position("after"), query.limit(20), query.descending()));
+    }
+
+    CompletableFuture<Reply> match(ApiCall call, byte[] body) {
+        // Its answer is mostly one checkpoint's message, which is small beside a page.
+        return answer(call, body.length, SessionQuery.match(HistoryQuery.read(body)));
     }
 
     Reply session(ApiCall call) {

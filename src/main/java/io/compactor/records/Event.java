@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param instructions of a {@code compact}
  * @param seqs of a {@code pin} or {@code unpin}
  * @param to the target of a {@code rewind}
+ * @param history of a {@code history} or {@code usage}: where in its conversation it belongs
  * @param json the whole event as it was read or built, so that nobody writes it again
  */
 public record Event(
@@ -43,6 +44,7 @@ public record Event(
         long to,
         boolean summarize,
         @Internal @Nullable JsonNode usageAsSent,
+        @Internal @Nullable JsonNode history,
         @Internal @Nullable RawJson json) {
     public Event(
             Type type,
@@ -87,6 +89,7 @@ public record Event(
                 to,
                 summarize,
                 null,
+                null,
                 null);
     }
 
@@ -97,12 +100,20 @@ public record Event(
         PIN,
         UNPIN,
         REWIND,
-        DELETE
+        DELETE,
+        /** Items of a whole history, with their place in its conversation. */
+        @Internal
+        HISTORY,
+        /** What the provider counted for a request that was matched to the session. */
+        USAGE
     }
 
     /** Whether it may bring a session into being. */
     public boolean creates() {
-        return create && type != Type.DELETE && (!items.isEmpty() || system != null || tools != null || policy != null);
+        return create
+                && type != Type.DELETE
+                && type != Type.USAGE
+                && (!items.isEmpty() || system != null || tools != null || policy != null);
     }
 
     @Internal

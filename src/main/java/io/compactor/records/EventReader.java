@@ -161,7 +161,8 @@ public final class EventReader {
         }
         Event.Type type = in.value("type")
                 .map(name -> Named.find(Event.Type.class, name.asText())
-                        .orElseThrow(() -> in.wrong("type", "append, compact, pin, unpin, rewind or delete")))
+                        .orElseThrow(() ->
+                                in.wrong("type", "append, compact, pin, unpin, rewind, delete, history or usage")))
                 .orElse(Event.Type.APPEND);
         in.allowOnly(FIELDS.getOrDefault(type, Set.of()), "an event of type " + type.wireName());
         if (!in.text("session_id", LONGEST_NAME).orElse(sessionId).equals(sessionId)) {
@@ -201,6 +202,7 @@ public final class EventReader {
                 in.whole("to", 0, Long.MAX_VALUE).orElse(0L),
                 in.flag("summarize").orElse(false),
                 in.value("usage").orElse(null),
+                in.value("history").orElse(null),
                 json);
     }
 
@@ -260,7 +262,7 @@ public final class EventReader {
                     "generation",
                     "model",
                     "publish"));
-            if (type != Event.Type.DELETE) {
+            if (type != Event.Type.DELETE && type != Event.Type.HISTORY && type != Event.Type.USAGE) {
                 names.addAll(List.of("system", "tools", "policy"));
             }
             names.addAll(
@@ -269,6 +271,8 @@ public final class EventReader {
                         case REWIND -> List.of("items", "usage", "pin", "to", "summarize");
                         case COMPACT -> List.of("instructions");
                         case PIN, UNPIN -> List.of("seqs");
+                        case HISTORY -> List.of("items", "history", "policy");
+                        case USAGE -> List.of("usage", "history");
                         case DELETE -> List.<String>of();
                     });
             fields.put(type, names);

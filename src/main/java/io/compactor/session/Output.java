@@ -5,6 +5,7 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.Named;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the state machine wants published or counted. Every {@code json} fits one record. */
@@ -29,6 +30,10 @@ public sealed interface Output {
 
     /** A generation began. */
     record Checkpointed(Reason reason, Source source, long tokensBefore, long tokensAfter) implements Output {}
+
+    /** These sessions read differently now, although the command was not for all of them. */
+    @Internal
+    record Changed(List<String> sessionIds) implements Output {}
 
     /** A bug, for the log. The trace has no message, since a message may quote an item. */
     @Internal

@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.Internal;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.EventReader;
 import io.compactor.records.Refusal;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,7 @@ public final class SessionMachine {
 
     private final Store store;
     private final SessionSettings settings;
+    private final Predicate<String> isHere;
     private final EventReader events;
     private final Sweep timers;
     private final Sweep receipts;
@@ -36,6 +39,13 @@ public final class SessionMachine {
     private final Sweep purges;
 
     public SessionMachine(Store store, SessionSettings settings) {
+        this(store, settings, id -> true);
+    }
+
+    /** {@code isHere} tells the session ids whose commands reach this machine. */
+    @Internal
+    public SessionMachine(Store store, SessionSettings settings, Predicate<String> isHere) {
+        this.isHere = isHere;
         this.store = store;
         this.settings = settings;
         this.events = new EventReader(settings.limits());
@@ -54,7 +64,7 @@ public final class SessionMachine {
 
     /** If only the planning that follows an event fails, the event is applied again without it. */
     private void apply(Command command, long now, @Nullable Refusal failedPlanning, List<Output> outputs) {
-        Step step = Step.of(command.sessionId(), now, settings, store);
+        Step step = Step.of(command.sessionId(), now, settings, isHere, store);
         Commands commands = new Commands(step);
         try {
             if (command instanceof Command.Submit submit) {
@@ -104,14 +114,14 @@ public final class SessionMachine {
     }
 
     private void fire(String sessionId, long now, boolean inputLags, List<Output> outputs) {
-        Step step = Step.of(sessionId, now, settings, store);
+        Step step = Step.of(sessionId, now, settings, isHere, store);
         try {
             new Commands(step).fireTimer(inputLags);
         } catch (RuntimeException failure) {
             // No record is rejected, so this outcome is only for counting.
             outputs.add(
                     new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, step.refusalFor(failure, outputs))));
-            step = Step.of(sessionId, now, settings, store);
+            step = Step.of(sessionId, now, settings, isHere, store);
             new Commands(step).postponeTimer();
         }
         commit(step, outputs);

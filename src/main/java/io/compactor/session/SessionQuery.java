@@ -5,6 +5,8 @@ import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
 import io.compactor.records.Urls;
+import io.compactor.session.match.HistoryMatch;
+import io.compactor.session.match.HistoryQuery;
 import io.compactor.summary.Search;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -14,11 +16,23 @@ import org.jspecify.annotations.Nullable;
  * A question about one session, in both of its forms: as a read of the store, and as a request to the HTTP API.
  *
  * @param target what follows the session's own path in the URL
+ * @param body what is posted, for a question that is too long for a URL
  * @param type of the answer, for reading it from JSON
  */
 @Internal
 public record SessionQuery<T>(
-        BiFunction<SessionReader, String, Optional<T>> reading, String target, TypeReference<T> type) {
+        BiFunction<SessionReader, String, Optional<T>> reading,
+        String target,
+        @Nullable HistoryQuery body,
+        TypeReference<T> type) {
+    private SessionQuery(BiFunction<SessionReader, String, Optional<T>> reading, String target, TypeReference<T> type) {
+        this(reading, target, null, type);
+    }
+
+    public static SessionQuery<HistoryMatch> match(HistoryQuery query) {
+        return new SessionQuery<>((reader, id) -> reader.match(id, query), "/match", query, new TypeReference<>() {});
+    }
+
     /** The whole context, for the session's own model or as {@code model} can read it. */
     public static SessionQuery<Context> context(@Nullable String model) {
         return new SessionQuery<>(

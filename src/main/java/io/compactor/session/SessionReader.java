@@ -7,7 +7,11 @@ import io.compactor.records.Context;
 import io.compactor.records.Limits;
 import io.compactor.records.Page;
 import io.compactor.records.SessionIds;
+import io.compactor.session.match.Conversation;
+import io.compactor.session.match.HistoryMatch;
+import io.compactor.session.match.HistoryQuery;
 import io.compactor.session.query.Contexts;
+import io.compactor.session.query.HistoryMatcher;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
@@ -119,6 +123,12 @@ public final class SessionReader {
     public boolean hasEvent(String id, String eventId) {
         return read(id, log -> store.get(Keys.event(log.owner(), eventId)) != null)
                 .orElse(false);
+    }
+
+    /** How much of a history the conversation holds that the session {@code id} began. */
+    @Internal
+    public Optional<HistoryMatch> match(String id, HistoryQuery query) {
+        return readOwn(id, log -> new HistoryMatcher(conversation(log), query).match());
     }
 
     public Optional<Receipt> receipt(String receiptId) {
@@ -279,7 +289,22 @@ public final class SessionReader {
                 pendingSince.stream().mapToLong(Long::longValue).min());
     }
 
+    /** A conversation's id reads its main line. */
     <T> Optional<T> read(String id, Function<StoredLog, T> query) {
+        return readOwn(id, log -> {
+            String main = log.header().setup().getConversation().getMain();
+            if (main.isEmpty()) {
+                return query.apply(log);
+            }
+            return query.apply(new StoredLog(id, conversation(log).session(main)::header, store, limits));
+        });
+    }
+
+    private Conversation conversation(Log first) {
+        return new Conversation(first.sessionId(), first.header(), store, limits);
+    }
+
+    private <T> Optional<T> readOwn(String id, Function<StoredLog, T> query) {
         for (int tries = 1; ; tries++) {
             byte[] header = store.get(Keys.named(Keys.HEADER, id));
             if (header == null) {

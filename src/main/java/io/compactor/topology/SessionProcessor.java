@@ -1,5 +1,7 @@
 package io.compactor.topology;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.compactor.records.Refusal;
 import io.compactor.records.Rejection;
 import io.compactor.records.SessionIds;
@@ -47,9 +49,13 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
         KafkaStore store = new KafkaStore(context.getStateStore(SessionTopology.STORE));
         partitionCount = new PartitionCount(store, topology.topics().partitions());
         outbox = new Outbox(context, topology.settings().limits(), SessionTopology.REJECTIONS);
-        machine = new SessionMachine(store, topology.settings());
-        owned = topology.partitions()
-                .acquire(context.taskId().partition(), topology.settings().limits());
+        int partition = context.taskId().partition();
+        int partitions = topology.topics().partitions();
+        machine = new SessionMachine(
+                store,
+                topology.settings(),
+                id -> SessionTopology.partitionOf(id.getBytes(UTF_8), partitions) == partition);
+        owned = topology.partitions().acquire(partition, topology.settings().limits());
         // Every tick costs a commit. Ticks that start from one instant share it.
         context.schedule(Instant.EPOCH, TICK, PunctuationType.WALL_CLOCK_TIME, this::tick);
     }
@@ -98,6 +104,8 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
             topology.metrics().count(output);
             if (output instanceof Output.Request request) {
                 outbox.request(request);
+            } else if (output instanceof Output.Changed changed) {
+                changed.sessionIds().forEach(owned::changed);
             } else if (output instanceof Output.Bug bug) {
                 LOG.error("A bug in the handling of a session", bug.trace());
             } else if (output instanceof Output.Window window) {

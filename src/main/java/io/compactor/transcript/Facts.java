@@ -73,6 +73,12 @@ public record Facts(
                 new Details(details.images(), loaded, details.running(), details.traits()));
     }
 
+    /** These facts, for a view that leaves cache marks and blank text as they are. */
+    @Internal
+    public Facts asTidy() {
+        return new Facts(role, tokens, reasoningTokens, mediaTokens, calls, results, hasThinking, false, details);
+    }
+
     private Facts with(int total, Details other) {
         return new Facts(role, total, reasoningTokens, mediaTokens, calls, results, hasThinking, needsTidying, other);
     }

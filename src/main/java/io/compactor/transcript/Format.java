@@ -97,6 +97,20 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     /** What an item is for. Throws {@link MalformedItemException} if its shape is wrong. */
     public abstract Role role(JsonNode item);
 
+    /** How many results an item holds. Throws {@link MalformedItemException} if its calls or results are wrong. */
+    @Internal
+    public final int resultCount(JsonNode item) {
+        require(item.isObject(), "it is not a JSON object");
+        calls(item);
+        return results(item).size();
+    }
+
+    /** Whether the item only points at something that the provider holds, or asks the provider to compact. */
+    @Internal
+    public boolean refersElsewhere(JsonNode item) {
+        return false;
+    }
+
     /** What a well-formed item says, in order. */
     public abstract List<Part> parts(JsonNode item);
 

@@ -78,6 +78,11 @@ final class ResponsesFormat extends Format {
     }
 
     @Override
+    public boolean refersElsewhere(JsonNode item) {
+        return type(item).equals("item_reference") || type(item).equals("compaction_trigger");
+    }
+
+    @Override
     public boolean splitsResponses() {
         return true;
     }

@@ -9,12 +9,14 @@ import io.compactor.session.Command;
 import io.compactor.session.Output;
 import io.compactor.session.Receipt;
 import io.compactor.session.Receipt.Outcome;
+import io.compactor.session.match.Conversation;
 import io.compactor.session.plan.Plan;
 import io.compactor.session.rounds.Results;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.Receipts;
 import io.compactor.session.store.Keys;
 import io.compactor.session.store.Stored;
+import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.session.store.proto.StoredRequest;
 import io.compactor.transcript.Format;
 import java.time.Duration;
@@ -43,7 +45,7 @@ public final class Commands {
 
     /** With {@code failedPlanning}, the event is applied and nothing is planned. */
     public Receipt submit(Event event, Command.Submit command, @Nullable Refusal failedPlanning) {
-        Optional<Session> existing = step.header().map(header -> new Session(step, header, command.traceparent()));
+        Optional<Session> existing = addressee(event, command.traceparent());
         Optional<Receipt> duplicate = existing.flatMap(session -> duplicate(session, event));
         byte[] deletion = event.type() == Event.Type.DELETE && event.eventId() != null
                 ? Keys.deletion(step.sessionId(), event.eventId())
@@ -59,7 +61,7 @@ public final class Commands {
                     "`if_version` is " + event.ifVersion() + ", and the session's version is " + version);
         }
         if (event.type() == Event.Type.DELETE && (existing.isPresent() || event.create())) {
-            existing.ifPresent(Session::delete);
+            existing.ifPresent(this::delete);
             if (deletion != null) {
                 step.changes().put(deletion, Stored.NOTHING);
                 step.changes()
@@ -74,6 +76,9 @@ public final class Commands {
                     "`format` is " + event.format() + ", and the session's format is "
                             + session.header().format());
         }
+        if (event.type() == Event.Type.HISTORY) {
+            return new HistoryHandler(step, session, event).apply(command.offset());
+        }
         Receipt receipt = new EventHandler(session, event).apply(Math.max(version, command.offset()) + 1);
         if (event.eventId() != null) {
             step.changes().put(Keys.event(session.log().owner(), event.eventId()), Receipts.encodeSeen(receipt));
@@ -86,6 +91,37 @@ public final class Commands {
         return receipt;
     }
 
+    /** An event for a conversation's id goes to its main line, unless it names its own place. */
+    private Optional<Session> addressee(Event event, @Nullable String traceparent) {
+        Optional<Session> named = step.session(step.sessionId(), traceparent);
+        StoredConversation place = named.map(session -> session.header().setup().getConversation())
+                .orElse(StoredConversation.getDefaultInstance());
+        if (event.type() == Event.Type.HISTORY && place.getBranch() > 0) {
+            throw new Refusal(Refusal.Code.INVALID_SESSION_ID, "the session is a branch; name its conversation");
+        }
+        return place.getMain().isEmpty() || event.history() != null
+                ? named
+                : step.session(step.sessionId() + place.getMain(), traceparent);
+    }
+
+    /** The sessions of a conversation share their items, so they go together. */
+    private void delete(Session session) {
+        if (!session.header().setup().hasConversation()) {
+            session.delete();
+            return;
+        }
+        String id = session.header().setup().getConversation().getId();
+        Conversation conversation = new Conversation(
+                id,
+                step.header(id).orElseThrow(),
+                step.changes(),
+                step.settings().limits());
+        conversation
+                .suffixes()
+                .forEach(suffix -> session.other(conversation.session(suffix)).delete());
+        session.other(conversation.session("")).delete();
+    }
+
     private Session create(Event event, Command.Submit command) {
         if (!event.creates()) {
             String cause = event.create()
@@ -95,7 +131,10 @@ public final class Commands {
         }
         Format format = Objects.requireNonNullElse(event.format(), Format.chat());
         return new Session(
-                step, Header.of(command.offset(), format, step.settings().defaults()), command.traceparent());
+                step,
+                step.sessionId(),
+                Header.of(command.offset(), format, step.settings().defaults()),
+                command.traceparent());
     }
 
     private Optional<Receipt> duplicate(Session session, Event event) {
@@ -124,13 +163,16 @@ public final class Commands {
     }
 
     public Output.Verdict answer(CompactionResult result, @Nullable String traceparent) {
-        Header header = step.header().orElse(null);
+        Header header = step.header(step.sessionId()).orElse(null);
         if (header == null || !header.work().getPending().getId().equals(result.requestId())) {
             return Output.Verdict.STALE;
         }
         StoredRequest pending = header.work().getPending();
         Session session = new Session(
-                step, header, traceparent == null && pending.hasTraceparent() ? pending.getTraceparent() : traceparent);
+                step,
+                step.sessionId(),
+                header,
+                traceparent == null && pending.hasTraceparent() ? pending.getTraceparent() : traceparent);
         Results.Judgement judgement = session.judge(result);
         Plan.Hide plan = judgement.plan();
         if (plan != null
@@ -149,7 +191,7 @@ public final class Commands {
     public void fireTimer(boolean inputLags) {
         Session session = firing();
         if (Timers.expiryDue(session.header()) <= step.now() && !inputLags) {
-            session.delete();
+            delete(session);
             return;
         }
         if (Timers.retryDue(session.header()) <= step.now()) {
@@ -165,7 +207,7 @@ public final class Commands {
     }
 
     private Session firing() {
-        Session session = new Session(step, step.header().orElseThrow(), null);
+        Session session = step.session(step.sessionId(), null).orElseThrow();
         session.setTimer(0);
         return session;
     }

@@ -39,7 +39,7 @@ record EventHandler(Session session, Event event) {
         List<Item> items = Appender.read(before.format(), event.items(), event.trees(), "items", "the session's");
         List<Entry> appended = session.append(new Appender(session.log(), event.eventId(), current)
                 .append(items, event.trees(), event.usage().outputTokens()));
-        Context.Problem usageIgnored = report(new UsageReport(event, session.header()), items, current);
+        Context.Problem usageIgnored = report(UsageReport.of(event, session.header(), current), items);
 
         // The items and their usage answer the context as it was, so a changed prompt takes effect after them.
         boolean rulesChanged = !ViewRules.of(session.header()).equals(ViewRules.of(before));
@@ -58,7 +58,7 @@ record EventHandler(Session session, Event event) {
                 Seqs seqs = Seqs.of(event.seqs().stream().map(this::existing).toList());
                 new Pinning(session).set(session.log().entries(seqs), event.type() == Event.Type.PIN);
             }
-            case APPEND, REWIND, DELETE -> {}
+            case APPEND, REWIND, DELETE, HISTORY, USAGE -> {}
         }
         long firstSeq = appended.isEmpty() ? 0 : appended.get(0).seq();
         return new Receipt(
@@ -66,8 +66,8 @@ record EventHandler(Session session, Event event) {
     }
 
     /** Returns why the usage is ignored, if it is. */
-    private Context.@Nullable Problem report(UsageReport usage, List<Item> items, boolean current) {
-        Optional<Context.Problem> ignored = usage.whyIgnored(items, current);
+    private Context.@Nullable Problem report(UsageReport usage, List<Item> items) {
+        Optional<Context.Problem> ignored = usage.whyIgnored(items);
         if (ignored.isEmpty() && !event.usage().isEmpty()) {
             session.measure(usage.meter());
         }
@@ -83,7 +83,7 @@ record EventHandler(Session session, Event event) {
     }
 
     /** A provider's compaction item hides all before its group, until the session moves to another model. */
-    private void followProvider(List<Entry> appended) {
+    void followProvider(List<Entry> appended) {
         Entry item = null;
         for (Entry entry : appended) {
             item = entry.role() == Role.COMPACTION ? entry : item;

@@ -23,7 +23,6 @@ import io.compactor.transcript.Pairing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -94,7 +93,7 @@ final class Rewinder {
         if (providerItem != null && header.model() != null && !Objects.equals(providerItem.model(), header.model())) {
             history = history.withProviderItem(null);
         }
-        LoadedView view = new LoadedView(log, withOriginals(ancestor), branch);
+        LoadedView view = new LoadedView(log, ancestor.withOriginals(), branch);
         view.requireWhole();
         return new Plan.Hide(
                 new Layout(view, new HistoryWriter(view).withoutOldSecrets(history)),
@@ -135,29 +134,11 @@ final class Rewinder {
         return one.providerItem() != null && (one.hidden() > other.hidden() || other.providerItem() == null);
     }
 
-    /** What was clipped or cleared to make room may well fit the shorter branch. */
-    private static Checkpoint withOriginals(Checkpoint base) {
-        return new Checkpoint(
-                base.generation(),
-                base.viewOf(),
-                base.cause(),
-                base.createdAt(),
-                base.tokensBefore(),
-                base.tokensAfter(),
-                base.branch(),
-                base.lastSeq(),
-                base.history(),
-                base.kept(),
-                new TreeMap<>(),
-                base.message(),
-                base.note());
-    }
-
     /** The calls that are open at the end of the view. */
-    StoredPairing pairing(LoadedView view) {
+    static StoredPairing pairing(LoadedView view, Header header) {
         List<Pairing.Open> open = new ArrayList<>();
         for (long seq : view.history().openCalls()) {
-            Facts facts = log.entry(seq).facts();
+            Facts facts = view.log().entry(seq).facts();
             facts.calls().forEach(call -> open.add(new Pairing.Open(call, seq)));
             facts.details().running().forEach(id -> open.add(new Pairing.Open(new Call(id, "", "", true), seq)));
         }

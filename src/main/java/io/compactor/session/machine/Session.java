@@ -10,6 +10,7 @@ import io.compactor.records.SessionIds;
 import io.compactor.records.Source;
 import io.compactor.session.Output;
 import io.compactor.session.SessionSettings;
+import io.compactor.session.plan.Budgets;
 import io.compactor.session.plan.Layout;
 import io.compactor.session.plan.LoadedView;
 import io.compactor.session.plan.Plan;
@@ -21,6 +22,7 @@ import io.compactor.session.state.Appender;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
+import io.compactor.session.state.Log;
 import io.compactor.session.state.Meter;
 import io.compactor.session.state.Pins;
 import io.compactor.session.state.PromptPart;
@@ -32,8 +34,10 @@ import io.compactor.session.store.Keys;
 import io.compactor.session.store.Purge;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredActivity;
+import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
+import io.compactor.session.store.proto.StoredPromptPart;
 import io.compactor.transcript.RawJson;
 import java.util.Arrays;
 import java.util.List;
@@ -44,6 +48,7 @@ import org.jspecify.annotations.Nullable;
  * and plans; this class takes them in, and holds the writes and the outputs that follow.
  */
 final class Session {
+    private final Step step;
     private final StoredLog log;
     private final Changes changes;
     private final SessionSettings settings;
@@ -55,7 +60,8 @@ final class Session {
     private boolean publishes;
     private boolean floorMoved;
 
-    Session(Step step, Header header, @Nullable String traceparent) {
+    Session(Step step, String id, Header header, @Nullable String traceparent) {
+        this.step = step;
         this.before = header;
         this.header = header;
         this.changes = step.changes();
@@ -63,7 +69,7 @@ final class Session {
         this.outputs = step.outputs();
         this.now = step.now();
         this.traceparent = traceparent;
-        this.log = new StoredLog(step.sessionId(), this::header, changes, settings.limits());
+        this.log = new StoredLog(id, this::header, changes, settings.limits());
     }
 
     Header header() {
@@ -131,16 +137,19 @@ final class Session {
         }
         long tokensBefore = header.tokens();
         Checkpoint base = log.checkpoint();
-        Size size = header.size().plus(growth).minus(new Size(header.counts().getFreshThinking(), 0, 0));
+        resize(growth, header.size().plus(growth).minus(new Size(header.counts().getFreshThinking(), 0, 0)));
+        header = header.with(header.generation().toBuilder().setNumber(base.generation() + 1));
+        store(base.continued(now, tokensBefore, header.tokens(), header.counts().getLastSeq()));
+    }
+
+    private void resize(Size promptGrowth, Size size) {
         Size floor = header.floor().equals(Size.ZERO)
                 ? header.promptSize()
-                : header.floor().plus(growth);
+                : header.floor().plus(promptGrowth);
         header = header.with(counts().setSize(size.stored())
-                        .setFloor(floor.stored())
-                        .setMeter(header.meter().withOtherPrompt(size.tokens()).stored()))
-                .with(header.generation().toBuilder().setNumber(base.generation() + 1));
+                .setFloor(floor.stored())
+                .setMeter(header.meter().withOtherPrompt(size.tokens()).stored()));
         floorMoved = true;
-        store(base.continued(now, tokensBefore, header.tokens(), header.counts().getLastSeq()));
     }
 
     List<Entry> append(Appender.Appended appended) {
@@ -159,8 +168,61 @@ final class Session {
     void rewind(Rewinder rewinder) {
         header = header.with(rewinder.counts()).with(rewinder.work());
         Plan.Hide plan = rewinder.plan();
-        header = header.with(counts().setPairing(rewinder.pairing(plan.layout().view())));
+        header = header.with(counts().setPairing(Rewinder.pairing(plan.layout().view(), header)));
         apply(plan);
+    }
+
+    /** Another session of this one's conversation, in the same command. */
+    Session other(Log of) {
+        return new Session(step, of.sessionId(), of.header(), traceparent);
+    }
+
+    Session branch(String id, Brancher brancher) {
+        Header start = Header.of(0, header.format(), header.policy())
+                .with(brancher.setup())
+                .with(brancher.generation())
+                .with(brancher.counts())
+                .with(brancher.work());
+        Session branch = new Session(step, id, start, traceparent);
+        branch.store(brancher.pins());
+        branch.inherit(brancher);
+        return branch;
+    }
+
+    /** Counts the view that a new branch starts with. If that is due for a summary, one of the parent's may serve. */
+    private void inherit(Brancher brancher) {
+        LoadedView view = loadView();
+        Size size = new Layout(view, view.history()).size();
+        Meter meter = header.meter().inNewGeneration(size.tokens());
+        header = header.with(
+                counts().setSize(size.stored()).setMeter(meter.stored()).setPairing(Rewinder.pairing(view, header)));
+        if (Budgets.of(log).atTrigger() || header.generation().getSummaryPending()) {
+            brancher.laterCheckpoint().ifPresent(later -> {
+                LoadedView inherited = new LoadedView(log, later.withOriginals(), log.branch());
+                startGeneration(
+                        new Layout(inherited, later.history()), Checkpoint.Cause.of(Reason.REWIND, later.textSource()));
+            });
+        }
+    }
+
+    void joinConversation(StoredConversation.Builder place) {
+        header = header.with(header.setup().toBuilder().setConversation(place));
+    }
+
+    /** A request's own system prompt and tools are counted and not stored, and start no generation. */
+    void countSetting(Size setting) {
+        Size growth = setting.minus(Size.of(header.setup().getSystem().getSize()));
+        if (!growth.equals(Size.ZERO) && header.setup().getSystem().getVersion() == 0) {
+            header = header.with(header.setup().toBuilder()
+                    .setSystem(StoredPromptPart.newBuilder().setSize(setting.stored())));
+            resize(growth, header.size().plus(growth));
+        }
+    }
+
+    /** A conversation expires as a whole, once none of its sessions has had an event. */
+    void keepAlive() {
+        header = header.with(header.activity().toBuilder().setLastEventAt(now));
+        saveWithTimer(Timers.next(header, now, 0));
     }
 
     /** Unless the pins {@code grew}, the floor on record may be too high, and is forgotten. */
@@ -275,6 +337,10 @@ final class Session {
             if (!SessionIds.isReserved(log.sessionId())) {
                 outputs.add(new Output.Window(log.sessionId(), new Contexts(log).window(), traceparent));
             }
+        }
+        if (header.setup().getConversation().getBranch() > 0) {
+            outputs.add(new Output.Changed(
+                    List.of(log.sessionId(), header.setup().getConversation().getId())));
         }
         indexBacklog(Statuses.backlogValue(header));
         saveWithTimer(Timers.next(header, now, earliestExpiry));

@@ -13,19 +13,35 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** One command or timer for one session, with the writes and the outputs that it has so far. */
+/** One command or timer for one session, with the writes and the outputs that it has so far. {@code isHere} tells the ids that belong to this store. */
 @Internal
-public record Step(String sessionId, long now, SessionSettings settings, Changes changes, List<Output> outputs) {
-    public static Step of(String sessionId, long now, SessionSettings settings, Store store) {
+public record Step(
+        String sessionId,
+        long now,
+        SessionSettings settings,
+        Predicate<String> isHere,
+        Changes changes,
+        List<Output> outputs) {
+    public static Step of(String sessionId, long now, SessionSettings settings, Predicate<String> isHere, Store store) {
         return new Step(
-                sessionId, now, settings, new Changes(store, settings.limits().maxValueBytes()), new ArrayList<>());
+                sessionId,
+                now,
+                settings,
+                isHere,
+                new Changes(store, settings.limits().maxValueBytes()),
+                new ArrayList<>());
     }
 
-    Optional<Header> header() {
-        return Optional.ofNullable(changes.get(Keys.named(Keys.HEADER, sessionId)))
-                .map(Header::decode);
+    Optional<Session> session(String id, @Nullable String traceparent) {
+        return header(id).map(header -> new Session(this, id, header, traceparent));
+    }
+
+    Optional<Header> header(String id) {
+        return Optional.ofNullable(changes.get(Keys.named(Keys.HEADER, id))).map(Header::decode);
     }
 
     /**

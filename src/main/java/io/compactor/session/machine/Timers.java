@@ -28,8 +28,11 @@ final class Timers {
                 : NEVER;
     }
 
+    /** A branch goes with its conversation. */
     static long expiryDue(Header header) {
-        return afterIdle(header, header.policy().expireWhenIdle());
+        return header.setup().getConversation().getBranch() > 0
+                ? NEVER
+                : afterIdle(header, header.policy().expireWhenIdle());
     }
 
     private static long afterIdle(Header header, @Nullable Duration idle) {

@@ -3,36 +3,57 @@ package io.compactor.session.machine;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context.Problem;
 import io.compactor.records.Event;
+import io.compactor.session.match.Measured;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.Meter;
 import io.compactor.session.state.Size;
+import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Part;
 import io.compactor.transcript.Role;
+import io.compactor.transcript.Usage;
 import java.util.List;
 import java.util.Optional;
 
 /** Decides whether the usage in an event tells the size of the session's context. */
-record UsageReport(Event event, Header header) {
+record UsageReport(Event event, Header header, boolean current, Size prompt, Size answered) {
     /** Each pass of a hosted loop reads the whole prompt, so a sum is at least twice its size. Estimates err by less. */
     private static final double MOST_FOR_ONE_PASS = 1.5;
 
-    /** The meter, anchored on this report. */
-    Meter meter() {
-        Size answered =
-                header.counts().hasBeforeResponse() ? Size.of(header.counts().getAfterResponse()) : prompt();
-        return header.meter().withReport(event.usage(), prompt(), answered);
+    /** {@code current} says whether the event's items answer the view as it is. */
+    static UsageReport of(Event event, Header header, boolean current) {
+        StoredCounts counts = header.counts();
+        if (event.type() == Event.Type.USAGE) {
+            Measured measured = Measured.of(event);
+            Size sent = header.size().plus(new Size(measured.unstoredTokens(), 0, 0));
+            return new UsageReport(
+                    event,
+                    header,
+                    measured.seq() == counts.getHeadSeq()
+                            && measured.generation() == header.generation().getNumber(),
+                    sent,
+                    sent);
+        }
+        // Usage measures the last response. With none in this generation, it can only have measured the whole view.
+        return counts.hasBeforeResponse()
+                ? new UsageReport(
+                        event, header, current, Size.of(counts.getBeforeResponse()), Size.of(counts.getAfterResponse()))
+                : new UsageReport(event, header, current, header.size(), header.size());
     }
 
-    /** Usage measures the last response. With none in this generation, it can only have measured the whole view. */
-    private Size prompt() {
-        return header.counts().hasBeforeResponse() ? Size.of(header.counts().getBeforeResponse()) : header.size();
+    /** The meter, anchored on this report. A report that comes by itself is of a response that is not stored yet. */
+    Meter meter() {
+        Usage usage = event.usage();
+        return header.meter()
+                .withReport(
+                        event.type() == Event.Type.USAGE ? new Usage(usage.inputTokens(), 0, 0, 0) : usage,
+                        prompt,
+                        answered);
     }
 
     /** Why the report is ignored, or empty if it counts or there is none. */
-    Optional<Problem> whyIgnored(List<Item> items, boolean current) {
-        Size prompt = prompt();
+    Optional<Problem> whyIgnored(List<Item> items) {
         JsonNode sent = event.usageAsSent();
         long input = event.usage().inputTokens();
         if (sent == null) {
@@ -41,6 +62,9 @@ record UsageReport(Event event, Header header) {
         if (input == 0) {
             return ignored(
                     "no_input_tokens", "`usage` has no count of input tokens above 0 in a spelling that is known");
+        }
+        if (!current && event.type() == Event.Type.USAGE) {
+            return ignored("other_generation", "the session has moved on from the request that was measured");
         }
         if (!current) {
             return ignored(

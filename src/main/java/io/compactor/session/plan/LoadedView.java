@@ -108,6 +108,10 @@ public final class LoadedView {
         return pins;
     }
 
+    public Log log() {
+        return log;
+    }
+
     public Size floor() {
         return floor;
     }

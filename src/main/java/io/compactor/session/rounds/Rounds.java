@@ -314,10 +314,11 @@ final class Rounds {
                 .sum();
     }
 
-    /** The context for a summarizer that sends native items, if it shows all that the summary must cover. */
+    /** The context for a summarizer that sends native items, if it shows all that the summary must cover. A conversation's has no tools. */
     private CompactionRequest.@Nullable Prefix prefix(Seqs span) {
         long through = work.getGoal().getThrough();
         if (profile.input() == SummarizerProfile.Input.SPAN
+                || header.setup().hasConversation()
                 || !work.hasGoal()
                 || header.generation().getSummaryPending()) {
             return null;

@@ -65,6 +65,24 @@ public record Checkpoint(
         }
     }
 
+    /** What was clipped or cleared to make room may well fit a shorter branch. */
+    public Checkpoint withOriginals() {
+        return new Checkpoint(
+                generation,
+                viewOf,
+                cause,
+                createdAt,
+                tokensBefore,
+                tokensAfter,
+                branch,
+                lastSeq,
+                history,
+                kept,
+                new TreeMap<>(),
+                message,
+                note);
+    }
+
     /** The source of a checkpoint that takes over this one's text. */
     public Source textSource() {
         return history.hidden() == 0 ? Source.NONE : cause.source();

@@ -5,12 +5,16 @@ import io.compactor.records.Limits;
 import io.compactor.session.StoreReader;
 import io.compactor.session.store.Keys;
 import io.compactor.session.store.Stored;
+import io.compactor.session.store.proto.StoredAncestor;
+import io.compactor.session.store.proto.StoredConversation;
+import io.compactor.session.store.proto.StoredSetup;
 import io.compactor.transcript.RawJson;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A log in a store. */
+/** A log in a store. A branch of a conversation reads its earlier items and checkpoints where its ancestors put them. */
 @Internal
 public final class StoredLog extends Log {
     /** For fewer items, opening a scan costs more than it saves. */
@@ -20,6 +24,7 @@ public final class StoredLog extends Log {
 
     private final Supplier<Header> header;
     private final StoreReader store;
+    private final StoredConversation conversation;
     private final byte[] owner;
 
     /** An entry that the header names is gone: under a query, the session has moved on; under a command, a bug. */
@@ -36,7 +41,11 @@ public final class StoredLog extends Log {
         super(sessionId, limits);
         this.header = header;
         this.store = store;
-        this.owner = Keys.owner(sessionId, header.get().setup().getIncarnation());
+        StoredSetup setup = header.get().setup();
+        this.conversation = setup.getConversation();
+        this.owner = setup.hasConversation()
+                ? Keys.owner(conversation, conversation.getBranch())
+                : Keys.owner(sessionId, setup.getIncarnation());
     }
 
     /** The part of a key that names this session. */
@@ -54,7 +63,12 @@ public final class StoredLog extends Log {
         return generation == 0
                 ? Checkpoint.START
                 : Checkpoint.decode(
-                        generation, required(Keys.owned(Keys.CHECKPOINT, owner, generation)), this::checkpoint);
+                        generation,
+                        required(Keys.owned(
+                                Keys.CHECKPOINT,
+                                ownerOf(generation, StoredAncestor::getThroughGeneration),
+                                generation)),
+                        this::checkpoint);
     }
 
     @Override
@@ -76,12 +90,15 @@ public final class StoredLog extends Log {
 
     @Override
     protected Entry original(long seq) {
-        return Entry.decode(seq, required(Keys.owned(Keys.ITEM, owner, seq)));
+        return Entry.decode(seq, required(keyOfSeq(Keys.ITEM, seq)));
     }
 
     @Override
     protected Entry variant(long generation, long seq) {
-        return Entry.decode(seq, required(Keys.owned(Keys.VARIANT, owner, generation, seq)));
+        return Entry.decode(
+                seq,
+                required(Keys.owned(
+                        Keys.VARIANT, ownerOf(generation, StoredAncestor::getThroughGeneration), generation, seq)));
     }
 
     @Override
@@ -95,7 +112,24 @@ public final class StoredLog extends Log {
         }
     }
 
+    public byte[] keyOfSeq(byte kind, long seq) {
+        return Keys.owned(kind, ownerOf(seq, StoredAncestor::getThroughSeq), seq);
+    }
+
+    private byte[] ownerOf(long number, ToLongFunction<StoredAncestor> through) {
+        for (StoredAncestor ancestor : conversation.getAncestorsList()) {
+            if (number <= through.applyAsLong(ancestor)) {
+                return Keys.owner(conversation, ancestor.getBranch());
+            }
+        }
+        return owner;
+    }
+
     private byte[] required(byte[] key) {
+        return required(store, key);
+    }
+
+    public static byte[] required(StoreReader store, byte[] key) {
         byte[] value = store.get(key);
         if (value == null) {
             throw new MissingEntry(key[0]);

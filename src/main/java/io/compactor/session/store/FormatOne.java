@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.compactor.records.Durations;
+import io.compactor.session.NewerFormatException;
 import io.compactor.session.store.proto.StoredActivity;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.session.store.proto.StoredBytes;
@@ -229,6 +230,11 @@ final class FormatOne {
 
     StoredBytes plainBytes() {
         return StoredBytes.newBuilder().setValue(bytes()).build();
+    }
+
+    /** For a kind that 0.1.0 did not have. */
+    <T> T none() {
+        throw new NewerFormatException("a value of format 1 under a key that had none");
     }
 
     private StoredSeqs seqs() {

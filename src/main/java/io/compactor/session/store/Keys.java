@@ -3,6 +3,7 @@ package io.compactor.session.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.Internal;
+import io.compactor.session.store.proto.StoredConversation;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.UUID;
@@ -24,6 +25,12 @@ public final class Keys {
     public static final byte PROMPT_PART = 's';
     public static final byte VARIANT = 'v';
 
+    /** Of a conversation: its branches by number, its histories by hash, and the hash of each by seq. */
+    public static final byte BRANCH = 'b';
+
+    public static final byte POSITION = 'h';
+    public static final byte CHAIN = 'q';
+
     /** The event id of a {@code delete}, which outlives its session, and the time at which to forget it. */
     static final byte DELETION = 'D';
 
@@ -34,7 +41,7 @@ public final class Keys {
     public static final byte TIMER = 'T';
 
     /** The kinds that belong to an incarnation, in the order of their keys. */
-    static final byte[] OF_A_SESSION = {CHECKPOINT, EVENT, ITEM, PINS, PROMPT_PART, VARIANT};
+    static final byte[] OF_A_SESSION = {BRANCH, CHECKPOINT, EVENT, POSITION, ITEM, PINS, CHAIN, PROMPT_PART, VARIANT};
 
     private static final int TIMED_PREFIX = 1 + Long.BYTES;
 
@@ -56,6 +63,25 @@ public final class Keys {
                 .putShort((short) id.length)
                 .put(id)
                 .putLong(incarnation)
+                .array();
+    }
+
+    /** A branch's keys lie within its conversation's, after every seq, so that one purge removes them all. */
+    public static byte[] owner(StoredConversation conversation, int branch) {
+        byte[] first = owner(conversation.getId(), conversation.getIncarnation());
+        return branch == 0
+                ? first
+                : ByteBuffer.allocate(first.length + Long.BYTES)
+                        .put(first)
+                        .putLong(Long.MIN_VALUE + branch)
+                        .array();
+    }
+
+    public static byte[] position(byte[] owner, byte[] chain) {
+        return ByteBuffer.allocate(1 + owner.length + chain.length)
+                .put(POSITION)
+                .put(owner)
+                .put(chain)
                 .array();
     }
 

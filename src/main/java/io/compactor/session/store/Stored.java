@@ -13,6 +13,7 @@ import io.compactor.session.store.proto.StoredCheckpoint;
 import io.compactor.session.store.proto.StoredEntry;
 import io.compactor.session.store.proto.StoredHeader;
 import io.compactor.session.store.proto.StoredPins;
+import io.compactor.session.store.proto.StoredPosition;
 import io.compactor.session.store.proto.StoredReceipt;
 import io.compactor.session.store.proto.StoredReferences;
 import java.io.IOException;
@@ -49,6 +50,11 @@ public record Stored<T extends MessageLite>(
             new Stored<>("a backlog entry", 2, StoredBacklog.parser(), FormatOne::backlog);
     public static final Stored<StoredBytes> PURGE =
             new Stored<>("a purge's marker", 2, StoredBytes.parser(), FormatOne::plainBytes);
+
+    public static final Stored<StoredPosition> POSITION =
+            new Stored<>("a history's position", 2, StoredPosition.parser(), FormatOne::none);
+    public static final Stored<StoredBytes> NAME =
+            new Stored<>("a hash or a suffix", 2, StoredBytes.parser(), FormatOne::none);
 
     /** The value of a key that says everything itself, as a timer's does. */
     public static final byte[] NOTHING = {1};
