@@ -132,6 +132,25 @@ class ProviderShapesTest {
     }
 
     @Test
+    void aLargeResultBesideARunningCallDoesNotFillTheWindow() {
+        Talk talk = claude("");
+        ObjectNode calls = use("t");
+        calls.withArray("content").add(use("u").path("content").path(0));
+        talk.append(
+                talk.user(3),
+                calls,
+                result("t", "'status':'running','content':'Started'"),
+                result("u", "'content':'%s'".formatted("and so on ".repeat(10_000))));
+        talk.turns(8);
+        compact(talk);
+
+        assertThat(talk.context().status()).isEqualTo(Context.Status.OK);
+        assertThat(talk.items()).contains(calls);
+        assertThat(talk.text()).contains("the whole item is seq 4");
+        assertThat(WireRules.violations("anthropic", talk.items())).isEmpty();
+    }
+
+    @Test
     void aSettingWithoutContentStaysWhereItWasSent() {
         Talk talk = claude("");
         JsonNode[] sent = {

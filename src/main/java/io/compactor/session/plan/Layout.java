@@ -67,7 +67,14 @@ public final class Layout {
             }
         }
         List<Entry> candidates = view.candidates(history.hidden());
-        view.required(candidates, history.openCalls()).forEach(entry -> kept.put(entry.seq(), view.original(entry)));
+        for (Entry required : view.required(candidates, history.openCalls())) {
+            Entry whole = view.original(required);
+            Entry shown = view.keptForm(whole);
+            kept.put(shown.seq(), shown);
+            if (!shown.item().json().equals(whole.item().json())) {
+                newVariants.put(shown.seq(), shown);
+            }
+        }
 
         long taken = view.floor.tokens()
                 + budgets.weight(messageSize())

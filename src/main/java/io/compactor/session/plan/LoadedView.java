@@ -14,7 +14,9 @@ import io.compactor.session.state.Size;
 import io.compactor.session.state.ViewRules;
 import io.compactor.summary.References;
 import io.compactor.transcript.Call;
+import io.compactor.transcript.Clip;
 import io.compactor.transcript.Item;
+import io.compactor.transcript.Role;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -34,6 +36,9 @@ import java.util.function.Supplier;
  */
 @Internal
 public final class LoadedView {
+    /** A hidden item in the group of an open call takes at most one part in this many of the limit. */
+    private static final int OPEN_GROUP_ITEM_SHARE = 20;
+
     final Log log;
     final Header header;
     /** The checkpoint that a new one builds on. */
@@ -94,7 +99,7 @@ public final class LoadedView {
         List<Entry> candidates = candidates(Long.MAX_VALUE);
         pins = pins.releasing(Instructions.surplus(candidates, required(candidates, openCalls), pins, log, branch));
         for (Entry entry : required(candidates, openCalls)) {
-            floor = floor.plus(size(entry));
+            floor = floor.plus(size(keptForm(entry)));
         }
         this.floor = floor;
         budgets = new Budgets(header, floor, log.limits());
@@ -224,6 +229,20 @@ public final class LoadedView {
 
     Entry original(Entry entry) {
         return base.variants().containsKey(entry.seq()) ? log.entry(entry.seq()) : entry;
+    }
+
+    /** How a required item is shown once it is hidden. One that stays only for its group's open call is clipped. */
+    Entry keptForm(Entry entry) {
+        if (pins.require(entry) || entry.isRequest() || entry.role() == Role.COMPACTION) {
+            return entry;
+        }
+        long most = header.policy().limit() / OPEN_GROUP_ITEM_SHARE;
+        Entry whole = original(entry);
+        return whole.showing(clipped(
+                entry.seq(),
+                most,
+                () -> Clip.item(
+                        header.format(), whole.item(), entry.seq(), most, item -> item.facts().tokens())));
     }
 
     /** The items that a view which hides up to {@code cut} could keep, in order. */
