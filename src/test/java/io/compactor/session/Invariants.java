@@ -155,9 +155,12 @@ final class Invariants {
         for (long seq : branch) {
             Kind kind = shadow.items.get(seq).kind();
             if (seq <= summarized) {
+                // An instruction that stays in the view is kept from the summarizer, and a pinned reminder is one.
+                boolean stays = kind == Kind.INSTRUCTION
+                        || (kind == Kind.REMINDER && (shadow.pinned.contains(seq) || shadow.released.contains(seq)));
                 require(
                         "Covered",
-                        covers.contains(seq) || shadow.waived.contains(seq) || kind == Kind.INSTRUCTION,
+                        covers.contains(seq) || shadow.waived.contains(seq) || stays,
                         () -> seq + " was never summarized");
             } else if (seq > hidden && kind != Kind.OTHER && kind != Kind.COMPACTION) {
                 boolean mayWait =

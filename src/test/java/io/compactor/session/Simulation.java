@@ -228,6 +228,7 @@ final class Simulation {
         CompactionRequest request = answer.request();
         CompactionResult result = answer.result();
         Context before = context;
+        String summaryBefore = storedSummary();
         List<Output> outputs = machine.apply(new Command.Answer(ID, Json.bytes(result), null), now);
         Verdict verdict = only(Output.Judged.class, outputs).get(0).verdict();
         count(verdict.name());
@@ -241,6 +242,13 @@ final class Simulation {
             if (request.kind() == CompactionRequest.Kind.HISTORY && result.compaction() == null) {
                 Set<Long> covers = new HashSet<>(shadow.covers.getOrDefault(request.previousSummary(), Set.of()));
                 covers.addAll(request.seqs());
+                // A summary that the provider refused is left out, with all that it told of.
+                String stored = storedSummary();
+                if (request.previousSummary() == null && stored.contains("the summarizer refused")) {
+                    count("left out");
+                    shadow.waived.addAll(shadow.covers.getOrDefault(summaryBefore, Set.of()));
+                    shadow.covers.put(stored, covers);
+                }
                 if (verdict == Verdict.GAVE_UP) {
                     long through = reader.state(ID).orElseThrow().checkpoint().summarizedThrough();
                     boolean wholeGoal =
@@ -264,6 +272,10 @@ final class Simulation {
                 "Accounted",
                 before == null || before.version() == context.version(),
                 () -> "a result moved the version");
+    }
+
+    private String storedSummary() {
+        return reader.read(ID, log -> log.checkpoint().history().summary()).orElse("");
     }
 
     private void tick(long millis) {

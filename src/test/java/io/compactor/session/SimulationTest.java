@@ -30,6 +30,7 @@ class SimulationTest {
                         "FAILED",
                         "GAVE_UP",
                         "STALE",
+                        "left out",
                         "BRANCH",
                         "HISTORY with context",
                         "THRESHOLD/MODEL",

@@ -37,6 +37,8 @@ final class UnreliableWorker {
     private final List<CompactionRequest> inbox = new ArrayList<>();
     /** Whether its model mostly answers badly. */
     private final boolean stubborn;
+    /** Whether its provider refuses most requests in a way that may be about their input. */
+    private final boolean refusing;
 
     private Shadow shadow;
     private int written;
@@ -46,7 +48,9 @@ final class UnreliableWorker {
     UnreliableWorker(Random random, RandomTranscript transcript) {
         this.random = random;
         this.transcript = transcript;
-        this.stubborn = random.nextInt(3) == 0;
+        int temper = random.nextInt(6);
+        this.stubborn = temper < 2;
+        this.refusing = temper == 2;
     }
 
     private static SummarizerProfile profile(int window, Input input) {
@@ -79,6 +83,11 @@ final class UnreliableWorker {
         int roll = reliably ? 100 : stubborn && random.nextBoolean() ? 45 : random.nextInt(100);
         if (roll < 5) {
             return Optional.empty();
+        }
+        if (!reliably && refusing && random.nextInt(4) > 0) {
+            Failure.Type type = random.nextBoolean() ? Failure.Type.REFUSED : Failure.Type.INVALID_REQUEST;
+            Failure refusal = new Failure(type, "no", null, null, true);
+            return Optional.of(new Answer(request, CompactionResult.failed(request, refusal), false));
         }
         if (roll < 30) {
             Failure.Type type = FAILURES.get(random.nextInt(FAILURES.size()));

@@ -242,7 +242,11 @@ public final class LoadedView {
                 entry.seq(),
                 most,
                 () -> Clip.item(
-                        header.format(), whole.item(), entry.seq(), most, item -> item.facts().tokens())));
+                        header.format(),
+                        whole.item(),
+                        entry.seq(),
+                        most,
+                        item -> item.facts().tokens())));
     }
 
     /** The items that a view which hides up to {@code cut} could keep, in order. */
