@@ -68,8 +68,7 @@ final class Instructions {
         long limit = header.policy().limit();
         long fixed = header.project(header.promptSize());
         long all = header.project(size);
-        long room = Math.max(limit - fixed, limit / 5);
-        return (all > limit / divisor && all - fixed > room / 2 / divisor)
+        return (all > limit / divisor && all - fixed > (limit - fixed) / 2 / divisor)
                 || size.bytes() > log.limits().maxViewBytes() / 2 / divisor;
     }
 }
