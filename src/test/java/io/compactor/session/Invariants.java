@@ -194,7 +194,7 @@ final class Invariants {
         for (long seq : branch) {
             Made item = shadow.items.get(seq);
             boolean mayWait = callsOpen && seq > hidden;
-            if (item.kind() == Kind.INSTRUCTION && !shadow.released.contains(seq) && !mayWait) {
+            if (item.kind() == Kind.INSTRUCTION && !isReleased(item) && !mayWait) {
                 require("Intent survives", all.contains(item.mark()), () -> "the instruction " + seq + " is gone");
             }
             if (shadow.pinned.contains(seq)
@@ -206,6 +206,12 @@ final class Invariants {
                 require("Intent survives", whole, () -> "the pin " + seq + " is gone or altered");
             }
         }
+    }
+
+    /** The newest of identical instructions stands for all, so releasing it lets all go. */
+    private boolean isReleased(Made instruction) {
+        return shadow.released.stream()
+                .anyMatch(seq -> shadow.items.get(seq).json().equals(instruction.json()));
     }
 
     private void clipLast() {
