@@ -249,7 +249,8 @@ final class MessageLog {
         boolean recorded = item.propertyStream()
                 .anyMatch(field -> BOOKKEEPING.matcher(field.getKey()).matches());
         requireNothingHidden(entry, item, recorded);
-        hasOwnFields |= recorded | ApiShapes.removeNotesFromBlocks(item.path("content"), recorded);
+        boolean hadNotes = ApiShapes.removeNotesFromBlocks(item.path("content"), recorded);
+        hasOwnFields |= recorded || hadNotes;
         // Anthropic refuses any other field in a turn.
         boolean strict = format.equals(Format.anthropic())
                 && !item.path("role").asText("").equals("system");
