@@ -4,11 +4,8 @@ package io.compactor.logs;
 public final class LogException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private final String text;
-
     public LogException(String cause) {
         super(cause, null, false, false);
-        this.text = cause;
     }
 
     public LogException(int line, String cause) {
@@ -17,6 +14,6 @@ public final class LogException extends RuntimeException {
 
     @Override
     public String getMessage() {
-        return text;
+        return String.valueOf(super.getMessage());
     }
 }

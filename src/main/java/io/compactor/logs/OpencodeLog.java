@@ -41,10 +41,8 @@ final class OpencodeLog {
     private OpencodeLog() {}
 
     static boolean recognises(Entry entry) {
-        JsonNode messages = entry.path("messages");
         return entry.path("info").has("id")
-                && (messages.valueStream().anyMatch(OpencodeLog::isVersion1)
-                        || messages.valueStream().anyMatch(OpencodeLog::isVersion2));
+                && entry.path("messages").valueStream().anyMatch(message -> isVersion1(message) || isVersion2(message));
     }
 
     private static boolean isVersion1(JsonNode message) {

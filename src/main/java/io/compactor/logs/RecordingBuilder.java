@@ -77,24 +77,24 @@ final class RecordingBuilder {
         return value.isTextual() ? value.textValue().isBlank() : value.isEmpty();
     }
 
-    /** Adds an item that the model did not write, and returns its seq. */
-    long addInput(Entry source, ObjectNode item) {
+    /** Adds an item that the model did not write. */
+    void addInput(Entry source, ObjectNode item) {
         if (drafts.isEmpty()) {
             start(source);
         }
         inResponse = false;
-        return add(new Added(source, item, false));
+        add(new Added(source, item, false));
     }
 
-    /** Adds the first item of a model response, and returns its seq. */
-    long addResponse(Entry source, ObjectNode item) {
+    /** Adds the first item of a model response. */
+    void addResponse(Entry source, ObjectNode item) {
         response = start(source);
         inResponse = true;
-        return add(new Added(source, item, true));
+        add(new Added(source, item, true));
     }
 
     /** Adds an item whose role says who wrote it. In Responses, consecutive model items are one response. */
-    long addByRole(Entry source, ObjectNode item) {
+    void addByRole(Entry source, ObjectNode item) {
         boolean byModel;
         try {
             byModel = format.role(item).byModel();
@@ -102,10 +102,12 @@ final class RecordingBuilder {
             throw malformed(format, source.line(), e);
         }
         if (!byModel) {
-            return addInput(source, item);
+            addInput(source, item);
+        } else if (inResponse && format.equals(Format.responses())) {
+            add(new Added(source, item, true));
+        } else {
+            addResponse(source, item);
         }
-        boolean continues = inResponse && format.equals(Format.responses());
-        return continues ? add(new Added(source, item, true)) : addResponse(source, item);
     }
 
     /** Whether the last item is part of a model response. */
@@ -207,12 +209,11 @@ final class RecordingBuilder {
         return draft;
     }
 
-    private long add(Added added) {
+    private void add(Added added) {
         Draft draft = drafts.get(drafts.size() - 1);
         draft.fields().setAll(changedSettings);
         changedSettings = Json.object();
         draft.items().add(added);
         head = ++lastSeq;
-        return head;
     }
 }
