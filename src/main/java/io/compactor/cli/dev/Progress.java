@@ -1,9 +1,9 @@
 package io.compactor.cli.dev;
 
+import io.compactor.concurrent.Futures;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
@@ -41,9 +41,7 @@ final class Progress {
             List<CompletableFuture<T>> results = logs.all().stream()
                     .map(log -> CompletableFuture.supplyAsync(() -> work.apply(log, bar::step), pool))
                     .toList();
-            return results.stream().map(CompletableFuture::join).toList();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+            return results.stream().map(Futures::join).toList();
         } finally {
             pool.shutdownNow();
             err.print(terminal ? System.lineSeparator() : "");
