@@ -4,7 +4,7 @@ import io.compactor.records.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -117,9 +117,8 @@ public final class Cluster implements AutoCloseable {
                 specs.stream().filter(spec -> !found.containsKey(spec.name())).toList();
         List<String> changes = createMissing(missing);
         List<String> problems = new ArrayList<>();
-        for (TopicSpec spec : specs) {
-            Found topic = found.get(spec.name());
-            if (topic != null && !correct(topic, changes)) {
+        for (Found topic : found.values()) {
+            if (!correct(topic, changes)) {
                 problems.addAll(wrongSettings(topic));
             }
         }
@@ -171,7 +170,7 @@ public final class Cluster implements AutoCloseable {
         Map<ConfigResource, KafkaFuture<Config>> configs = admin.describeConfigs(
                         specs.stream().map(Cluster::resource).toList())
                 .values();
-        Map<String, Found> found = new HashMap<>();
+        Map<String, Found> found = new LinkedHashMap<>();
         for (TopicSpec spec : specs) {
             try {
                 int partitions = get(Objects.requireNonNull(descriptions.get(spec.name())))

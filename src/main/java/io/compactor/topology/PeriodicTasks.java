@@ -22,11 +22,7 @@ final class PeriodicTasks implements AutoCloseable {
         void run() throws Exception;
     }
 
-    private record Task(String name, Duration period, Work work, Counter failures) {
-        Duration retryDelay() {
-            return period.compareTo(LONGEST_RETRY) < 0 ? period : LONGEST_RETRY;
-        }
-    }
+    private record Task(String name, Duration period, Duration retryDelay, Work work, Counter failures) {}
 
     PeriodicTasks(MeterRegistry registry) {
         this.registry = registry;
@@ -38,8 +34,8 @@ final class PeriodicTasks implements AutoCloseable {
                 .description("Failed runs of background work")
                 .tag("chore", name)
                 .register(registry);
-        Task task = new Task(name, period, work, failures);
-        runAfter(task.retryDelay(), task, false);
+        Duration retryDelay = period.compareTo(LONGEST_RETRY) < 0 ? period : LONGEST_RETRY;
+        runAfter(retryDelay, new Task(name, period, retryDelay, work, failures), false);
     }
 
     private void run(Task task, boolean failedLastTime) {

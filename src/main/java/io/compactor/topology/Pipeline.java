@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import io.compactor.records.EventReader;
 import io.compactor.session.NewerFormatException;
 import io.compactor.session.Sessions;
 import io.compactor.topology.internals.CommitFailures;
@@ -83,9 +84,9 @@ public final class Pipeline implements AutoCloseable {
             // Leaving hands the partitions to their standbys now, not after the failover timeout.
             closers.push(() -> streams.close(CloseOptions.timeout(CLOSE_TIMEOUT)
                     .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)));
-            Routing routing = new Routing(streams, topics, self);
-            sessions = new KafkaSessions(
-                    topics, settings.sessions().limits(), producer, partitions, routing, waiters, this::fail);
+            Routing routing = new Routing(streams, topics.name(Topic.COMMANDS), self);
+            EventReader events = new EventReader(settings.sessions().limits());
+            sessions = new KafkaSessions(topics, events, producer, partitions, routing, waiters, this::fail);
 
             StateGauges gauges = new StateGauges(registry, partitions);
             gauges.watch(streams, lag, waiters, () -> closed ? 0 : memory.usedBytes());

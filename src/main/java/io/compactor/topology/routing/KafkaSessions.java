@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
-import io.compactor.records.Limits;
 import io.compactor.records.Page;
 import io.compactor.records.Refusal;
 import io.compactor.records.SessionIds;
@@ -38,31 +37,15 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /** Writes through {@code conversation-events} like any other producer, and reads this instance's committed stores. */
-public final class KafkaSessions implements Sessions {
-    private final TopicSettings topics;
-    private final EventReader events;
-    private final Producer<byte[], byte[]> producer;
-    private final OwnedPartitions partitions;
-    private final Routing routing;
-    private final Waiters waiters;
-    private final Consumer<Throwable> onFatal;
-
-    public KafkaSessions(
-            TopicSettings topics,
-            Limits limits,
-            Producer<byte[], byte[]> producer,
-            OwnedPartitions partitions,
-            Routing routing,
-            Waiters waiters,
-            Consumer<Throwable> onFatal) {
-        this.topics = topics;
-        this.events = new EventReader(limits);
-        this.producer = producer;
-        this.partitions = partitions;
-        this.routing = routing;
-        this.waiters = waiters;
-        this.onFatal = onFatal;
-    }
+public record KafkaSessions(
+        TopicSettings topics,
+        EventReader events,
+        Producer<byte[], byte[]> producer,
+        OwnedPartitions partitions,
+        Routing routing,
+        Waiters waiters,
+        Consumer<Throwable> onFatal)
+        implements Sessions {
 
     @Override
     public Optional<URI> ownerOf(String sessionId) {

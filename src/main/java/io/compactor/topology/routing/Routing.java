@@ -1,8 +1,6 @@
 package io.compactor.topology.routing;
 
 import io.compactor.session.Sessions;
-import io.compactor.topology.Topic;
-import io.compactor.topology.TopicSettings;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,16 +12,8 @@ import org.apache.kafka.streams.state.HostInfo;
 import org.jspecify.annotations.Nullable;
 
 /** Who has which partition, as of the last rebalance that this instance took part in. */
-public final class Routing {
-    private final KafkaStreams streams;
-    private final String commandTopic;
-    private final @Nullable HostInfo self;
-
-    public Routing(KafkaStreams streams, TopicSettings topics, @Nullable HostInfo self) {
-        this.streams = streams;
-        this.commandTopic = topics.name(Topic.COMMANDS);
-        this.self = self;
-    }
+public record Routing(
+        KafkaStreams streams, String commandTopic, @Nullable HostInfo self) {
 
     /** The partitions that are assigned to other instances. Throws {@link Sessions.Unavailable}. */
     Map<Integer, URI> elsewhere() {
