@@ -120,7 +120,7 @@ final class Backlog {
         job.progress.finish(job);
     }
 
-    /** Leaves a partition's waiting requests to its next owner. JobRunner in flight go on, since they are paid for. */
+    /** Leaves a partition's waiting requests to its next owner. Calls in flight go on, since they are paid for. */
     void release(PartitionProgress progress) {
         queues.values().forEach(queue -> queue.removeAllOf(progress));
     }

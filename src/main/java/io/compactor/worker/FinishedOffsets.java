@@ -8,7 +8,7 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * The offsets of one partition that are finished. JobRunner finish out of order, so a commit carries those beyond the
+ * The offsets of one partition that are finished. Calls finish out of order, so a commit carries those beyond the
  * finished prefix in its metadata, and whoever takes the partition over does not pay for them again.
  *
  * <p>The metadata is {@code v1:} and, in URL-safe base64, pairs of varints: unfinished offsets, then finished ones.

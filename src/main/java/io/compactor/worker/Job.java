@@ -13,7 +13,9 @@ final class Job {
     final int size;
     final @Nullable String traceparent;
 
-    private final List<Span> spans = new ArrayList<>(1);
+    /** The offsets that are finished when this job is. */
+    final List<Span> spans = new ArrayList<>(1);
+
     private int attempt;
     private boolean answered;
 
@@ -41,10 +43,5 @@ final class Job {
     synchronized int finalAttempt() {
         answered = true;
         return attempt;
-    }
-
-    /** The offsets that are finished when this job is. */
-    List<Span> spans() {
-        return spans;
     }
 }

@@ -101,7 +101,7 @@ final class JobRunner implements AutoCloseable {
         return CompletableFuture.completedFuture(envelope.failed(Failure.Type.INVALID_REQUEST, why));
     }
 
-    /** One request that cannot be rendered must not stopOn every worker in turn, so it is answered as a failure. */
+    /** One request that cannot be rendered must not stop every worker in turn, so it is answered as a failure. */
     private CompactionResult failed(Envelope envelope, Throwable error) {
         Throwable cause = Futures.causeOf(error);
         if (closed || cause instanceof Error) {

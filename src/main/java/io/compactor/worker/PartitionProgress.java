@@ -91,7 +91,7 @@ final class PartitionProgress {
     void finish(Job job) {
         newestOfSession.remove(job.envelope.sessionId(), job);
         rereading.remove(job.offset);
-        job.spans().forEach(this::finish);
+        job.spans.forEach(this::finish);
     }
 
     void finish(Span span) {
