@@ -25,23 +25,19 @@ import java.util.function.Supplier;
 import javax.net.ssl.SSLException;
 
 /** One summarizer's server. A call in flight holds a connection, and no thread. */
-final class ModelServer {
+record ModelServer(
+        SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads, HttpClient client) {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(20);
     private static final String ANTHROPIC_VERSION = "2023-06-01";
     private static final String BETA = "anthropic-beta";
 
-    private final SummarizerSettings settings;
-    private final Dialect dialect;
-    private final Supplier<String> keys;
-    private final Executor threads;
-    private final HttpClient client;
-
     ModelServer(SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads) {
-        this.settings = settings;
-        this.dialect = dialect;
-        this.keys = keys;
-        this.threads = threads;
-        this.client = HttpClients.builder(CONNECT_TIMEOUT).executor(threads).build();
+        this(
+                settings,
+                dialect,
+                keys,
+                threads,
+                HttpClients.builder(CONNECT_TIMEOUT).executor(threads).build());
     }
 
     /** Never completes exceptionally. {@code deadline}, by {@link System#nanoTime}, covers reading the body too. */

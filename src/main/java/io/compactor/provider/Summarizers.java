@@ -39,7 +39,7 @@ public final class Summarizers implements Summarizer {
     private final Map<String, Throttle> throttles = new HashMap<>();
     private final Map<String, Summarizer> byName = new HashMap<>();
 
-    /** Throws {@link IllegalArgumentException} for a bad setting or a missing key, withNameInErrors it. */
+    /** Throws {@link IllegalArgumentException} for a bad setting or a missing key, naming it. */
     public Summarizers(
             Map<String, SummarizerSettings> settings, Map<String, String> environment, MeterRegistry meters) {
         check(settings);

@@ -11,6 +11,7 @@ import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Anthropic's Messages API, with on-demand compaction. */
@@ -58,14 +59,9 @@ record AnthropicDialect(SummarizerSettings settings) implements Dialect {
         return settings.stream() ? body.put("stream", true) : body;
     }
 
-    private static int cacheMarks(@Nullable RawJson blocks) {
-        int marks = 0;
-        if (blocks != null) {
-            for (JsonNode block : blocks.tree()) {
-                marks += block.hasNonNull("cache_control") ? 1 : 0;
-            }
-        }
-        return marks;
+    private static long cacheMarks(@Nullable RawJson blocks) {
+        Stream<JsonNode> all = blocks == null ? Stream.empty() : blocks.tree().valueStream();
+        return all.filter(block -> block.hasNonNull("cache_control")).count();
     }
 
     private static boolean startsWithCompaction(Prefix context) {
