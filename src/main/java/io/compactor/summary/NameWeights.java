@@ -10,10 +10,10 @@ import io.compactor.summary.text.NameScanner;
 import io.compactor.transcript.Part;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * Adds up how much each name has been used. A name that the agent wrote in a call weighs most, then one that it or the
@@ -103,14 +103,10 @@ final class NameWeights {
 
     /** Every name, after a file's shorter spellings have been folded into the one path that they can mean. */
     List<Reference> references() {
-        Map<String, List<Use>> byBaseName = new HashMap<>();
-        for (Use use : byName.values()) {
-            if (use.kind.isFile()) {
-                byBaseName
-                        .computeIfAbsent(FileNames.baseName(use.name), name -> new ArrayList<>())
-                        .add(use);
-            }
-        }
+        Map<String, List<Use>> byBaseName = byName.values().stream()
+                .filter(use -> use.kind.isFile())
+                .collect(Collectors.groupingBy(
+                        use -> FileNames.baseName(use.name), Collectors.toCollection(ArrayList::new)));
         byBaseName.values().stream()
                 .filter(spellings -> spellings.size() > 1 && spellings.size() < 20)
                 .forEach(this::fold);
@@ -180,12 +176,7 @@ final class NameWeights {
     }
 
     private Use useOf(String name, Kind kind) {
-        Use use = byName.get(name);
-        if (use == null) {
-            use = new Use(name, kind);
-            byName.put(name, use);
-        }
-        return use;
+        return byName.computeIfAbsent(name, absent -> new Use(name, kind));
     }
 
     private void forgetLightest(long seq) {

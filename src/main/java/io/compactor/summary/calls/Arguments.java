@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.transcript.Json;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,9 +32,7 @@ public record Arguments(List<Value> values) {
         if (node.isArray()) {
             node.forEach(element -> collect(key, element, values));
         } else if (node.isObject()) {
-            for (Map.Entry<String, JsonNode> field : node.properties()) {
-                collect(field.getKey(), field.getValue(), values);
-            }
+            node.forEachEntry((name, value) -> collect(name, value, values));
         } else if (!node.isNull()) {
             values.add(new Value(key, node.asText()));
         }

@@ -31,15 +31,12 @@ public final class FencedCommands {
                 Passage call = i > 0 ? withCall(shown.get(i - 1)) : passage;
                 if (i == 0 || !call.equals(shown.get(i - 1))) {
                     shown.set(Math.max(0, i - 1), call);
-                    shown.set(i, new Passage(passage.seq(), Role.RESULT, List.of(result(said))));
+                    Part result = new Part.ToolResult(ID, said.text(), false);
+                    shown.set(i, new Passage(passage.seq(), Role.RESULT, List.of(result)));
                 }
             }
         }
         return shown;
-    }
-
-    private static Part result(Part.Text output) {
-        return new Part.ToolResult(ID, output.text(), false);
     }
 
     private static Passage withCall(Passage passage) {
