@@ -46,11 +46,6 @@ final class ChatFormat extends Format {
     }
 
     @Override
-    public double usualScale() {
-        return 1.0;
-    }
-
-    @Override
     boolean isOwnShape(JsonNode item) {
         String role = item.path("role").asText("");
         return role.equals("tool")

@@ -123,7 +123,9 @@ public abstract sealed class Format permits ChatFormat, ResponsesFormat, Anthrop
     public abstract ObjectNode tool(String name, String description, ObjectNode schema);
 
     /** The provider's tokens for each token of our estimate, until a session's own usage reports say better. */
-    public abstract double usualScale();
+    public double usualScale() {
+        return 1.0;
+    }
 
     /** A user message without the results that it carries. */
     public ObjectNode withoutResults(ObjectNode item) {

@@ -73,11 +73,6 @@ final class ResponsesFormat extends Format {
     }
 
     @Override
-    public double usualScale() {
-        return 1.0;
-    }
-
-    @Override
     public boolean refersElsewhere(JsonNode item) {
         return type(item).equals("item_reference") || type(item).equals("compaction_trigger");
     }

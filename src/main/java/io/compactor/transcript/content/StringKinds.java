@@ -2,7 +2,6 @@ package io.compactor.transcript.content;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -73,13 +72,9 @@ public final class StringKinds {
 
     /** Whether a signature or ciphertext vouches for this object, so that its provider would notice any change. */
     public static boolean isSealed(JsonNode holder) {
-        for (Map.Entry<String, JsonNode> field : holder.properties()) {
-            if (field.getValue().isTextual()
-                    && isSeal(field.getKey(), field.getValue().textValue())) {
-                return true;
-            }
-        }
-        return false;
+        return holder.propertyStream()
+                .anyMatch(field -> field.getValue().isTextual()
+                        && isSeal(field.getKey(), field.getValue().textValue()));
     }
 
     public static boolean isSeal(String key, String value) {

@@ -6,7 +6,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Base64;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.InflaterInputStream;
 
@@ -50,10 +49,6 @@ final class PdfPages {
     }
 
     private static int count(String objects) {
-        int pages = 0;
-        for (Matcher page = PAGE.matcher(objects); page.find(); ) {
-            pages++;
-        }
-        return pages;
+        return (int) PAGE.matcher(objects).results().count();
     }
 }
