@@ -1,6 +1,8 @@
 package io.compactor.gateway;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.compactor.gateway.wire.Ids;
 import io.compactor.gateway.wire.InputItem;
 import io.compactor.gateway.wire.OpenAiError;
@@ -16,9 +18,7 @@ import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ThreadFactory;
@@ -49,8 +49,11 @@ final class CompactAhead implements AutoCloseable {
     private final GatewayMetrics metrics;
     private final ThreadPoolExecutor background;
 
-    /** When each prefix was last sent, oldest first. It only saves work: the events are idempotent. */
-    private final Map<String, Long> sent = new LinkedHashMap<>();
+    /** The prefixes that were sent lately. It only saves work: the events are idempotent. */
+    private final Cache<String, Boolean> sent = Caffeine.newBuilder()
+            .maximumSize(REMEMBERED)
+            .expireAfterWrite(RESEND_AFTER)
+            .build();
 
     /** The first {@code count} items, of which the session holds those that a summarizer can read. */
     private record Prefix(int count, List<RawJson> readable, String name) {}
@@ -113,7 +116,7 @@ final class CompactAhead implements AutoCloseable {
 
     private void start(Conversation conversation, Prefix prefix, int summaryTokens) {
         String id = conversation.sessions().idOf(prefix.name());
-        if (!claim(id)) {
+        if (sent.asMap().putIfAbsent(id, true) != null) {
             return;
         }
         try {
@@ -121,7 +124,7 @@ final class CompactAhead implements AutoCloseable {
             metrics.ahead("started");
         } catch (OpenAiError e) {
             if (!e.lasting) {
-                release(id);
+                sent.invalidate(id);
             }
             throw e;
         }
@@ -162,24 +165,6 @@ final class CompactAhead implements AutoCloseable {
                 .filter(last -> last.summarizedThrough() == prefix.readable().size())
                 .filter(last -> checkpoints.stream().allMatch(one -> one.source() == Source.MODEL))
                 .map(Context.Checkpoint::summary);
-    }
-
-    private synchronized boolean claim(String id) {
-        long now = System.nanoTime();
-        Long last = sent.get(id);
-        if (last != null && now - last < RESEND_AFTER.toNanos()) {
-            return false;
-        }
-        sent.remove(id);
-        sent.put(id, now);
-        if (sent.size() > REMEMBERED) {
-            sent.remove(sent.keySet().iterator().next());
-        }
-        return true;
-    }
-
-    private synchronized void release(String id) {
-        sent.remove(id);
     }
 
     @Override

@@ -34,13 +34,11 @@ record CompactRoute(
 
         List<InputItem> output = retainedRequests(conversation.items());
         if (plain) {
-            output = Expansion.rebuilt(output, compaction.item()).stream()
-                    .map(CompactRoute::asOutput)
-                    .toList();
+            output = Expansion.rebuilt(output, compaction.item());
         } else {
-            output = new ArrayList<>(output.stream().map(CompactRoute::asOutput).toList());
             output.add(InputItem.of(compaction.item().toJson()));
         }
+        output = output.stream().map(CompactRoute::asOutput).toList();
         String id = SavedResponses.newId();
         saved.save(call.sessions(), id, output);
         ObjectNode response = Json.object()

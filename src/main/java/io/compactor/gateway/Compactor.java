@@ -26,34 +26,20 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Compacts a conversation while its client waits. Thread-safe. */
-final class Compactor {
+record Compactor(
+        SessionSettings settings,
+        Supplier<Summarizers> summarizers,
+        Consumer<CompactionResult> costs,
+        @Nullable CompactAhead ahead,
+        GatewayMetrics metrics) {
     /** How long a client waits for a summarizer that is backing off from a rate limit. */
     private static final Duration LONGEST_BACK_OFF = Duration.ofSeconds(5);
 
     /** Lets the summarizer's own timeout, with its better message, come first. */
     private static final Duration MARGIN = Duration.ofSeconds(5);
 
-    private final SessionSettings settings;
-    private final Supplier<Summarizers> summarizers;
-    private final Consumer<CompactionResult> costs;
-    private final @Nullable CompactAhead ahead;
-    private final GatewayMetrics metrics;
-
     /** An item, and what its summary cost this request. */
     record Compaction(CompactionItem item, Usage usage) {}
-
-    Compactor(
-            SessionSettings settings,
-            Supplier<Summarizers> summarizers,
-            Consumer<CompactionResult> costs,
-            @Nullable CompactAhead ahead,
-            GatewayMetrics metrics) {
-        this.settings = settings;
-        this.summarizers = summarizers;
-        this.costs = costs;
-        this.ahead = ahead;
-        this.metrics = metrics;
-    }
 
     /** Readies a conversation for {@link #all}. Throws {@link OpenAiError} if it cannot be compacted. */
     ListCompaction checked(Conversation conversation) {

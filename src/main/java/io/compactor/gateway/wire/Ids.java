@@ -1,9 +1,9 @@
 package io.compactor.gateway.wire;
 
 import io.compactor.Internal;
+import io.compactor.session.match.Hashes;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
@@ -19,16 +19,11 @@ public final class Ids {
 
     /** 48 hex digits that depend on every part and on where each ends. */
     public static String hash(List<byte[]> parts) {
-        try {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            for (byte[] part : parts) {
-                digest.update(
-                        ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
-                digest.update(part);
-            }
-            return HexFormat.of().formatHex(digest.digest(), 0, 24);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JVM has SHA-256", e);
+        MessageDigest digest = Hashes.digest();
+        for (byte[] part : parts) {
+            digest.update(ByteBuffer.allocate(Integer.BYTES).putInt(part.length).array());
+            digest.update(part);
         }
+        return HexFormat.of().formatHex(digest.digest(), 0, 24);
     }
 }

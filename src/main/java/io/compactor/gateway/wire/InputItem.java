@@ -14,7 +14,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** An item as the bytes that arrived, and parsed. It need not be well-formed: the upstream is the judge of that. */
 @Internal
@@ -81,7 +80,8 @@ public record InputItem(RawJson json, JsonNode tree) {
     /** Its texts, a line break between each two. */
     String text() {
         return parts().stream()
-                .flatMap(part -> part instanceof Part.Text said ? Stream.of(said.text()) : Stream.empty())
+                .filter(Part.Text.class::isInstance)
+                .map(Part::text)
                 .collect(Collectors.joining("\n"));
     }
 
@@ -101,16 +101,8 @@ public record InputItem(RawJson json, JsonNode tree) {
     }
 
     private static boolean saysSomething(Part part) {
-        if (part instanceof Part.Text said) {
-            return hasInk(said.text());
-        }
-        if (part instanceof Part.Thought thought) {
-            return hasInk(thought.text());
-        }
-        return !(part instanceof Part.ToolResult result) || hasInk(result.text());
-    }
-
-    private static boolean hasInk(String text) {
-        return !text.chars().allMatch(c -> Character.isWhitespace(c) || Character.isSpaceChar(c));
+        boolean onlyWords =
+                part instanceof Part.Text || part instanceof Part.Thought || part instanceof Part.ToolResult;
+        return !onlyWords || !part.text().chars().allMatch(c -> Character.isWhitespace(c) || Character.isSpaceChar(c));
     }
 }
