@@ -672,6 +672,92 @@ paths:
         "504": {$ref: "#/components/responses/OpenAiError"}
         default:
           description: Whatever else the upstream answers, unchanged.
+  /proxy/{upstream}/v1/{path}:
+    parameters:
+      - {name: upstream, in: path, required: true, description: An entry of `upstreams`., schema: {type: string}}
+      - {name: path, in: path, required: true, description: It may hold slashes., schema: {type: string}}
+    post:
+      operationId: proxy
+      summary: A provider's API, with compaction of `messages`, `chat/completions` and `responses`
+      description: |
+        The request goes to `base_url/{path}`, with its query. Other paths, and GET, HEAD, PUT, PATCH, DELETE, OPTIONS,
+        QUERY and TRACE, pass through. So does a body that cannot be read or does not hold its history. A body in gzip,
+        deflate or zstd goes on as it came if it is untouched, and uncompressed otherwise. Cookies, `Compactor-*`,
+        connection headers, and any header that holds one of `http.tokens` stay behind.
+
+        The answer comes back byte for byte as it arrives, upstream errors included. If the upstream breaks it off, the
+        client's connection is closed; if the client leaves, the upstream's is. The answer's end waits up to 2 s for its
+        `usage` to be recorded. A request counts against `http.max_bytes_in_flight` until its answer begins.
+
+        ## One more try
+
+        A refusal of a prompt as too long, or of a thinking block's signature, gets one more try each. Since a refusal
+        can open a stream with status 200, the events before the first content are kept back for up to 2 s, if the
+        request has 1,000 tokens or more. A 413 counts as too long, and so does a 400 without a body, from which no
+        window is remembered. A limit per minute does not.
+
+        ## Which header names the session
+
+        | The first of | Session, after the token's prefix |
+        |---|---|
+        | `Compactor-Session` | As given, percent-decoded. It must include the prefix |
+        | `X-Claude-Code-Session-Id` | `client/ID`, or `client/ID/AGENT` with `x-claude-code-agent-id` |
+        | `x-opencode-session-id`, `session-id`, `session_id`, `thread-id`, `x-session-id` | `client/ID` |
+        | None | Named by the conversation's opening |
+
+        A client's id is hashed unless it is up to 64 ASCII letters, digits and `._:@-`.
+
+        ## Errors
+
+        The service's own errors have the shape of the API that was called. Beside the usual ones:
+
+        | Status | OpenAI's `code` | Cause |
+        |---|---|---|
+        | 400 | `bad_request` | The path holds `..`, however it is encoded |
+        | 413 | `too_large` | The body is over the upstream's `max_request_bytes` |
+        | 426 | `upgrade_not_supported` | A WebSocket |
+        | 501 | `not_configured` | The upstream's key file is unusable |
+        | 502, 504 | `upstream_error`, `upstream_timeout` | The upstream did not answer |
+      security: [{}, {proxyToken: []}, {bearer: []}]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object}
+      responses:
+        default:
+          description: The upstream's answer, or an error of the service.
+          headers:
+            Compactor-Session:
+              description: The session that shows this request's history, percent-encoded.
+              schema: {type: string}
+  /v1/prepare:
+    post:
+      operationId: prepare
+      summary: The request to send to a provider, in place of one that holds the whole history
+      description: |
+        It follows the proxy's rules, and leaves the call to the caller. The body may have 128 MiB, and be compressed
+        with gzip, deflate or zstd.
+      security: [{}, {proxyToken: []}, {bearer: []}]
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/timeout"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: prepare.schema.json}
+      responses:
+        "200":
+          description: The request to send.
+          content:
+            application/json:
+              schema: {$ref: prepared.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /healthz:
     get:
       operationId: getLiveness
@@ -719,6 +805,9 @@ paths:
         | `compactor_gateway_ahead_total` | `outcome`: `started`, `failed`, `skipped` (busy), `used`, `missed` |
         | `compactor_gateway_skipped_total` | `outcome`: `unreadable`, for a request that went on uncompacted because an item is malformed |
         | `compactor_gateway_upstream_calls_total` | `outcome`: `2xx` to `5xx`, `failed`, `abandoned` |
+        | `compactor_proxy_requests_total` | `upstream`, empty for `/v1/prepare`; `api`; `outcome`: `untouched`, `compacted`, `observed`, `passed`, `unreadable`; `answer`: `2xx` to `5xx`, `failed`, `abandoned` |
+        | `compactor_proxy_tokens_total` | `upstream`; `kind`: `held`, `planned` (what `observe` would have sent), `forwarded`. Estimates, of the requests that the upstream took |
+        | `compactor_proxy_retries_total` | `upstream`; `cause`: `overflow`, `thinking` |
       summary: This instance's metrics
       security: []
       responses:
@@ -729,6 +818,11 @@ paths:
               schema: {type: string}
 components:
   securitySchemes:
+    proxyToken:
+      type: apiKey
+      in: header
+      name: Compactor-Token
+      description: One of `http.tokens`. The proxy also takes it as the API key, if the upstream has a key of its own.
     bearer:
       type: http
       scheme: bearer

@@ -65,6 +65,10 @@ config:
 #   default: {name: openai, key: api-key}
 apiKeys: {}
 
+# A Secret's key with the API key of an entry of config.upstreams. Without one, the proxy passes each client's own key on.
+#   anthropic: {name: anthropic, key: api-key}
+upstreamKeys: {}
+
 # Further files by name, such as a prompt. The settings find them at config/NAME.
 files: {}
 
@@ -166,7 +170,7 @@ ingress:
   className: ""
   annotations: {}
   host: ""
-  # Prefixes. / adds the inspector, and also /metrics, which asks for no token.
+  # Prefixes. With config.upstreams, /v1 brings /proxy along. / adds the inspector, and also /metrics, which asks for no token.
   paths: [/v1]
   # The name of a Secret of type kubernetes.io/tls. Required, unless tlsElsewhere says that TLS ends in another place.
   tlsSecret: ""

@@ -85,6 +85,15 @@
 {{- if hasKey .files "compactor.yaml" }}
 {{- fail "files may not hold compactor.yaml, which is made from config" }}
 {{- end }}
+{{- range $name, $_ := .upstreamKeys }}
+{{- $upstream := get ($.config.upstreams | default dict) $name }}
+{{- if not $upstream }}
+{{- fail (printf "upstreamKeys.%s names no upstream of config.upstreams" $name) }}
+{{- end }}
+{{- if or $upstream.api_key_env $upstream.api_key_file }}
+{{- fail (printf "upstreamKeys.%s contradicts that upstream's api_key_env or api_key_file" $name) }}
+{{- end }}
+{{- end }}
 {{- range $name, $_ := .apiKeys }}
 {{- $summarizer := get ($.config.summarizers | default dict) $name }}
 {{- if not $summarizer }}

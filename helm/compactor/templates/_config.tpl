@@ -25,6 +25,9 @@
 {{- $_ := set $files (print "api-key-" $name) $secret }}
 {{- end }}
 {{- if eq .role "processor" }}
+{{- range $name, $secret := .root.Values.upstreamKeys }}
+{{- $_ := set $files (print "upstream-key-" $name) $secret }}
+{{- end }}
 {{- range $index, $token := include "compactor.tokens" .root | fromJsonArray }}
 {{- $_ := set $files (printf "token-%d" $index) $token.secret }}
 {{- end }}
@@ -76,6 +79,9 @@
 {{- $config := mergeOverwrite $ours (deepCopy $values.config) }}
 {{- range $name, $_ := $values.apiKeys }}
 {{- $_ := set (get $config.summarizers $name) "api_key_file" (print "secrets/api-key-" $name) }}
+{{- end }}
+{{- range $name, $_ := $values.upstreamKeys }}
+{{- $_ := set (get $config.upstreams $name) "api_key_file" (print "secrets/upstream-key-" $name) }}
 {{- end }}
 {{- toYaml $config }}
 {{- end }}

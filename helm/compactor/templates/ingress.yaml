@@ -21,7 +21,8 @@ spec:
     - host: {{ quote $ingress.host }}
       http:
         paths:
-          {{- range $ingress.paths }}
+          {{- $proxy := and .Values.config.upstreams (has "/v1" $ingress.paths) | empty | ternary list (list "/proxy") }}
+          {{- range concat $ingress.paths $proxy | uniq }}
           - path: {{ quote . }}
             pathType: Prefix
             backend:

@@ -22,6 +22,7 @@ class LayersTest {
     /** From top to bottom. */
     private static final List<List<String>> LAYERS = List.of(
             List.of("cli"),
+            List.of("proxy"),
             List.of("http", "gateway", "worker", "logs"),
             List.of("history"),
             List.of("client"),
@@ -154,7 +155,8 @@ class LayersTest {
     void noPackageHasMoreThanTwentyFiles() {
         assertThat(sourcesByPackage().entrySet().stream()
                         .filter(files -> files.getValue().size() > 20)
-                        .map(files -> files.getKey() + " has " + files.getValue().size()))
+                        .map(files ->
+                                files.getKey() + " has " + files.getValue().size()))
                 .isEmpty();
     }
 

@@ -12,6 +12,7 @@ import io.compactor.gateway.GatewaySettings;
 import io.compactor.http.HttpSettings;
 import io.compactor.provider.SummarizerSettings;
 import io.compactor.provider.Summarizers;
+import io.compactor.proxy.UpstreamSettings;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
@@ -38,6 +39,7 @@ public final class Configuration {
     private final LogSettings log;
     private final HttpSettings http;
     private final GatewaySettings gateway;
+    private final Map<String, UpstreamSettings> upstreams;
     private final WorkerSettings worker;
     private final Map<String, SummarizerSettings> summarizers;
 
@@ -57,6 +59,8 @@ public final class Configuration {
                 binder.bind("processor", ProcessorSettings.class),
                 sessions(binder.bindOver("limits", Limits.DEFAULT, Limits.class)),
                 given.has("erase_within") ? binder.bind("erase_within", Duration.class) : Duration.ofDays(7));
+        upstreams = binder.bindEach("upstreams", UpstreamSettings.class);
+        upstreams.forEach(this::checkUpstream);
         if (pipeline.eraseWithin().compareTo(SHORTEST_ERASURE) < 0) {
             throw CommandFailure.badSetting("`erase_within` must be at least " + SHORTEST_ERASURE.toSeconds() + "s");
         }
@@ -127,6 +131,19 @@ public final class Configuration {
         } catch (IllegalArgumentException e) {
             throw CommandFailure.badSetting(String.valueOf(e.getMessage()));
         }
+    }
+
+    private void checkUpstream(String name, UpstreamSettings upstream) {
+        try {
+            upstream.check(name, sessions());
+        } catch (Refusal | IllegalArgumentException e) {
+            throw CommandFailure.badSetting("in " + Refusal.quoted("upstreams." + name) + ": " + e.getMessage());
+        }
+    }
+
+    @Internal
+    public Map<String, UpstreamSettings> upstreams() {
+        return upstreams;
     }
 
     public KafkaSettings kafka() {

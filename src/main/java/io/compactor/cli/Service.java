@@ -6,7 +6,9 @@ import io.compactor.http.Health;
 import io.compactor.http.HttpApi;
 import io.compactor.http.HttpSettings;
 import io.compactor.http.Route;
+import io.compactor.http.server.Extension;
 import io.compactor.provider.Summarizers;
+import io.compactor.proxy.Proxy;
 import io.compactor.session.Sessions;
 import io.compactor.topology.Cluster;
 import io.compactor.topology.Pipeline;
@@ -120,8 +122,20 @@ public final class Service implements AutoCloseable {
                     new Health(this::isLive, this::isReady),
                     registry,
                     configuration.environment(),
-                    topology != null ? gatewayRoutes(topology, summarizers) : List.of())::close);
+                    topology != null ? gatewayRoutes(topology, summarizers) : List.of(),
+                    topology != null ? List.of(proxy(topology)) : List.of())::close);
         }
+    }
+
+    private Extension proxy(Pipeline topology) {
+        Proxy proxy = new Proxy(
+                configuration.upstreams(),
+                configuration.sessions(),
+                topology.sessions(),
+                configuration.environment(),
+                registry);
+        closers.push(proxy::close);
+        return proxy;
     }
 
     private List<Route> gatewayRoutes(Pipeline topology, @Nullable Summarizers summarizers) {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.compactor.gateway.wire.ResponsesRequest;
+import io.compactor.provider.ApiKey;
 import io.compactor.provider.BaseUrl;
 import java.net.URI;
 import java.time.Duration;
@@ -36,10 +37,7 @@ public record GatewaySettings(
     private static final int MOST_REQUEST_BYTES = 256 << 20;
 
     public GatewaySettings {
-        require(apiKeyEnv == null || apiKeyFile == null, "api_key_env and api_key_file exclude each other");
-        require(
-                apiKeyEnv == null || apiKeyEnv.matches("[A-Za-z_][A-Za-z0-9_]*"),
-                "api_key_env must be the name of an environment variable, not the key");
+        ApiKey.checkSettings(apiKeyEnv, apiKeyFile);
         require(authHeader.matches("[A-Za-z0-9_-]+"), "auth_header must be the name of a header");
         require(timeout.toMillis() > 0, "timeout must be at least 1ms");
         require(

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.gateway.wire.OpenAiError;
 import io.compactor.provider.ServerSentEvents;
+import io.compactor.provider.UpstreamBody;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;

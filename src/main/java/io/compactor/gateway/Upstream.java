@@ -3,15 +3,16 @@ package io.compactor.gateway;
 import static java.util.Objects.requireNonNullElse;
 
 import io.compactor.gateway.wire.OpenAiError;
+import io.compactor.provider.ForwardedBody;
+import io.compactor.provider.Forwarding;
 import io.compactor.provider.HttpClients;
+import io.compactor.provider.UpstreamBody;
 import io.javalin.http.Context;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
-import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,29 +20,17 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Flow;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The server at {@code gateway.base_url}. Thread-safe. */
 final class Upstream {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
-
-    /** Headers that concern one connection or one site, and pass in neither direction. */
-    private static final Pattern LOCAL = Pattern.compile(
-            "(?i)connection|keep-alive|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|date|server|alt-svc"
-                    + "|content-length|accept-encoding|(set-)?cookie|strict-transport-security|forwarded"
-                    + "|(proxy|compactor|x-forwarded|access-control)-.*");
-
-    private static final Pattern CREDENTIAL = Pattern.compile("(?i)authorization|(x-)?api-key");
-
     private final URI baseUrl;
     private final GatewaySettings settings;
     private final Supplier<String> key;
     private final boolean bearerIsOurs;
     private final GatewayMetrics metrics;
-    private final HttpClient http = HttpClients.builder(CONNECT_TIMEOUT).build();
+    private final HttpClient http =
+            HttpClients.builder(Forwarding.CONNECT_TIMEOUT).build();
 
     /** {@code key} gives an empty string if none is configured. */
     Upstream(
@@ -76,9 +65,7 @@ final class Upstream {
             HttpResponse<Flow.Publisher<List<ByteBuffer>>> answer =
                     client.await(http.sendAsync(request, HttpResponse.BodyHandlers.ofPublisher()), settings.timeout());
             answer.body().subscribe(body);
-            Map<String, List<String>> headers =
-                    new LinkedHashMap<>(answer.headers().map());
-            headers.keySet().removeIf(LOCAL.asMatchPredicate());
+            Map<String, List<String>> headers = Forwarding.answerHeaders(answer.headers());
             boolean isStream = answer.headers()
                     .firstValue("Content-Type")
                     .map(type -> type.toLowerCase(Locale.ROOT).startsWith("text/event-stream"))
@@ -101,23 +88,21 @@ final class Upstream {
     /** A client's credentials pass only if they cannot be ours and we have no key of our own. */
     private HttpRequest request(Context from, HttpRequest.BodyPublisher body) {
         String own = ownKey();
-        String bearer = requireNonNullElse(from.header("Authorization"), "")
-                .replaceFirst("(?i)^Bearer ", "")
-                .strip();
+        String bearer = Forwarding.secretIn(requireNonNullElse(from.header("Authorization"), ""));
         try {
-            HttpRequest.Builder request =
-                    HttpRequest.newBuilder(target(from.queryString())).POST(body);
+            HttpRequest.Builder request = HttpRequest.newBuilder(
+                            Forwarding.target(baseUrl, "responses", from.queryString()))
+                    .POST(body);
             from.headerMap().forEach((name, value) -> {
-                boolean withheld = CREDENTIAL.matcher(name).matches()
+                boolean withheld = Forwarding.isCredential(name)
                         ? bearerIsOurs || !own.isEmpty()
-                        : LOCAL.matcher(name).matches() || (bearerIsOurs && value.contains(bearer));
+                        : Forwarding.isLocal(name) || (bearerIsOurs && value.contains(bearer));
                 if (!withheld) {
                     request.header(name, value);
                 }
             });
             if (!own.isEmpty()) {
-                boolean usual = settings.authHeader().equalsIgnoreCase("Authorization");
-                request.setHeader(settings.authHeader(), usual ? "Bearer " + own : own);
+                Forwarding.setKey(request, settings.authHeader(), own);
             }
             return request.setHeader("Content-Type", "application/json").build();
         } catch (IllegalArgumentException e) {
@@ -131,13 +116,5 @@ final class Upstream {
         } catch (IllegalArgumentException e) {
             throw OpenAiError.notConfigured("The upstream's key is unusable: gateway." + e.getMessage());
         }
-    }
-
-    private URI target(@Nullable String clientQuery) {
-        String query = Stream.of(baseUrl.getRawQuery(), clientQuery)
-                .filter(part -> part != null && !part.isEmpty())
-                .collect(Collectors.joining("&"));
-        return URI.create(baseUrl.getScheme() + "://" + baseUrl.getRawAuthority()
-                + baseUrl.getRawPath().replaceFirst("/+$", "") + "/responses" + (query.isEmpty() ? "" : "?" + query));
     }
 }

@@ -1,7 +1,9 @@
 package io.compactor.http;
 
+import io.compactor.Internal;
 import io.compactor.http.server.Admission;
 import io.compactor.http.server.BrowserGuard;
+import io.compactor.http.server.Extension;
 import io.compactor.http.server.Gate;
 import io.compactor.http.server.HttpMetrics;
 import io.compactor.http.server.Keyring;
@@ -78,7 +80,20 @@ public final class HttpApi implements AutoCloseable {
             PrometheusMeterRegistry registry,
             Map<String, String> environment,
             List<Route> moreRoutes) {
-        boolean guarded = sessions != null || !moreRoutes.isEmpty();
+        return start(settings, limits, sessions, health, registry, environment, moreRoutes, List.of());
+    }
+
+    @Internal
+    public static HttpApi start(
+            HttpSettings settings,
+            Limits limits,
+            @Nullable Sessions sessions,
+            Health health,
+            PrometheusMeterRegistry registry,
+            Map<String, String> environment,
+            List<Route> moreRoutes,
+            List<Extension> extensions) {
+        boolean guarded = sessions != null || !moreRoutes.isEmpty() || !extensions.isEmpty();
         Keyring keyring = new Keyring(guarded ? settings.tokens() : List.of(), environment);
         QueuedThreadPool pool = new QueuedThreadPool(MOST_THREADS, 4);
         pool.setName("http");
@@ -97,6 +112,7 @@ public final class HttpApi implements AutoCloseable {
                 routes.addSessions(new SessionApi(sessions, limits, admission, registry, threads));
             }
             moreRoutes.forEach(routes::add);
+            extensions.forEach(extension -> extension.mount(config, gate, admission, pool));
         });
         return new HttpApi(server.start(), admission, settings.shutdownGrace());
     }

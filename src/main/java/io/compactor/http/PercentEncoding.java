@@ -2,6 +2,7 @@ package io.compactor.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.Internal;
 import io.compactor.records.Urls;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -20,7 +21,8 @@ public final class PercentEncoding {
     }
 
     /** Empty if an escape is broken or the bytes are not UTF-8. */
-    static Optional<String> decode(String encoded) {
+    @Internal
+    public static Optional<String> decode(String encoded) {
         byte[] in = encoded.getBytes(UTF_8);
         ByteBuffer out = ByteBuffer.allocate(in.length);
         int at = 0;

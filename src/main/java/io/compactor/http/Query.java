@@ -1,5 +1,6 @@
 package io.compactor.http;
 
+import io.compactor.Internal;
 import io.compactor.http.server.ApiError;
 import io.compactor.records.Refusal;
 import io.compactor.records.Urls;
@@ -13,14 +14,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request's query parameters. Every method throws an {@link ApiError} that names a parameter which is wrong. */
-record Query(Map<String, String> values) {
+@Internal
+public record Query(Map<String, String> values) {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration LONGEST_TIMEOUT = Duration.ofMinutes(5);
     private static final int MOST_ROWS = 1000;
     private static final Pattern WHOLE = Pattern.compile("[0-9]{1,18}");
     private static final Pattern SECONDS = Pattern.compile("[0-9]{1,18}(?:\\.[0-9]{1,18})?");
 
-    static Query parse(@Nullable String raw, List<String> known) {
+    public static Query parse(@Nullable String raw, List<String> known) {
         Map<String, String> values = new LinkedHashMap<>();
         for (String pair : (raw == null ? "" : raw).replace('+', ' ').split("&", -1)) {
             if (pair.isEmpty()) {
@@ -95,11 +97,11 @@ record Query(Map<String, String> values) {
         return choice("branch", "current", "all").orElse("current").equals("all");
     }
 
-    boolean waitsUntilSettled() {
+    public boolean waitsUntilSettled() {
         return choice("wait", "settled").isPresent();
     }
 
-    Duration timeout() {
+    public Duration timeout() {
         return value("timeout")
                 .map(seconds -> {
                     if (!SECONDS.matcher(seconds).matches()) {

@@ -1,5 +1,8 @@
 package io.compactor.provider;
 
+import static io.compactor.records.SettingChecks.require;
+
+import io.compactor.Internal;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +17,15 @@ public final class ApiKey {
     private static final int LONGEST = 32 * 1024;
 
     private ApiKey() {}
+
+    /** Throws {@link IllegalArgumentException} unless at most one source is named, and properly. */
+    @Internal
+    public static void checkSettings(@Nullable String variable, @Nullable String file) {
+        require(variable == null || file == null, "api_key_env and api_key_file exclude each other");
+        require(
+                variable == null || variable.matches("[A-Za-z_][A-Za-z0-9_]*"),
+                "api_key_env must be the name of an environment variable, not the key");
+    }
 
     /**
      * Gives the key, or an empty string if none is configured. A file is read for each call, so that a rotated secret

@@ -13,6 +13,7 @@ import com.fasterxml.jackson.core.io.JsonEOFException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
@@ -221,7 +222,9 @@ public final class EventReader {
         return seqs;
     }
 
-    private static Map<String, String> metadata(Fields in) {
+    /** Throws {@link Refusal}. */
+    @Internal
+    public static Map<String, String> metadata(Fields in) {
         Optional<JsonNode> given = in.value("metadata");
         if (given.isEmpty()) {
             return Map.of();

@@ -1,6 +1,7 @@
 package io.compactor.records;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -8,8 +9,9 @@ import java.util.List;
 import java.util.Optional;
 
 /** Typed reads of a JSON object's fields, which refuse a wrong value by the field's name. Null reads as absent. */
-record Fields(JsonNode object, Refusal.Code code) {
-    void allowOnly(Collection<String> known, String owner) {
+@Internal
+public record Fields(JsonNode object, Refusal.Code code) {
+    public void allowOnly(Collection<String> known, String owner) {
         object.fieldNames().forEachRemaining(name -> {
             if (!known.contains(name)) {
                 throw new Refusal(Refusal.Code.UNKNOWN_FIELD, Refusal.quoted(name) + " is not a field of " + owner);
@@ -17,12 +19,12 @@ record Fields(JsonNode object, Refusal.Code code) {
         });
     }
 
-    Optional<JsonNode> value(String name) {
+    public Optional<JsonNode> value(String name) {
         JsonNode value = object.get(name);
         return value == null || value.isNull() ? Optional.empty() : Optional.of(value);
     }
 
-    Optional<Long> whole(String name, long least, long most) {
+    public Optional<Long> whole(String name, long least, long most) {
         return value(name).map(value -> whole(name, value, least, most));
     }
 
@@ -87,7 +89,7 @@ record Fields(JsonNode object, Refusal.Code code) {
                         .orElseThrow(() -> wrong(name, Durations.EXPECTED)));
     }
 
-    Refusal wrong(String name, String expected) {
+    public Refusal wrong(String name, String expected) {
         return new Refusal(code, "`" + name + "` must be " + expected);
     }
 }

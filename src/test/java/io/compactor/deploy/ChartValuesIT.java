@@ -44,6 +44,7 @@ class ChartValuesIT {
             config: {role: all}                                                        | config.role
             env: {COMPACTOR_HTTP_TOKENS: "[]"}                                         | COMPACTOR_HTTP_TOKENS
             apiKeys: {default: {name: a, key: b}}                                      | names no summarizer
+            upstreamKeys: {main: {name: a, key: b}}                                    | names no upstream
             processor: {rocksdbMemory: 1.5Gi}                                          | leaves 0Mi for the heap
             processor: {resources: null}                                               | limits.memory must be a size
             worker: {javaOptions: [-Xmx4g]}                                            | may not size the heap

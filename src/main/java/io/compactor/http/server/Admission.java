@@ -181,7 +181,7 @@ public final class Admission {
         }
 
         /** For a body that is arriving. Throws {@link ApiError} if there is no room. */
-        void hold(long bytes) {
+        public void hold(long bytes) {
             synchronized (Admission.this) {
                 // A buffer grows only when the body has doubled, and the request that asks must not end itself.
                 step();
@@ -215,7 +215,7 @@ public final class Admission {
         }
 
         /** For bytes that exist already, and so count whether they fit or not. */
-        void count(long bytes) {
+        public void count(long bytes) {
             synchronized (Admission.this) {
                 long before = held;
                 if (!tryHold(bytes)) {

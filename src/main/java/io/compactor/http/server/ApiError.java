@@ -47,7 +47,7 @@ public final class ApiError extends RuntimeException {
         this(code.status(), code, reason);
     }
 
-    ApiError(int status, Named code, String reason) {
+    public ApiError(int status, Named code, String reason) {
         super(reason, null, false, false);
         this.status = status;
         this.code = code.wireName();

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,12 +49,27 @@ public final class Gate {
 
     public Handler guard(HandlerType method, String route, Function<ApiError, Reply> errors, Work work) {
         boolean writes = !method.equals(HandlerType.GET);
-        return http -> new Exchange(http, route, errors).serve(writes, work);
+        return http -> serve(http, route, writes, () -> http.header("Authorization"), errors, work);
     }
 
-    private Caller authenticate(Context http) {
+    /** {@code authorization} gives the token as {@code Bearer …}, or throws {@link ApiError}. Only a server with tokens asks. */
+    public void serve(
+            Context http,
+            String route,
+            boolean writes,
+            Supplier<@Nullable String> authorization,
+            Function<ApiError, Reply> errors,
+            Work work) {
+        new Exchange(http, route, authorization, errors).serve(writes, work);
+    }
+
+    public boolean isToken(String secret) {
+        return !keyring.isEmpty() && keyring.bearerOf(secret) != null;
+    }
+
+    private Caller authenticate(Context http, Supplier<@Nullable String> authorization) {
         if (!keyring.isEmpty()) {
-            return keyring.authenticate(http.header("Authorization"));
+            return keyring.authenticate(authorization.get());
         }
         browsers.check(http.header("Host"), http.header("Origin"), http.header("Sec-Fetch-Site"));
         return Caller.ANYONE;
@@ -64,10 +80,16 @@ public final class Gate {
         private final long started = System.nanoTime();
         private final Context http;
         private final String route;
+        private final Supplier<@Nullable String> authorization;
         private final Function<ApiError, Reply> errors;
         private Admission.@Nullable Ticket ticket;
 
-        Exchange(Context http, String route, Function<ApiError, Reply> errors) {
+        Exchange(
+                Context http,
+                String route,
+                Supplier<@Nullable String> authorization,
+                Function<ApiError, Reply> errors) {
+            this.authorization = authorization;
             this.http = http;
             this.route = route;
             this.errors = errors;
@@ -86,7 +108,7 @@ public final class Gate {
 
         private CompletableFuture<Optional<Reply>> begin(boolean writes, Work work) {
             return CompletableFuture.completedFuture(http)
-                    .thenApply(Gate.this::authenticate)
+                    .thenApply(request -> authenticate(request, authorization))
                     .thenCompose(caller -> {
                         if (writes && !caller.mayWrite()) {
                             throw new ApiError(ApiError.Code.FORBIDDEN, "the token may only read");

@@ -58,7 +58,8 @@ public final class Keyring {
         return caller;
     }
 
-    private @Nullable Caller bearerOf(String secret) {
+    @Nullable
+    Caller bearerOf(String secret) {
         byte[] hash = hash(secret);
         Caller found = null;
         for (Key key : keys) {
@@ -87,7 +88,8 @@ public final class Keyring {
         }
     }
 
-    private static byte[] hash(String secret) {
+    /** SHA-256. */
+    public static byte[] hash(String secret) {
         try {
             return MessageDigest.getInstance("SHA-256").digest(secret.getBytes(UTF_8));
         } catch (NoSuchAlgorithmException e) {

@@ -50,6 +50,11 @@ public final class RequestBody implements ReadListener {
         if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
             throw new ApiError(ApiError.Code.UNSUPPORTED_ENCODING, "send the body without `Content-Encoding`");
         }
+        return readEncoded(maxBytes, limitName, ticket);
+    }
+
+    /** Like {@link #read}, but gives the bytes as they came, whatever their {@code Content-Encoding}. */
+    public CompletableFuture<byte[]> readEncoded(int maxBytes, String limitName, Admission.Ticket ticket) {
         long declared = request.getContentLengthLong();
         Buffer arriving = new Buffer(declared >= 0 ? declared : maxBytes, maxBytes, limitName, ticket);
         arriving.checkSize(declared);

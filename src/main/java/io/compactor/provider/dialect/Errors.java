@@ -1,6 +1,7 @@
 package io.compactor.provider.dialect;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import io.compactor.records.Failure;
 import java.net.http.HttpHeaders;
 import java.util.List;
@@ -52,6 +53,11 @@ public final class Errors {
     /** OpenRouter's moderation answers 403, with no code of its own. */
     private static final Pattern FLAGGED = Pattern.compile("(?i)(?:input|prompt|content) (?:was|has been) flagged");
 
+    private static final Pattern PER_PERIOD = Pattern.compile("(?i)\\bper (?:min|hour|day)|\\bTP[MD]\\b|rate.?limit");
+
+    private static final Pattern STALE_THINKING = Pattern.compile(
+            "(?i)signature.{0,40}thinking|thinking.{0,80}(?:signature|bound to a different|cannot be modified)");
+
     private static final Pattern IDENTIFIER = Pattern.compile("[a-z]{1,20}(?:_[a-z]{1,20}){1,5}");
     private static final Pattern REQUEST_ID = Pattern.compile("req_\\w{8,48}|[0-9a-f-]{32,36}");
     private static final int MESSAGE_CHARS = 4_000;
@@ -73,12 +79,9 @@ public final class Errors {
 
     /** {@code body} is an error object, a document that holds one, or plain text. */
     public static Failure classify(int status, HttpHeaders headers, JsonNode body, String key) {
-        JsonNode first = body.isArray() ? body.path(0) : body;
-        JsonNode error = inside(first).orElse(first);
+        JsonNode error = errorOf(body);
         String message = message(error);
-        List<String> codes = Stream.of(error.path("details").path("error_code"), error.path("code"), error.path("type"))
-                .map(code -> code.asText(""))
-                .toList();
+        List<String> codes = codes(error);
         // Inside a successful response, compatible servers put the real status in a numeric code.
         int stated = error.path("code").asInt();
         int effective = status < 300 && stated >= 400 && stated < 600 ? stated : status;
@@ -103,6 +106,39 @@ public final class Errors {
                         : RetryAfter.of(headers, message).orElse(null),
                 type == Failure.Type.OVERFLOW ? Overflow.gap(error, message) : null,
                 mayBeInput(type, effective, codes) ? true : null);
+    }
+
+    /** Empty unless the error says that the prompt is too long for the model. A limit per minute or per field does not. */
+    @Internal
+    public static Optional<Overflow.Figures> overflow(int status, JsonNode body) {
+        JsonNode error = errorOf(body);
+        String message = message(error);
+        List<String> codes = codes(error);
+        boolean rateLimit = status == 429
+                || error.path("code").asInt() == 429
+                || has(codes, Failure.Type.RATE_LIMITED)
+                || PER_PERIOD.matcher(message).find();
+        boolean oneField = codes.contains("string_above_max_length");
+        return !rateLimit && !oneField && type(status, codes, message) == Failure.Type.OVERFLOW
+                ? Optional.of(Overflow.figures(error, message))
+                : Optional.empty();
+    }
+
+    /** Whether the error says that a thinking block of the request is not valid where it stands. */
+    @Internal
+    public static boolean refusesThinking(JsonNode body) {
+        return STALE_THINKING.matcher(message(errorOf(body))).find();
+    }
+
+    private static JsonNode errorOf(JsonNode body) {
+        JsonNode first = body.isArray() ? body.path(0) : body;
+        return inside(first).orElse(first);
+    }
+
+    private static List<String> codes(JsonNode error) {
+        return Stream.of(error.path("details").path("error_code"), error.path("code"), error.path("type"))
+                .map(code -> code.asText(""))
+                .toList();
     }
 
     /** No list of wordings is complete, so a bad request may be about its input unless its code names a setting. */

@@ -1,6 +1,7 @@
 package io.compactor.provider.dialect;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.Internal;
 import io.compactor.records.Failure;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,7 @@ public final class Overflow {
                     "input token count \\(" + USED + "\\) exceeds the maximum number of tokens allowed \\(" + LIMIT,
                     "maximum prompt length is " + LIMIT + " but the request contains " + USED,
                     "input \\(" + USED + " tokens\\) is longer than the model's context length \\(" + LIMIT,
+                    "token count of " + USED + " exceeds the limit of " + LIMIT,
                     "exceeded model token limit: " + LIMIT + " \\(requested: " + USED,
                     // A 429 that no wait can cure: the one request is above the limit for a whole minute.
                     "request too large for .{0,200}? Limit " + LIMIT + ", Requested " + USED)
@@ -36,10 +38,46 @@ public final class Overflow {
     /** No model server has a default window so small that it would cut a prompt to less than this. */
     private static final int SMALLEST_CUT = 1_000;
 
+    private static final Pattern LIMIT_ALONE = Pattern.compile(
+            "(?:maximum (?:context|prompt) length is |configured limit of |model token limit: |input length should be \\[1, ?"
+                    + "|too large for model with |exceeds the limit of (?=\\d{4,12}\\b(?! ?(?!tokens)[a-z])))" + LIMIT,
+            Pattern.CASE_INSENSITIVE);
+
+    private static final Pattern OUTPUT_SHARE = Pattern.compile("(\\d{1,12}) in the (?:completion|output)");
+
+    /**
+     * What a server said of an overflow.
+     *
+     * @param limit its window
+     * @param used its count of the prompt, without the room that was asked for the answer
+     */
+    @Internal
+    public record Figures(@Nullable Long limit, @Nullable Long used) {}
+
     private Overflow() {}
 
+    static Figures figures(JsonNode error, String message) {
+        long window = error.path("n_ctx").asLong();
+        long counted = error.path("n_prompt_tokens").asLong();
+        if (window > 0 && counted > 0) {
+            return new Figures(window, counted);
+        }
+        for (Pattern pattern : WITH_FIGURES) {
+            Matcher found = pattern.matcher(message);
+            if (found.find()) {
+                Matcher output = OUTPUT_SHARE.matcher(message);
+                long used = Long.parseLong(found.group("used")) - (output.find() ? Long.parseLong(output.group(1)) : 0);
+                return new Figures(Long.valueOf(found.group("limit")), used > 0 ? used : null);
+            }
+        }
+        Matcher alone = LIMIT_ALONE.matcher(message);
+        return new Figures(alone.find() ? Long.valueOf(alone.group("limit")) : null, null);
+    }
+
     static boolean isStatedIn(String message) {
-        return WITHOUT_FIGURES.matcher(message).find() || gap(message) != null;
+        return WITHOUT_FIGURES.matcher(message).find()
+                || LIMIT_ALONE.matcher(message).find()
+                || gap(message) != null;
     }
 
     static @Nullable Long gap(JsonNode error, String message) {

@@ -10,6 +10,7 @@ import io.compactor.cli.Configuration;
 import io.compactor.http.HttpSettings;
 import io.compactor.http.TokenSettings;
 import io.compactor.provider.SummarizerSettings;
+import io.compactor.proxy.UpstreamSettings;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.topology.KafkaSettings;
@@ -53,15 +54,26 @@ class ConfigurationSchemaTest {
     @Test
     void theSchemaHasExactlyTheKeysThatTheRecordsTake() {
         Map<String, Class<?>> records = Map.of(
-                "kafka", KafkaSettings.class,
-                "topics", TopicSettings.class,
-                "processor", ProcessorSettings.class,
-                "limits", Limits.class,
-                "summarizers.NAME", SummarizerSettings.class,
-                "worker", WorkerSettings.class,
-                "http", HttpSettings.class,
-                "http.tokens[]", TokenSettings.class,
-                "log", LogSettings.class);
+                "kafka",
+                KafkaSettings.class,
+                "topics",
+                TopicSettings.class,
+                "processor",
+                ProcessorSettings.class,
+                "limits",
+                Limits.class,
+                "summarizers.NAME",
+                SummarizerSettings.class,
+                "upstreams.NAME",
+                UpstreamSettings.class,
+                "worker",
+                WorkerSettings.class,
+                "http",
+                HttpSettings.class,
+                "http.tokens[]",
+                TokenSettings.class,
+                "log",
+                LogSettings.class);
         records.forEach((section, type) -> {
             var bound = SettingBinder.MAPPER
                     .getDeserializationConfig()
@@ -78,7 +90,9 @@ class ConfigurationSchemaTest {
 
     @Test
     void theSchemasDefaultsAreTheRealOnes() {
-        Configuration plain = Configuration.parse("summarizers: {NAME: {base_url: 'http://127.0.0.1:1'}}", Map.of());
+        Configuration plain = Configuration.parse(
+                "{summarizers: {NAME: {base_url: 'http://127.0.0.1:1'}}, upstreams: {NAME: {base_url: 'http://127.0.0.1:1'}}}",
+                Map.of());
         SETTINGS.forEach((key, setting) -> {
             if (setting.has("default") && !key.contains("[]")) {
                 assertThat(values(plain.with(key, setting.get("default"))))
@@ -89,7 +103,8 @@ class ConfigurationSchemaTest {
     }
 
     private static List<Object> values(Configuration all) {
-        return List.of(all.role(), all.pipeline(), all.http(), all.worker(), all.summarizers(), all.log());
+        return List.of(
+                all.role(), all.pipeline(), all.http(), all.worker(), all.summarizers(), all.upstreams(), all.log());
     }
 
     @Test

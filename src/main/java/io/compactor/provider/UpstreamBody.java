@@ -1,5 +1,6 @@
-package io.compactor.gateway;
+package io.compactor.provider;
 
+import io.compactor.Internal;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -8,13 +9,14 @@ import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 
 /** The body of the upstream's answer, taken chunk by chunk at the client's pace. Closing it ends the call. */
-final class UpstreamBody implements Flow.Subscriber<List<ByteBuffer>>, AutoCloseable {
+@Internal
+public final class UpstreamBody implements Flow.Subscriber<List<ByteBuffer>>, AutoCloseable {
     private final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
     private final CompletableFuture<Optional<byte[]>> end = new CompletableFuture<>();
     private CompletableFuture<Optional<byte[]>> wanted = new CompletableFuture<>();
 
     /** The next chunk, or empty at the end. Call it again only when that has come. */
-    CompletableFuture<Optional<byte[]>> next() {
+    public CompletableFuture<Optional<byte[]>> next() {
         CompletableFuture<Optional<byte[]>> chunk = new CompletableFuture<>();
         synchronized (this) {
             if (end.isDone()) {
@@ -24,6 +26,10 @@ final class UpstreamBody implements Flow.Subscriber<List<ByteBuffer>>, AutoClose
         }
         whenSubscribed(source -> source.request(1));
         return chunk;
+    }
+
+    public boolean hasEnded() {
+        return end.isDone();
     }
 
     @Override

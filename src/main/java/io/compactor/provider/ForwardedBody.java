@@ -1,5 +1,6 @@
-package io.compactor.gateway;
+package io.compactor.provider;
 
+import io.compactor.Internal;
 import java.io.ByteArrayInputStream;
 import java.net.http.HttpRequest.BodyPublisher;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -8,7 +9,8 @@ import java.net.http.HttpRequest.BodyPublishers;
  * A body for the upstream that lets go of its bytes once they are sent. The HTTP client keeps a request's publisher for
  * as long as the answer streams, and closes the publisher's stream at the end of the body.
  */
-final class ForwardedBody extends ByteArrayInputStream {
+@Internal
+public final class ForwardedBody extends ByteArrayInputStream {
     private final Runnable whenSent;
 
     private ForwardedBody(byte[] body, Runnable whenSent) {
@@ -17,7 +19,7 @@ final class ForwardedBody extends ByteArrayInputStream {
     }
 
     /** It can be sent once. */
-    static BodyPublisher of(byte[] body, Runnable whenSent) {
+    public static BodyPublisher of(byte[] body, Runnable whenSent) {
         ForwardedBody stream = new ForwardedBody(body, whenSent);
         return BodyPublishers.fromPublisher(BodyPublishers.ofInputStream(() -> stream), body.length);
     }

@@ -1,0 +1,121 @@
+package io.compactor.proxy;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.provider.dialect.Overflow;
+import io.compactor.records.EventReader;
+import io.compactor.records.Fields;
+import io.compactor.records.Policy;
+import io.compactor.records.Refusal;
+import io.compactor.transcript.Format;
+import io.compactor.transcript.Json;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of {@code POST /v1/prepare}.
+ *
+ * @param request the provider's request, with the bytes that it came with
+ * @param overflow what the provider said of the request that was prepared last, if it found that too long
+ */
+@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+record PrepareRequest(
+        Format format,
+        byte[] request,
+        @Nullable String sessionId,
+        ObjectNode policy,
+        Map<String, String> metadata,
+        Overflow.@Nullable Figures overflow) {
+    private static final List<String> SMALL_FIELDS = List.of("format", "session_id", "policy", "metadata", "overflow");
+
+    /** A tree takes many times the room of its text, so no field but the request may be longer. */
+    static final int MOST_FIELD_BYTES = 256 * 1024;
+
+    /** Throws {@link Refusal}. */
+    static PrepareRequest read(byte[] body) {
+        ObjectNode fields = Json.object();
+        byte[] request = split(Json.utf8(body), fields);
+        Fields in = new Fields(fields, Refusal.Code.INVALID_FIELD);
+        Format format = Format.named(fields.path("format").asText())
+                .orElseThrow(() -> in.wrong("format", "chat, responses or anthropic"));
+        if (request.length == 0) {
+            throw in.wrong("request", "an object: the body of the provider's request");
+        }
+        if (fields.hasNonNull("session_id") && !fields.get("session_id").isTextual()) {
+            throw in.wrong("session_id", "a string");
+        }
+        return new PrepareRequest(
+                format,
+                request,
+                fields.path("session_id").textValue(),
+                objectIn(in, "policy").orElseGet(Json::object),
+                EventReader.metadata(in),
+                objectIn(in, "overflow").map(PrepareRequest::figures).orElse(null));
+    }
+
+    /** Returns the request's bytes, or none, and puts the other fields into {@code fields}. */
+    private static byte[] split(byte[] body, ObjectNode fields) {
+        byte[] request = new byte[0];
+        try (JsonParser in = Json.MAPPER.createParser(body)) {
+            if (in.nextToken() != JsonToken.START_OBJECT) {
+                throw new Refusal(Refusal.Code.INVALID_JSON, "the body must be a JSON object");
+            }
+            for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
+                JsonToken first = in.nextToken();
+                int start = (int) in.currentTokenLocation().getByteOffset();
+                if (name.equals("request")) {
+                    in.skipChildren();
+                    request = first == JsonToken.START_OBJECT
+                            ? Arrays.copyOfRange(
+                                    body, start, (int) in.currentLocation().getByteOffset())
+                            : new byte[0];
+                } else if (SMALL_FIELDS.contains(name)) {
+                    fields.set(name, small(body, start, name));
+                    in.skipChildren();
+                } else {
+                    throw new Refusal(
+                            Refusal.Code.UNKNOWN_FIELD, Refusal.quoted(name) + " is not a field of this request");
+                }
+            }
+            if (in.nextToken() != null) {
+                throw new Refusal(Refusal.Code.INVALID_JSON, "the body holds more than one JSON value");
+            }
+            return request;
+        } catch (IOException | NumberFormatException e) {
+            throw new Refusal(Refusal.Code.INVALID_JSON, "the body is not valid JSON");
+        }
+    }
+
+    private static JsonNode small(byte[] body, int start, String name) {
+        try {
+            return Json.MAPPER.readTree(body, start, Math.min(MOST_FIELD_BYTES, body.length - start));
+        } catch (IOException e) {
+            throw new Refusal(
+                    Refusal.Code.INVALID_JSON,
+                    "`" + name + "` must be valid JSON of at most " + MOST_FIELD_BYTES + " bytes");
+        }
+    }
+
+    private static Optional<ObjectNode> objectIn(Fields in, String name) {
+        return in.value(name).map(value -> {
+            if (value instanceof ObjectNode object) {
+                return object;
+            }
+            throw in.wrong(name, "an object");
+        });
+    }
+
+    private static Overflow.Figures figures(ObjectNode overflow) {
+        Fields in = new Fields(overflow, Refusal.Code.INVALID_FIELD);
+        in.allowOnly(List.of("limit", "tokens"), "`overflow`");
+        return new Overflow.Figures(
+                in.whole("limit", 1, Policy.MOST_TOKENS).orElse(null),
+                in.whole("tokens", 1, Integer.MAX_VALUE).orElse(null));
+    }
+}

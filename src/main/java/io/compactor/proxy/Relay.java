@@ -1,0 +1,68 @@
+package io.compactor.proxy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.concurrent.Futures;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Passes a provider's answer on byte for byte. It asks for a chunk only when the client has taken the one before. */
+final class Relay {
+    private static final byte[] NOTHING = new byte[0];
+
+    private final UpstreamAnswer answer;
+    private final ClientConnection client;
+    private final Executor threads;
+    private final Function<JsonNode, CompletableFuture<?>> report;
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+    /** Null if no usage is wanted, and once it is reported. */
+    private @Nullable UsageReader usage;
+
+    /** The end of the answer waits for {@code report}, so that the client's next request finds the usage recorded. */
+    Relay(
+            UpstreamAnswer answer,
+            ClientConnection client,
+            @Nullable UsageReader usage,
+            Function<JsonNode, CompletableFuture<?>> report,
+            Executor threads) {
+        this.answer = answer;
+        this.client = client;
+        this.usage = usage;
+        this.report = report;
+        this.threads = threads;
+    }
+
+    /** Completes once the answer has ended. If either side fails, the client's connection is closed. */
+    CompletableFuture<Void> run() {
+        client.begin(answer.status(), answer.headers());
+        continueAfter(client.write(NOTHING).thenApply(head -> true));
+        return ended;
+    }
+
+    /** Each step starts the next without returning it, since a chain of futures would grow with the answer. */
+    private void continueAfter(CompletableFuture<Boolean> step) {
+        var unused = step.whenComplete((more, failure) -> {
+            if (failure != null) {
+                client.breakOff();
+                ended.complete(null);
+            } else if (more) {
+                continueAfter(Futures.start(answer::next).thenComposeAsync(this::pass, threads));
+            } else {
+                ended.complete(null);
+            }
+        });
+    }
+
+    private CompletableFuture<Boolean> pass(Optional<byte[]> chunk) {
+        CompletableFuture<?> reported = CompletableFuture.completedFuture(null);
+        if (usage != null && (chunk.isEmpty() || usage.add(chunk.get()))) {
+            reported = usage.usage().map(report).orElse(reported);
+            usage = null;
+        }
+        return reported.thenCompose(done -> chunk.isPresent() ? client.write(chunk.get()) : client.end())
+                .thenApply(written -> chunk.isPresent());
+    }
+}
