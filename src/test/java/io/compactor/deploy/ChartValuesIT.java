@@ -120,4 +120,20 @@ class ChartValuesIT {
                         .pod("worker"))
                 .isEqualTo(before);
     }
+
+
+    @Test
+    void anUpstreamGetsItsKeyFromASecretAndItsPathInTheIngress(@TempDir Path home) throws IOException {
+        Helm.Manifests chart = new Helm(home).render("""
+                kafka: {bootstrapServers: "kafka:9092"}
+                config: {upstreams: {main: {base_url: "http://127.0.0.1:1/v1"}}}
+                upstreamKeys: {main: {name: provider, key: key}}
+                ingress: {enabled: true, host: example.com, tlsElsewhere: true}
+                """);
+
+        assertThat(chart.config("processor").at("/upstreams/main/api_key_file").asText()).isEqualTo("secrets/upstream-key-main");
+        assertThat(chart.pod("processor").findValuesAsText("path")).contains("upstream-key-main");
+        assertThat(chart.pod("worker").findValuesAsText("path")).doesNotContain("upstream-key-main");
+        assertThat(chart.get("Ingress", "compactor").findValuesAsText("path")).containsExactly("/v1", "/proxy");
+    }
 }

@@ -27,27 +27,27 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A Responses server on a plain loopback socket, so that a test can stop in mid-answer and see the caller hang up. */
-final class StandInUpstream implements AutoCloseable {
+/** A provider, by default of Responses, on a plain loopback socket, so that a test can stop in mid-answer and see the caller hang up. */
+public final class StandInUpstream implements AutoCloseable {
     static final String REPLY = "Upstream reply.";
 
-    final List<Request> requests = new CopyOnWriteArrayList<>();
-    volatile Consumer<Request> script = StandInUpstream::answerWell;
+    public final List<Request> requests = new CopyOnWriteArrayList<>();
+    public volatile Consumer<Request> script = StandInUpstream::answerWell;
     private final ServerSocket server;
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     /** One call. Its answer ends when the script returns. Header names are in lower case. */
-    record Request(String target, Map<String, String> headers, byte[] bytes, Socket socket) {
-        JsonNode body() {
+    public record Request(String method, String target, Map<String, String> headers, byte[] bytes, Socket socket) {
+        public JsonNode body() {
             return Json.tree(bytes);
         }
 
-        void begin(int status, String contentType, String... more) {
+        public void begin(int status, String contentType, String... more) {
             write("HTTP/1.1 " + status + " X\r\nConnection: close\r\nContent-Type: " + contentType + "\r\n"
                     + Arrays.stream(more).map(line -> line + "\r\n").collect(Collectors.joining()) + "\r\n");
         }
 
-        void write(String text) {
+        public void write(String text) {
             try {
                 socket.getOutputStream().write(text.getBytes(UTF_8));
             } catch (IOException e) {
@@ -56,7 +56,7 @@ final class StandInUpstream implements AutoCloseable {
         }
 
         /** Blocks until the caller closes the connection. */
-        void awaitHangUp() {
+        public void awaitHangUp() {
             try {
                 socket.getInputStream().transferTo(OutputStream.nullOutputStream());
             } catch (IOException reset) {
@@ -74,9 +74,9 @@ final class StandInUpstream implements AutoCloseable {
         }
     }
 
-    StandInUpstream() {
+    public StandInUpstream() {
         try {
-            server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+            server = new ServerSocket(0, 1_000, InetAddress.getLoopbackAddress());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -155,15 +155,15 @@ final class StandInUpstream implements AutoCloseable {
         return response;
     }
 
-    String url() {
+    public String url() {
         return "http://127.0.0.1:" + server.getLocalPort() + "/v1";
     }
 
-    Request last() {
+    public Request last() {
         return requests.get(requests.size() - 1);
     }
 
-    void reset() {
+    public void reset() {
         requests.clear();
         script = StandInUpstream::answerWell;
     }
@@ -182,14 +182,13 @@ final class StandInUpstream implements AutoCloseable {
     private void serve(Socket socket) {
         try (socket) {
             InputStream in = socket.getInputStream();
-            String target = line(in).split(" ", 3)[1];
+            String[] start = line(in).split(" ", 3);
             Map<String, String> headers = new LinkedHashMap<>();
             for (String line = line(in); !line.isEmpty(); line = line(in)) {
                 String[] header = line.split(":", 2);
                 headers.put(header[0].toLowerCase(Locale.ROOT), header[1].strip());
             }
-            Request request = new Request(
-                    target, headers, in.readNBytes(Integer.parseInt(headers.get("content-length"))), socket);
+            Request request = new Request(start[0], start[1], headers, in.readNBytes(Integer.parseInt(headers.getOrDefault("content-length", "0"))), socket);
             requests.add(request);
             script.accept(request);
         } catch (IOException e) {

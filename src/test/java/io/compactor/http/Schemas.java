@@ -19,7 +19,7 @@ import java.util.Map;
  * The files of schemas/. They let readers accept new fields; here every object is closed, so that a field which the
  * service writes and the schema lacks fails a test.
  */
-final class Schemas {
+public final class Schemas {
     private static final YAMLMapper YAML = new YAMLMapper();
     private static final String BASE = "file:///published/";
     private static final SchemaRegistry REGISTRY = SchemaRegistry.withDefaultDialect(
@@ -52,7 +52,7 @@ final class Schemas {
                 .toList();
     }
 
-    static void assertValid(String schema, JsonNode value) {
+    public static void assertValid(String schema, JsonNode value) {
         assertThat(violations(schema, value)).as("%s against %s", value, schema).isEmpty();
     }
 

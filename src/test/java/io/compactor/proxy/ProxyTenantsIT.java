@@ -1,0 +1,127 @@
+package io.compactor.proxy;
+
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.provider.CsvSource;
+import io.compactor.provider.Forwarding;
+import java.util.HashMap;
+import java.io.IOException;
+import io.compactor.transcript.Json;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.compactor.gateway.StandInUpstream;
+import org.junit.jupiter.api.Test;
+import io.compactor.testing.TestService;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.compactor.proxy.Calls.json;
+import static io.compactor.proxy.Calls.talk;
+import static io.compactor.proxy.Calls.tree;
+import java.net.http.HttpResponse;
+
+/** Tokens and keys. */
+class ProxyTenantsIT {
+    private static final String TOKEN = "Compactor-Token";
+
+    private static StandInUpstream upstream;
+    private static TestService service;
+    private static Calls calls;
+
+    @BeforeAll
+    static void start() {
+        upstream = new StandInUpstream();
+        service = TestService.start("""
+                http:
+                  tokens:
+                    - {token_env: ACME, prefix: acme/, summarizers: [local]}
+                    - {token_env: OTHER, prefix: other/}
+                    - {token_env: READER, scope: read}
+                upstreams:
+                  plain: {base_url: "%1$s"}
+                  keyed: {base_url: "%1$s", api_key_env: KEY}
+                """.formatted(upstream.url()), Map.of("ACME", "acme-token", "OTHER", "other-token", "READER", "reader-token", "KEY", "our-key"));
+        calls = new Calls(service.url());
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        service.close();
+        upstream.close();
+    }
+
+    @BeforeEach
+    void forget() {
+        upstream.reset();
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            POST, messages,               x-api-key,     our-key
+            POST, messages/count_tokens,  x-api-key,     our-key
+            POST, chat/completions,       authorization, Bearer our-key
+            POST, responses,              authorization, Bearer our-key
+            POST, responses/input_tokens, authorization, Bearer our-key
+            GET,  models,                 authorization, Bearer our-key
+            GET,  chat/completions,,
+            GET,  responses/resp_1,,
+            POST, messages/batches,,
+            POST, threads/1/messages,,
+            POST, files,,
+            """)
+    void theUpstreamsKeyIsLentOnlyToTheListedRoutesAndOurTokenToNone(String method, String path, String header, String value) {
+        calls.send(method, "/proxy/keyed/v1/" + path, Json.bytes(talk("lent", 1)), "x-api-key", "acme-token", "Authorization", "Bearer other-token");
+
+        Map<String, String> credentials = new HashMap<>(upstream.last().headers());
+        credentials.keySet().removeIf(name -> !Forwarding.isCredential(name));
+        assertThat(credentials).isEqualTo(header == null ? Map.of() : Map.of(header, value));
+    }
+
+    @Test
+    void withoutAKeyOfItsOwnAnUpstreamGetsTheClients() {
+        calls.post("/proxy/plain/v1/messages", talk("theirs", 1), TOKEN, "acme-token", "x-api-key", "theirs", "Authorization", "Bearer acme-token");
+
+        assertThat(upstream.last().headers()).containsEntry("x-api-key", "theirs").doesNotContainKeys("authorization", "compactor-token");
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            plain,   x-api-key,       acme-token,   acme/1,  401, authentication_error
+            keyed,   x-api-key,       guess,        acme/1,  401, authentication_error
+            keyed,   Compactor-Token, guess,        acme/1,  401, authentication_error
+            unknown, x-api-key,       guess,        acme/1,  401, authentication_error
+            keyed,   x-api-key,       reader-token, acme/1,  403, permission_error
+            keyed,   x-api-key,       acme-token,   other/1, 403, permission_error
+            """)
+    void aCallerWithoutTheRightReachesNoUpstream(String name, String header, String token, String session, int status, String type) {
+        HttpResponse<String> answer = calls.post("/proxy/" + name + "/v1/messages", talk("refused", 1), header, token, "Compactor-Session", session);
+
+        assertThat(answer.statusCode()).isEqualTo(status);
+        assertThat(tree(answer).at("/error/type").asText()).isEqualTo(type);
+        assertThat(upstream.requests).isEmpty();
+    }
+
+    @Test
+    void theSameHistoryHasASessionInEachTenant() {
+        for (String tenant : List.of("acme", "other")) {
+            String session = calls.post("/proxy/plain/v1/messages", talk("same", 1), TOKEN, tenant + "-token").headers().firstValue("Compactor-Session").orElseThrow();
+
+            assertThat(session).startsWith(tenant + "%2F");
+            assertThat(calls.get("/v1/sessions/" + session, "Authorization", "Bearer " + tenant + "-token").statusCode()).isEqualTo(200);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            'policy':{'summarizer':'local'} | 200
+            'policy':{'summarizer':'drop'}  | 403
+            'policy':{'summarizer':null}    | 403
+            'session_id':'other/1'          | 403
+            """)
+    void prepareKeepsATokenToItsSessionsAndSummarizers(String field, int status) {
+        String body = json("{'format':'chat'," + field + ",'request':") + talk("asked", 1) + "}";
+
+        assertThat(calls.post("/v1/prepare", body, "Authorization", "Bearer acme-token").statusCode()).isEqualTo(status);
+    }
+}
