@@ -76,8 +76,9 @@ record PrepareRequest(
                                     body, start, (int) in.currentLocation().getByteOffset())
                             : new byte[0];
                 } else if (SMALL_FIELDS.contains(name)) {
-                    // A number cannot be read by itself from the middle of a document, and the parser bounds its length.
- fields.set(name, first.isNumeric() ? in.readValueAsTree() : small(body, start, name));
+                    // A number cannot be read by itself from the middle of a document, and the parser bounds its
+                    // length.
+                    fields.set(name, first.isNumeric() ? in.readValueAsTree() : small(body, start, name));
                     in.skipChildren();
                 } else {
                     throw new Refusal(

@@ -121,7 +121,6 @@ class ChartValuesIT {
                 .isEqualTo(before);
     }
 
-
     @Test
     void anUpstreamGetsItsKeyFromASecretAndItsPathInTheIngress(@TempDir Path home) throws IOException {
         Helm.Manifests chart = new Helm(home).render("""
@@ -131,7 +130,8 @@ class ChartValuesIT {
                 ingress: {enabled: true, host: example.com, tlsElsewhere: true}
                 """);
 
-        assertThat(chart.config("processor").at("/upstreams/main/api_key_file").asText()).isEqualTo("secrets/upstream-key-main");
+        assertThat(chart.config("processor").at("/upstreams/main/api_key_file").asText())
+                .isEqualTo("secrets/upstream-key-main");
         assertThat(chart.pod("processor").findValuesAsText("path")).contains("upstream-key-main");
         assertThat(chart.pod("worker").findValuesAsText("path")).doesNotContain("upstream-key-main");
         assertThat(chart.get("Ingress", "compactor").findValuesAsText("path")).containsExactly("/v1", "/proxy");

@@ -188,7 +188,12 @@ public final class StandInUpstream implements AutoCloseable {
                 String[] header = line.split(":", 2);
                 headers.put(header[0].toLowerCase(Locale.ROOT), header[1].strip());
             }
-            Request request = new Request(start[0], start[1], headers, in.readNBytes(Integer.parseInt(headers.getOrDefault("content-length", "0"))), socket);
+            Request request = new Request(
+                    start[0],
+                    start[1],
+                    headers,
+                    in.readNBytes(Integer.parseInt(headers.getOrDefault("content-length", "0"))),
+                    socket);
             requests.add(request);
             script.accept(request);
         } catch (IOException e) {

@@ -1,16 +1,16 @@
 package io.compactor.proxy;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import io.compactor.provider.dialect.Overflow;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.function.Predicate;
+import static io.compactor.proxy.Calls.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.compactor.transcript.Usage;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static io.compactor.proxy.Calls.json;
+import io.compactor.provider.dialect.Overflow;
+import io.compactor.transcript.Usage;
+import java.util.List;
+import java.util.function.Predicate;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the proxy learns from an answer, which arrives here one byte at a time. In the tables, a tilde ends an event. */
 class AnswerReadingTest {
@@ -79,7 +79,8 @@ class AnswerReadingTest {
                  |      | prompt too long; exceeded max context length
             """)
     void everyWordingOfAnOverflowGivesItsFigures(Long limit, Long used, String message) {
-        assertThat(opening(400, "{'error':{'message':'" + message + "'}}").overflow()).hasValue(new Overflow.Figures(limit, used));
+        assertThat(opening(400, "{'error':{'message':'" + message + "'}}").overflow())
+                .hasValue(new Overflow.Figures(limit, used));
     }
 
     @ParameterizedTest

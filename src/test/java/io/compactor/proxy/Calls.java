@@ -1,20 +1,20 @@
 package io.compactor.proxy;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.io.IOException;
-import io.compactor.transcript.Json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.testing.TestHttp;
 import io.compactor.testing.TestKafka;
-import java.net.URI;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.compactor.transcript.Json;
+import java.io.IOException;
 import java.net.Socket;
+import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.Arrays;
+import java.util.stream.Collectors;
 
 /** An agent's calls to a service. */
 record Calls(URI url) {
@@ -28,7 +28,9 @@ record Calls(URI url) {
         ObjectNode request = Json.object().put("model", topic);
         ArrayNode messages = request.putArray("messages");
         for (int turn = 0; turn < turns; turn++) {
-            messages.addObject().put("role", turn % 2 == 0 ? "user" : "assistant").put("content", topic + " " + turn + " and so on.".repeat(55));
+            messages.addObject()
+                    .put("role", turn % 2 == 0 ? "user" : "assistant")
+                    .put("content", topic + " " + turn + " and so on.".repeat(55));
         }
         return request;
     }
@@ -39,11 +41,15 @@ record Calls(URI url) {
 
     /** Takes the headers' names and values in turn. */
     HttpResponse<String> send(String method, String path, byte[] body, String... headers) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url + path)).method(method, HttpRequest.BodyPublishers.ofByteArray(body)).timeout(TestKafka.PATIENCE);
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url + path))
+                .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
+                .timeout(TestKafka.PATIENCE);
         for (int i = 0; i < headers.length; i += 2) {
             request.header(headers[i], headers[i + 1]);
         }
-        return TestHttp.CLIENT.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
+        return TestHttp.CLIENT
+                .sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .join();
     }
 
     HttpResponse<String> post(String path, Object body, String... headers) {
@@ -58,8 +64,8 @@ record Calls(URI url) {
     Socket open(String requestLine, String body, String... headerLines) throws IOException {
         Socket socket = new Socket(url.getHost(), url.getPort());
         socket.setSoTimeout((int) TestKafka.PATIENCE.toMillis());
-        String head = requestLine + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: " + body.getBytes(UTF_8).length + "\r\n"
-                + Arrays.stream(headerLines).map(line -> line + "\r\n").collect(Collectors.joining());
+        String head = requestLine + " HTTP/1.1\r\nHost: localhost\r\nContent-Length: " + body.getBytes(UTF_8).length
+                + "\r\n" + Arrays.stream(headerLines).map(line -> line + "\r\n").collect(Collectors.joining());
         socket.getOutputStream().write((head + "\r\n" + body).getBytes(UTF_8));
         return socket;
     }
@@ -78,7 +84,9 @@ record Calls(URI url) {
 
     /** The sum of the series that have all of {@code parts} in their name and labels. */
     double metric(String... parts) {
-        return get("/metrics").body().lines()
+        return get("/metrics")
+                .body()
+                .lines()
                 .filter(line -> !line.startsWith("#") && Arrays.stream(parts).allMatch(line::contains))
                 .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
                 .sum();

@@ -1,43 +1,42 @@
 package io.compactor.proxy;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import java.util.Arrays;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import java.io.ByteArrayOutputStream;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.IOException;
-import io.compactor.transcript.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.compactor.cli.Ports;
-import io.compactor.http.Schemas;
-import io.compactor.gateway.StandInUpstream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import io.compactor.testing.TestKafka;
-import io.compactor.testing.TestService;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static io.compactor.proxy.Calls.json;
 import static io.compactor.proxy.Calls.readThrough;
 import static io.compactor.proxy.Calls.talk;
 import static io.compactor.proxy.Calls.tree;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.luben.zstd.Zstd;
+import io.compactor.cli.Ports;
+import io.compactor.gateway.StandInUpstream;
+import io.compactor.http.Schemas;
+import io.compactor.testing.TestKafka;
+import io.compactor.testing.TestService;
+import io.compactor.transcript.Json;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.net.Socket;
 import java.net.http.HttpResponse;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
-import java.util.concurrent.CompletionException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The proxy and {@code /v1/prepare} of a service without tokens, on a real broker. */
 class ProxyIT {
@@ -105,21 +104,28 @@ class ProxyIT {
     }
 
     private static long tokensOf(String session) {
-        return tree(calls.get("/v1/sessions/" + session + "/context")).path("tokens").asLong();
+        return tree(calls.get("/v1/sessions/" + session + "/context"))
+                .path("tokens")
+                .asLong();
     }
 
     @Test
     void aShortRequestAndItsAnswerPassByteForByte() {
         String body = json("{ 'top_p': 1.0,\n 'messages': [{'content':'caf\\u00e9', 'role':'user'}]}");
 
-        HttpResponse<String> answer = calls.post(MESSAGES + "?beta=true", body, "x-api-key", "theirs", "Compactor-Session", "team%2F%C3%A9");
+        HttpResponse<String> answer =
+                calls.post(MESSAGES + "?beta=true", body, "x-api-key", "theirs", "Compactor-Session", "team%2F%C3%A9");
 
         assertThat(answer.body()).isEqualTo(OK);
-        assertThat(answer.headers().map()).containsEntry("request-id", List.of("req_1")).containsEntry("content-type", List.of("application/json"));
+        assertThat(answer.headers().map())
+                .containsEntry("request-id", List.of("req_1"))
+                .containsEntry("content-type", List.of("application/json"));
         assertThat(sessionOf(answer)).isEqualTo("team%2F%C3%A9");
         assertThat(upstream.last().bytes()).asString(UTF_8).isEqualTo(body);
         assertThat(upstream.last().target()).isEqualTo("/v1/messages?beta=true");
-        assertThat(upstream.last().headers()).containsEntry("x-api-key", "theirs").doesNotContainKey("compactor-session");
+        assertThat(upstream.last().headers())
+                .containsEntry("x-api-key", "theirs")
+                .doesNotContainKey("compactor-session");
         assertThat(calls.get("/v1/sessions/team%2F%C3%A9").statusCode()).isEqualTo(200);
     }
 
@@ -136,11 +142,27 @@ class ProxyIT {
 
         assertThat(List.of(answer.statusCode(), answer.body())).containsExactly(status, hasBody ? "a,b" : "");
         assertThat(answer.headers().firstValue("Content-Type")).hasValue("text/csv;  charset=X");
-        assertThat(List.of(upstream.last().method(), upstream.last().target(), new String(upstream.last().bytes(), UTF_8))).containsExactly(method, "/v1/files/a%2Fb?x=%20", "raw");
+        assertThat(List.of(
+                        upstream.last().method(),
+                        upstream.last().target(),
+                        new String(upstream.last().bytes(), UTF_8)))
+                .containsExactly(method, "/v1/files/a%2Fb?x=%20", "raw");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"../x", "a/../../x", "%2e%2E/x", ".%2e", "..%2Fx", "a%2f..%2f..%2fx", "..%5Cx", "%252e%252e/x", "..;a/x", "%25%32%65./x"})
+    @ValueSource(
+            strings = {
+                "../x",
+                "a/../../x",
+                "%2e%2E/x",
+                ".%2e",
+                "..%2Fx",
+                "a%2f..%2f..%2fx",
+                "..%5Cx",
+                "%252e%252e/x",
+                "..;a/x",
+                "%25%32%65./x"
+            })
     void noPathLeavesTheBaseUrl(String path) throws IOException {
         try (Socket socket = calls.open("GET /proxy/main/v1/" + path, "")) {
             assertThat(readThrough(socket, "}")).startsWith("HTTP/1.1 400");
@@ -156,14 +178,28 @@ class ProxyIT {
         HttpResponse<String> page = calls.post(CHAT, talk("page", 1), "Origin", "https://example.com");
         HttpResponse<String> name = calls.post(MESSAGES, talk("name", 1), "Compactor-Session", "%ff");
 
-        assertThat(Stream.of(large, unknown, absent, page, name).map(answer -> answer.statusCode() + " " + tree(answer).path("type").asText("-") + " " + tree(answer).at("/error/type").asText()))
-                .containsExactly("413 error request_too_large", "404 - invalid_request_error", "502 error api_error", "403 - invalid_request_error", "400 error invalid_request_error");
+        assertThat(Stream.of(large, unknown, absent, page, name)
+                        .map(answer -> answer.statusCode() + " "
+                                + tree(answer).path("type").asText("-") + " "
+                                + tree(answer).at("/error/type").asText()))
+                .containsExactly(
+                        "413 error request_too_large",
+                        "404 - invalid_request_error",
+                        "502 error api_error",
+                        "403 - invalid_request_error",
+                        "400 error invalid_request_error");
         assertThat(upstream.requests).isEmpty();
     }
 
     @Test
     void aWebSocketGets426() throws IOException {
-        try (Socket socket = calls.open("GET /proxy/main/v1/responses", "", "Upgrade: websocket", "Connection: Upgrade", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==")) {
+        try (Socket socket = calls.open(
+                "GET /proxy/main/v1/responses",
+                "",
+                "Upgrade: websocket",
+                "Connection: Upgrade",
+                "Sec-WebSocket-Version: 13",
+                "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==")) {
             assertThat(readThrough(socket, "}}")).startsWith("HTTP/1.1 426").contains("upgrade_not_supported");
         }
     }
@@ -197,7 +233,8 @@ class ProxyIT {
     @ValueSource(strings = {"gzip", "zstd"})
     void aCompressedBodyGoesOnAsItCameUntilItIsCut(String coding) throws IOException {
         byte[] brief = compressed(coding, talk(coding, 1));
-        assertThat(sessionOf(calls.send("POST", SMALL, brief, "Content-Encoding", coding))).isNotEmpty();
+        assertThat(sessionOf(calls.send("POST", SMALL, brief, "Content-Encoding", coding)))
+                .isNotEmpty();
         assertThat(upstream.last().bytes()).isEqualTo(brief);
         assertThat(upstream.last().headers()).containsEntry("content-encoding", coding);
 
@@ -209,7 +246,9 @@ class ProxyIT {
         assertThat(upstream.last().body().path("messages").size()).isBetween(2, 25);
         assertThat(upstream.last().headers()).doesNotContainKey("content-encoding");
 
-        assertThat(calls.send("POST", SMALL, compressed(coding, talk(coding, 401)), "Content-Encoding", coding).statusCode()).isEqualTo(413);
+        assertThat(calls.send("POST", SMALL, compressed(coding, talk(coding, 401)), "Content-Encoding", coding)
+                        .statusCode())
+                .isEqualTo(413);
     }
 
     @Test
@@ -224,10 +263,13 @@ class ProxyIT {
         calls.post("/proxy/watched/v1/messages", talk("watched", 61));
         upstream.script = call -> answer(call, 413, "{}");
 
-        assertThat(calls.post("/proxy/watched/v1/messages", talk("watched", 61)).statusCode()).isEqualTo(413);
+        assertThat(calls.post("/proxy/watched/v1/messages", talk("watched", 61)).statusCode())
+                .isEqualTo(413);
 
         assertThat(upstream.requests).hasSize(2).allMatch(call -> call.body().equals(talk("watched", 61)));
-        assertThat(calls.metric("proxy_tokens", "watched", "forwarded")).isEqualTo(calls.metric("proxy_tokens", "watched", "held")).isGreaterThan(10_000);
+        assertThat(calls.metric("proxy_tokens", "watched", "forwarded"))
+                .isEqualTo(calls.metric("proxy_tokens", "watched", "held"))
+                .isGreaterThan(10_000);
         assertThat(calls.metric("proxy_tokens", "watched", "planned")).isBetween(1.0, 5_000.0);
     }
 
@@ -249,7 +291,8 @@ class ProxyIT {
 
         assertThat(upstream.requests).hasSize(3);
         assertThat(upstream.requests.get(0).body()).isEqualTo(request);
-        assertThat(upstream.requests.subList(1, 3)).allMatch(call -> call.body().path("messages").size() < 55);
+        assertThat(upstream.requests.subList(1, 3))
+                .allMatch(call -> call.body().path("messages").size() < 55);
     }
 
     @Test
@@ -279,7 +322,10 @@ class ProxyIT {
 
     @Test
     void refusedThinkingIsLeftOutOfOneMoreTry() {
-        refuseOnce(call -> answer(call, 400, json("{'error':{'message':'messages.1.content.0: Invalid `signature` in `thinking` block'}}")));
+        refuseOnce(call -> answer(
+                call,
+                400,
+                json("{'error':{'message':'messages.1.content.0: Invalid `signature` in `thinking` block'}}")));
 
         HttpResponse<String> answer = calls.post(MESSAGES, json("""
                 {'messages': [{'role':'user','content':'Think.'},
@@ -294,12 +340,15 @@ class ProxyIT {
     void usageIsRecordedBeforeTheLastEventReachesTheClient() throws IOException {
         upstream.script = call -> {
             call.begin(200, "text/event-stream");
-            call.write(json("data: {'type':'message_start','message':{'usage':{'input_tokens':100,'cache_read_input_tokens':3000}}}\n\n"
-                    + "data: {'type':'message_delta','usage':{'output_tokens':9}}\n\ndata: {'type':'message_stop'}\n\n"));
+            call.write(
+                    json(
+                            "data: {'type':'message_start','message':{'usage':{'input_tokens':100,'cache_read_input_tokens':3000}}}\n\n"
+                                    + "data: {'type':'message_delta','usage':{'output_tokens':9}}\n\ndata: {'type':'message_stop'}\n\n"));
             call.awaitHangUp();
         };
 
-        try (Socket socket = calls.open("POST " + MESSAGES, talk("metered", 12).toString(), "Compactor-Session: metered")) {
+        try (Socket socket =
+                calls.open("POST " + MESSAGES, talk("metered", 12).toString(), "Compactor-Session: metered")) {
             assertThat(readThrough(socket, "message_stop")).contains("message_stop");
             assertThat(tokensOf("metered")).isEqualTo(3_100);
         }
@@ -340,7 +389,8 @@ class ProxyIT {
     void aSilentUpstreamTimesOut() {
         upstream.script = StandInUpstream.Request::awaitHangUp;
 
-        assertThat(tree(calls.get("/proxy/hasty/v1/models")).at("/error/code").asText()).isEqualTo("upstream_timeout");
+        assertThat(tree(calls.get("/proxy/hasty/v1/models")).at("/error/code").asText())
+                .isEqualTo("upstream_timeout");
     }
 
     @Test
@@ -370,7 +420,8 @@ class ProxyIT {
 
     @Test
     void prepareGivesBackWhatItCannotRead() {
-        HttpResponse<String> answer = calls.post("/v1/prepare", json("{'request': { 'messages' : [7] }, 'format': 'chat'}"));
+        HttpResponse<String> answer =
+                calls.post("/v1/prepare", json("{'request': { 'messages' : [7] }, 'format': 'chat'}"));
 
         assertThat(answer.body()).contains(json("{ 'messages' : [7] }"));
         assertThat(tree(answer).path("status").asText()).isEqualTo("unreadable");
@@ -391,7 +442,8 @@ class ProxyIT {
             {'format':'chat',REQUEST,'policy':{'summarizer':'no'}}  | invalid_policy     | summarizer
             """)
     void prepareNamesWhatIsWrong(String body, String code, String named) {
-        HttpResponse<String> answer = calls.post("/v1/prepare", json(body).replace("REQUEST", "\"request\":" + talk("wrong", 1)));
+        HttpResponse<String> answer =
+                calls.post("/v1/prepare", json(body).replace("REQUEST", "\"request\":" + talk("wrong", 1)));
 
         assertThat(answer.statusCode()).isEqualTo(400);
         assertThat(tree(answer).at("/error/code").asText()).isEqualTo(code);

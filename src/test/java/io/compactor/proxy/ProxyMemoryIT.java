@@ -1,33 +1,33 @@
 package io.compactor.proxy;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.compactor.transcript.Json;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import io.compactor.cli.Ports;
-import io.compactor.testing.Program;
-import io.compactor.gateway.StandInUpstream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.compactor.testing.TestKafka;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.compactor.proxy.Calls.readThrough;
 import static io.compactor.proxy.Calls.talk;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.cli.Ports;
+import io.compactor.gateway.StandInUpstream;
+import io.compactor.testing.Program;
+import io.compactor.testing.TestKafka;
+import io.compactor.transcript.Json;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.net.Socket;
+import java.net.URI;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The packaged service, on a heap that is too small for what it must not hold. */
 class ProxyMemoryIT {
@@ -52,7 +52,10 @@ class ProxyMemoryIT {
     /** The requests add up to 200 MB, which is more than the heap and more than {@code http.max_bytes_in_flight}. */
     @Test
     void openStreamsHoldNoThreadAndNothingOfTheirRequests() throws IOException {
-        String body = talk("streams", 1).put("stream", true).put("padding", "x".repeat(100_000)).toString();
+        String body = talk("streams", 1)
+                .put("stream", true)
+                .put("padding", "x".repeat(100_000))
+                .toString();
         CompletableFuture<Void> allOpen = new CompletableFuture<>();
         upstream.script = call -> {
             upstream.requests.clear();
@@ -68,7 +71,9 @@ class ProxyMemoryIT {
                     sockets.add(calls.open("POST " + CHAT, body));
                 }
                 for (Socket socket : sockets.subList(sockets.size() - 20, sockets.size())) {
-                    assertThat(readThrough(socket, "first")).startsWith("HTTP/1.1 200").contains("first");
+                    assertThat(readThrough(socket, "first"))
+                            .startsWith("HTTP/1.1 200")
+                            .contains("first");
                 }
             }
             assertThat(calls.metric("compactor_http_in_flight_requests")).isEqualTo(STREAMS);
@@ -100,10 +105,13 @@ class ProxyMemoryIT {
         try (Program service = serve("-Xmx128m")) {
             sockets.add(calls.open("POST " + CHAT, talk("slow", 1).toString(), "Connection: close"));
             AtomicLong seen = new AtomicLong(-1);
-            await().atMost(TestKafka.PATIENCE).pollInterval(Duration.ofMillis(500)).until(() -> sent.get() > 0 && seen.getAndSet(sent.get()) == sent.get());
+            await().atMost(TestKafka.PATIENCE)
+                    .pollInterval(Duration.ofMillis(500))
+                    .until(() -> sent.get() > 0 && seen.getAndSet(sent.get()) == sent.get());
 
             assertThat(sent.get()).isLessThan(total / 4);
-            assertThat(sockets.get(0).getInputStream().transferTo(OutputStream.nullOutputStream())).isGreaterThan(total);
+            assertThat(sockets.get(0).getInputStream().transferTo(OutputStream.nullOutputStream()))
+                    .isGreaterThan(total);
             service.assertAlive();
         }
     }
@@ -113,7 +121,10 @@ class ProxyMemoryIT {
         int most = 128 << 20;
         ObjectNode request = talk("huge", 1);
         for (int turn = 1; turn <= 2_660; turn++) {
-            request.withArray("messages").addObject().put("role", turn % 2 == 0 ? "user" : "assistant").put("content", turn + " and so on".repeat(5_000));
+            request.withArray("messages")
+                    .addObject()
+                    .put("role", turn % 2 == 0 ? "user" : "assistant")
+                    .put("content", turn + " and so on".repeat(5_000));
         }
         byte[] json = Json.bytes(request);
         byte[] body = Arrays.copyOf(json, most);
@@ -127,7 +138,8 @@ class ProxyMemoryIT {
                 assertThat(upstream.last().bytes().length).isLessThan(1 << 20);
                 assertThat(upstream.last().body().toString()).contains("2660 and so on");
             }
-            assertThat(calls.send("POST", CHAT, new byte[most + 1]).statusCode()).isEqualTo(413);
+            assertThat(calls.send("POST", CHAT, new byte[most + 1]).statusCode())
+                    .isEqualTo(413);
         }
     }
 
@@ -138,8 +150,20 @@ class ProxyMemoryIT {
                 processor: {state_dir: "%s"}
                 http: {port: %d}
                 upstreams: {main: {base_url: "%s"}}
-                """.formatted(TestKafka.bootstrapServers(), TestKafka.newPrefix(), home.resolve("state"), calls.url().getPort(), upstream.url()));
-        Program service = Program.java(Map.of(), heap, "-XX:+ExitOnOutOfMemoryError", "-jar", "target/compactor.jar", "serve", "--config=" + config);
+                """.formatted(
+                        TestKafka.bootstrapServers(),
+                        TestKafka.newPrefix(),
+                        home.resolve("state"),
+                        calls.url().getPort(),
+                        upstream.url()));
+        Program service = Program.java(
+                Map.of(),
+                heap,
+                "-XX:+ExitOnOutOfMemoryError",
+                "-jar",
+                "target/compactor.jar",
+                "serve",
+                "--config=" + config);
         service.awaitReady(calls.url());
         return service;
     }

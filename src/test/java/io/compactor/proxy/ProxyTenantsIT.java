@@ -1,25 +1,25 @@
 package io.compactor.proxy;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.compactor.provider.Forwarding;
-import java.util.HashMap;
-import java.io.IOException;
-import io.compactor.transcript.Json;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.compactor.gateway.StandInUpstream;
-import org.junit.jupiter.api.Test;
-import io.compactor.testing.TestService;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.compactor.proxy.Calls.json;
 import static io.compactor.proxy.Calls.talk;
 import static io.compactor.proxy.Calls.tree;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.compactor.gateway.StandInUpstream;
+import io.compactor.provider.Forwarding;
+import io.compactor.testing.TestService;
+import io.compactor.transcript.Json;
+import java.io.IOException;
 import java.net.http.HttpResponse;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tokens and keys. */
 class ProxyTenantsIT {
@@ -32,7 +32,8 @@ class ProxyTenantsIT {
     @BeforeAll
     static void start() {
         upstream = new StandInUpstream();
-        service = TestService.start("""
+        service = TestService.start(
+                """
                 http:
                   tokens:
                     - {token_env: ACME, prefix: acme/, summarizers: [local]}
@@ -41,7 +42,8 @@ class ProxyTenantsIT {
                 upstreams:
                   plain: {base_url: "%1$s"}
                   keyed: {base_url: "%1$s", api_key_env: KEY}
-                """.formatted(upstream.url()), Map.of("ACME", "acme-token", "OTHER", "other-token", "READER", "reader-token", "KEY", "our-key"));
+                """.formatted(upstream.url()),
+                Map.of("ACME", "acme-token", "OTHER", "other-token", "READER", "reader-token", "KEY", "our-key"));
         calls = new Calls(service.url());
     }
 
@@ -70,8 +72,16 @@ class ProxyTenantsIT {
             POST, threads/1/messages,,
             POST, files,,
             """)
-    void theUpstreamsKeyIsLentOnlyToTheListedRoutesAndOurTokenToNone(String method, String path, String header, String value) {
-        calls.send(method, "/proxy/keyed/v1/" + path, Json.bytes(talk("lent", 1)), "x-api-key", "acme-token", "Authorization", "Bearer other-token");
+    void theUpstreamsKeyIsLentOnlyToTheListedRoutesAndOurTokenToNone(
+            String method, String path, String header, String value) {
+        calls.send(
+                method,
+                "/proxy/keyed/v1/" + path,
+                Json.bytes(talk("lent", 1)),
+                "x-api-key",
+                "acme-token",
+                "Authorization",
+                "Bearer other-token");
 
         Map<String, String> credentials = new HashMap<>(upstream.last().headers());
         credentials.keySet().removeIf(name -> !Forwarding.isCredential(name));
@@ -80,9 +90,19 @@ class ProxyTenantsIT {
 
     @Test
     void withoutAKeyOfItsOwnAnUpstreamGetsTheClients() {
-        calls.post("/proxy/plain/v1/messages", talk("theirs", 1), TOKEN, "acme-token", "x-api-key", "theirs", "Authorization", "Bearer acme-token");
+        calls.post(
+                "/proxy/plain/v1/messages",
+                talk("theirs", 1),
+                TOKEN,
+                "acme-token",
+                "x-api-key",
+                "theirs",
+                "Authorization",
+                "Bearer acme-token");
 
-        assertThat(upstream.last().headers()).containsEntry("x-api-key", "theirs").doesNotContainKeys("authorization", "compactor-token");
+        assertThat(upstream.last().headers())
+                .containsEntry("x-api-key", "theirs")
+                .doesNotContainKeys("authorization", "compactor-token");
     }
 
     @ParameterizedTest
@@ -94,8 +114,10 @@ class ProxyTenantsIT {
             keyed,   x-api-key,       reader-token, acme/1,  403, permission_error
             keyed,   x-api-key,       acme-token,   other/1, 403, permission_error
             """)
-    void aCallerWithoutTheRightReachesNoUpstream(String name, String header, String token, String session, int status, String type) {
-        HttpResponse<String> answer = calls.post("/proxy/" + name + "/v1/messages", talk("refused", 1), header, token, "Compactor-Session", session);
+    void aCallerWithoutTheRightReachesNoUpstream(
+            String name, String header, String token, String session, int status, String type) {
+        HttpResponse<String> answer = calls.post(
+                "/proxy/" + name + "/v1/messages", talk("refused", 1), header, token, "Compactor-Session", session);
 
         assertThat(answer.statusCode()).isEqualTo(status);
         assertThat(tree(answer).at("/error/type").asText()).isEqualTo(type);
@@ -105,10 +127,15 @@ class ProxyTenantsIT {
     @Test
     void theSameHistoryHasASessionInEachTenant() {
         for (String tenant : List.of("acme", "other")) {
-            String session = calls.post("/proxy/plain/v1/messages", talk("same", 1), TOKEN, tenant + "-token").headers().firstValue("Compactor-Session").orElseThrow();
+            String session = calls.post("/proxy/plain/v1/messages", talk("same", 1), TOKEN, tenant + "-token")
+                    .headers()
+                    .firstValue("Compactor-Session")
+                    .orElseThrow();
 
             assertThat(session).startsWith(tenant + "%2F");
-            assertThat(calls.get("/v1/sessions/" + session, "Authorization", "Bearer " + tenant + "-token").statusCode()).isEqualTo(200);
+            assertThat(calls.get("/v1/sessions/" + session, "Authorization", "Bearer " + tenant + "-token")
+                            .statusCode())
+                    .isEqualTo(200);
         }
     }
 
@@ -122,6 +149,8 @@ class ProxyTenantsIT {
     void prepareKeepsATokenToItsSessionsAndSummarizers(String field, int status) {
         String body = json("{'format':'chat'," + field + ",'request':") + talk("asked", 1) + "}";
 
-        assertThat(calls.post("/v1/prepare", body, "Authorization", "Bearer acme-token").statusCode()).isEqualTo(status);
+        assertThat(calls.post("/v1/prepare", body, "Authorization", "Bearer acme-token")
+                        .statusCode())
+                .isEqualTo(status);
     }
 }

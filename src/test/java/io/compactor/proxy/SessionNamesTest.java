@@ -1,14 +1,15 @@
 package io.compactor.proxy;
 
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.compactor.session.Caller;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
+import java.util.Arrays;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SessionNamesTest {
     private static final Caller ACME = new Caller("acme/", true, null);
@@ -24,14 +25,17 @@ class SessionNamesTest {
             user-agent=pi                                        |
             """)
     void theFirstHeaderThatNamesASessionCounts(String given, String expected) {
-        Map<String, String> headers = Arrays.stream(given.split(" ")).map(pair -> pair.split("=")).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+        Map<String, String> headers = Arrays.stream(given.split(" "))
+                .map(pair -> pair.split("="))
+                .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
 
         assertThat(SessionNames.inHeaders(headers::get, ACME)).isEqualTo(expected);
     }
 
     @Test
     void aClientsIdThatIsNoPlainWordIsHashed() {
-        assertThat(Stream.of("x".repeat(300), "x".repeat(301), "a\tb", "s/a", "~gateway/").map(id -> SessionNames.inHeaders(Map.of("session-id", id)::get, ACME)))
+        assertThat(Stream.of("x".repeat(300), "x".repeat(301), "a\tb", "s/a", "~gateway/")
+                        .map(id -> SessionNames.inHeaders(Map.of("session-id", id)::get, ACME)))
                 .doesNotHaveDuplicates()
                 .allMatch(name -> name.matches("acme/client/[0-9a-f]{32}"));
     }

@@ -1,13 +1,14 @@
 package io.compactor.proxy;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.compactor.cli.CommandFailure;
 import io.compactor.cli.Configuration;
-import org.junit.jupiter.params.provider.CsvSource;
 import io.compactor.transcript.Json;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class UpstreamSettingsTest {
     @ParameterizedTest
@@ -24,13 +25,17 @@ class UpstreamSettingsTest {
     void aWrongSettingIsNamed(String entry, String named) {
         String yaml = "upstreams: {" + entry.replace("URL", "base_url: 'http://127.0.0.1:1'") + "}";
 
-        assertThatThrownBy(() -> Configuration.parse(yaml, Map.of())).isInstanceOf(CommandFailure.class).hasMessageContaining("upstreams.a").hasMessageContaining(named);
+        assertThatThrownBy(() -> Configuration.parse(yaml, Map.of()))
+                .isInstanceOf(CommandFailure.class)
+                .hasMessageContaining("upstreams.a")
+                .hasMessageContaining(named);
     }
 
     @ParameterizedTest
     @CsvSource({"gpt-4.1,40000", "gpt-4.1-mini,30000", "gpt-5,20000", "claude,10000", ",10000"})
     void theMostSpecificModelRefinesThePolicy(String model, int window) {
-        UpstreamSettings settings = Configuration.parse("""
+        UpstreamSettings settings =
+                Configuration.parse("""
                 upstreams:
                   a:
                     base_url: http://127.0.0.1:1
@@ -38,6 +43,7 @@ class UpstreamSettingsTest {
                     models: {gpt-*: {context_window: 20000}, gpt-4.1*: {context_window: 30000}, gpt-4.1: {context_window: 40000}}
                 """, Map.of()).upstreams().get("a");
 
-        assertThat(settings.policyFor(model)).isEqualTo(Json.object().put("context_window", window).put("reserved_output_tokens", 500));
+        assertThat(settings.policyFor(model))
+                .isEqualTo(Json.object().put("context_window", window).put("reserved_output_tokens", 500));
     }
 }
