@@ -135,7 +135,7 @@ class ProxyMemoryIT {
                 HttpResponse<String> answer = calls.send("POST", CHAT, body);
 
                 assertThat(answer.statusCode()).as(service::output).isEqualTo(200);
-                assertThat(upstream.last().bytes().length).isLessThan(1 << 20);
+                assertThat(upstream.last().body().toString().length()).isLessThan(700_000);
                 assertThat(upstream.last().body().toString()).contains("2660 and so on");
             }
             assertThat(calls.send("POST", CHAT, new byte[most + 1]).statusCode())
