@@ -1,5 +1,8 @@
 package io.compactor.proxy;
 
+import java.util.concurrent.Executor;
+import java.util.stream.IntStream;
+
 import static io.compactor.proxy.Calls.json;
 import static io.compactor.proxy.Calls.readThrough;
 import static io.compactor.proxy.Calls.talk;
@@ -53,6 +56,7 @@ class ProxyIT {
     static void start() {
         upstream = new StandInUpstream();
         service = TestService.start("""
+                http: {max_bytes_in_flight: 4000000}
                 upstreams:
                   main: {base_url: "%1$s"}
                   small:
@@ -252,7 +256,16 @@ class ProxyIT {
     }
 
     @Test
-    void aModelHasItsOwnPolicy() {
+ void largeBodiesThatDoNotFitTogetherTakeTurns() {
+   Executor threads = task -> new Thread(task).start();
+   List<CompletableFuture<HttpResponse<String>>> answers = IntStream.range(0, 4)
+       .mapToObj(n -> CompletableFuture.supplyAsync(() -> calls.send("POST", "/proxy/main/v1/files", new byte[2_500_000]), threads)).toList();
+
+   assertThat(answers).allMatch(answer -> answer.join().statusCode() == 200);
+ }
+
+ @Test
+ void aModelHasItsOwnPolicy() {
         calls.post(SMALL, talk("roomy-4.1-mini", 61));
 
         assertThat(upstream.last().body()).isEqualTo(talk("roomy-4.1-mini", 61));

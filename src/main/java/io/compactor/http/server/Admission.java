@@ -185,7 +185,9 @@ public final class Admission {
             synchronized (Admission.this) {
                 // A buffer grows only when the body has doubled, and the request that asks must not end itself.
                 step();
-                if (!tryHold(bytes) && !(endStalled() && tryHold(bytes))) {
+                // Large bodies that each gave back the room they waited for would all start, and none finish.
+ boolean reserved = budget == general && bytes <= held;
+ if (!reserved && !tryHold(bytes) && !(endStalled() && tryHold(bytes))) {
                     throw tooManyBytes();
                 }
             }
@@ -215,7 +217,7 @@ public final class Admission {
         }
 
         /** For bytes that exist already, and so count whether they fit or not. */
-        public void count(long bytes) {
+        void count(long bytes) {
             synchronized (Admission.this) {
                 long before = held;
                 if (!tryHold(bytes)) {
