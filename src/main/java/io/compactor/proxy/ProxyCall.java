@@ -30,7 +30,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -114,8 +113,8 @@ final class ProxyCall {
                             return prepare(body, caller, name);
                         },
                         shared.threads())
-                .handle((answer, failure) -> failure == null ? relay(answer) : fail(Futures.causeOf(failure)))
-                .thenCompose(Function.identity())
+                .thenCompose(this::relay)
+                .exceptionallyCompose(failure -> fail(Futures.causeOf(failure)))
                 .whenComplete((done, failure) -> {
                     held = null;
                     client.stopWatching();

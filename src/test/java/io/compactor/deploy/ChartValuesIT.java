@@ -122,8 +122,8 @@ class ChartValuesIT {
     }
 
     @Test
-    void anUpstreamGetsItsKeyFromASecretAndItsPathInTheIngress(@TempDir Path home) throws IOException {
-        Helm.Manifests chart = new Helm(home).render("""
+    void anUpstreamGetsItsKeyFromASecretAndItsPathInTheIngress() throws IOException {
+        Helm.Manifests chart = helm.render("""
                 kafka: {bootstrapServers: "kafka:9092"}
                 config: {upstreams: {main: {base_url: "http://127.0.0.1:1/v1"}}}
                 upstreamKeys: {main: {name: provider, key: key}}

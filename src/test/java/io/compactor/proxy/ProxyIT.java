@@ -1,8 +1,5 @@
 package io.compactor.proxy;
 
-import java.util.concurrent.Executor;
-import java.util.stream.IntStream;
-
 import static io.compactor.proxy.Calls.json;
 import static io.compactor.proxy.Calls.readThrough;
 import static io.compactor.proxy.Calls.talk;
@@ -29,7 +26,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterAll;
@@ -196,6 +195,20 @@ class ProxyIT {
     }
 
     @Test
+    void anOfferOfHttp2IsPassedOver() throws IOException {
+        try (Socket socket = calls.open(
+                "POST " + CHAT,
+                talk("offer", 1).toString(),
+                "Connection: Upgrade, HTTP2-Settings",
+                "Upgrade: h2c",
+                "HTTP2-Settings: AAEAAEAA",
+                "Expect: 100-continue",
+                "X-Folder: café")) {
+            assertThat(readThrough(socket, "}")).contains("HTTP/1.1 200").endsWith(OK);
+        }
+    }
+
+    @Test
     void aWebSocketGets426() throws IOException {
         try (Socket socket = calls.open(
                 "GET /proxy/main/v1/responses",
@@ -256,16 +269,18 @@ class ProxyIT {
     }
 
     @Test
- void largeBodiesThatDoNotFitTogetherTakeTurns() {
-   Executor threads = task -> new Thread(task).start();
-   List<CompletableFuture<HttpResponse<String>>> answers = IntStream.range(0, 4)
-       .mapToObj(n -> CompletableFuture.supplyAsync(() -> calls.send("POST", "/proxy/main/v1/files", new byte[2_500_000]), threads)).toList();
+    void largeBodiesThatDoNotFitTogetherTakeTurns() {
+        Executor threads = task -> new Thread(task).start();
+        List<CompletableFuture<HttpResponse<String>>> answers = IntStream.range(0, 4)
+                .mapToObj(n -> CompletableFuture.supplyAsync(
+                        () -> calls.send("POST", "/proxy/main/v1/files", new byte[2_500_000]), threads))
+                .toList();
 
-   assertThat(answers).allMatch(answer -> answer.join().statusCode() == 200);
- }
+        assertThat(answers).allMatch(answer -> answer.join().statusCode() == 200);
+    }
 
- @Test
- void aModelHasItsOwnPolicy() {
+    @Test
+    void aModelHasItsOwnPolicy() {
         calls.post(SMALL, talk("roomy-4.1-mini", 61));
 
         assertThat(upstream.last().body()).isEqualTo(talk("roomy-4.1-mini", 61));

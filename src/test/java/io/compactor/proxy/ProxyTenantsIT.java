@@ -4,9 +4,11 @@ import static io.compactor.proxy.Calls.json;
 import static io.compactor.proxy.Calls.talk;
 import static io.compactor.proxy.Calls.tree;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.compactor.gateway.StandInUpstream;
 import io.compactor.provider.Forwarding;
+import io.compactor.testing.TestKafka;
 import io.compactor.testing.TestService;
 import io.compactor.transcript.Json;
 import java.io.IOException;
@@ -14,14 +16,19 @@ import java.net.http.HttpResponse;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tokens and keys. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ProxyTenantsIT {
     private static final String TOKEN = "Compactor-Token";
 
@@ -152,5 +159,31 @@ class ProxyTenantsIT {
         assertThat(calls.post("/v1/prepare", body, "Authorization", "Bearer acme-token")
                         .statusCode())
                 .isEqualTo(status);
+    }
+
+    /** It runs last, since partitions move while an instance comes and goes. */
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void aTokenThatCameAsAnApiKeyReachesTheSessionsOfAnotherInstance() {
+        try (TestService second = service.another()) {
+            Calls there = new Calls(second.url());
+            await().atMost(TestKafka.PATIENCE).untilAsserted(() -> {
+                String session = "acme%2F" + UUID.randomUUID();
+                // One of the two does not own the session.
+                for (Calls door : List.of(calls, there)) {
+                    HttpResponse<String> answer = door.post(
+                            "/proxy/keyed/v1/messages",
+                            talk("far", door == calls ? 2 : 4),
+                            "x-api-key",
+                            "acme-token",
+                            "Compactor-Session",
+                            session);
+                    assertThat(answer.headers().firstValue("Compactor-Session")).hasValue(session);
+                }
+                assertThat(tree(calls.get("/v1/sessions/" + session + "/items", "Authorization", "Bearer acme-token"))
+                                .path("data"))
+                        .hasSize(4);
+            });
+        }
     }
 }

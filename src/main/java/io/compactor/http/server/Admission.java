@@ -186,8 +186,8 @@ public final class Admission {
                 // A buffer grows only when the body has doubled, and the request that asks must not end itself.
                 step();
                 // Large bodies that each gave back the room they waited for would all start, and none finish.
- boolean reserved = budget == general && bytes <= held;
- if (!reserved && !tryHold(bytes) && !(endStalled() && tryHold(bytes))) {
+                boolean reserved = budget == general && bytes <= held;
+                if (!reserved && !tryHold(bytes) && !(endStalled() && tryHold(bytes))) {
                     throw tooManyBytes();
                 }
             }
