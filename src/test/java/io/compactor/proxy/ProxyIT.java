@@ -368,10 +368,14 @@ class ProxyIT {
     void usageIsRecordedBeforeTheLastEventReachesTheClient() throws IOException {
         upstream.script = call -> {
             call.begin(200, "text/event-stream");
-            call.write(
-                    json(
-                            "data: {'type':'message_start','message':{'usage':{'input_tokens':100,'cache_read_input_tokens':3000}}}\n\n"
-                                    + "data: {'type':'message_delta','usage':{'output_tokens':9}}\n\ndata: {'type':'message_stop'}\n\n"));
+            call.write(json("""
+                    data: {'type':'message_start','message':{'usage':{'input_tokens':100,'cache_read_input_tokens':3000}}}
+
+                    data: {'type':'message_delta','usage':{'output_tokens':9}}
+
+                    data: {'type':'message_stop'}
+
+                    """));
             call.awaitHangUp();
         };
 

@@ -173,7 +173,7 @@ class ProxyTenantsIT {
                 for (Calls door : List.of(calls, there)) {
                     HttpResponse<String> answer = door.post(
                             "/proxy/keyed/v1/messages",
-                            talk("far", door == calls ? 2 : 4),
+                            talk("far", door.equals(calls) ? 2 : 4),
                             "x-api-key",
                             "acme-token",
                             "Compactor-Session",
