@@ -45,14 +45,14 @@ public final class MemorySessions implements Sessions {
     }
 
     @Override
-    public synchronized CompletableFuture<Receipt> submit(
-            String id, byte @Nullable [] event, @Nullable String traceparent, Duration timeout) {
-        Command command = new Command.Submit(id, event, offset++, null, traceparent);
-        return CompletableFuture.completedFuture(noted(machine.apply(command, clock.getAsLong())).stream()
-                .flatMap(output ->
-                        output instanceof Output.Handled handled ? Stream.of(handled.receipt()) : Stream.empty())
-                .findFirst()
-                .orElseThrow());
+    public CompletableFuture<Receipt> submit(String id, byte @Nullable [] event, @Nullable String traceparent, Duration timeout) {
+        List<Output> outputs = apply(id, event, traceparent);
+        return CompletableFuture.completedFuture(((Output.Handled) outputs.get(outputs.size() - 1)).receipt());
+    }
+
+    /** The last output is the event's outcome. */
+    synchronized List<Output> apply(String id, byte @Nullable [] event, @Nullable String traceparent) {
+        return noted(machine.apply(new Command.Submit(id, event, offset++, null, traceparent), clock.getAsLong()));
     }
 
     /** Gives the attempt that is out for a session, once. */

@@ -1,5 +1,8 @@
 package io.compactor.session;
 
+import io.compactor.session.query.Pages;
+import java.util.function.ToLongFunction;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context;
@@ -150,16 +153,7 @@ public final class Passages {
     }
 
     private static Page<Row> page(Seqs positions, Range range, LongFunction<Row> rowAt) {
-        List<Row> rows = new ArrayList<>();
-        long characters = 0;
-        long at = positions.step(range.after(), range.descending());
-        while (at != 0 && rows.size() < range.limit() && characters < PAGE_CHARACTERS) {
-            Row row = rowAt.apply(at);
-            rows.add(row);
-            characters +=
-                    row.parts().stream().mapToLong(part -> part.text().length()).sum();
-            at = positions.step(at, range.descending());
-        }
-        return new Page<>(rows, at != 0);
+        ToLongFunction<Row> characters = row -> row.parts().stream().mapToLong(part -> part.text().length()).sum();
+        return new Pages(positions, range.after(), range.limit(), range.descending()).fill(rowAt, characters, PAGE_CHARACTERS);
     }
 }

@@ -1,5 +1,7 @@
 package io.compactor.session;
 
+import io.compactor.session.query.Pages;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.Internal;
@@ -78,12 +80,8 @@ public final class SessionReader {
     /** About how many bytes the whole context has, or 0 if there is none or it is too large to be built. It reads no item. */
     @Internal
     public long contextBytes(String id) {
-        return read(
-                        id,
-                        log -> log.header().size().bytes() > limits.maxViewBytes()
-                                ? 0
-                                : log.header().size().bytes() + 1)
-                .orElse(0L);
+        long bytes = read(id, log -> log.header().size().bytes() + 1).orElse(0L);
+        return bytes > limits.maxViewBytes() + 1 ? 0 : bytes;
     }
 
     /** @deprecated Reads nothing. */
@@ -143,18 +141,7 @@ public final class SessionReader {
     @Internal
     public Optional<Page<Original>> items(
             String id, @Nullable Long after, int limit, boolean descending, boolean allBranches) {
-        return read(id, log -> {
-            Seqs branch = log.seqs(allBranches);
-            List<Original> page = new ArrayList<>();
-            long bytes = 0;
-            long seq = branch.step(after, descending);
-            for (; seq != 0 && page.size() < limit && bytes < PAGE_BYTES; seq = branch.step(seq, descending)) {
-                Entry entry = log.entry(seq);
-                page.add(new Original(seq, entry.eventId(), entry.item().json()));
-                bytes += entry.item().json().length();
-            }
-            return new Page<>(page, seq != 0);
-        });
+return read(id, log -> new Pages(log.seqs(allBranches), after, limit, descending).fill(log::entry, Entry::bytes, PAGE_BYTES).map(entry -> new Original(entry.seq(), entry.eventId(), entry.item().json())));
     }
 
     /** The context, readable. */
@@ -201,7 +188,7 @@ public final class SessionReader {
             for (int read = 0; seq != 0 && read < SEARCH_ITEMS && bytes < SEARCH_BYTES; read++) {
                 Entry entry = log.entry(seq);
                 search.match(log.passage(entry)).ifPresent(matches::add);
-                bytes += entry.item().json().length();
+                bytes += entry.bytes();
                 seq = branch.before(seq);
             }
             matches.sort(Comparator.comparingDouble(Search.Match::score).reversed());
@@ -213,21 +200,8 @@ public final class SessionReader {
     /** The checkpoints whose generation follows {@code after} in the given order. */
     public Optional<Page<Context.Checkpoint>> checkpoints(
             String id, @Nullable Long after, int limit, boolean descending) {
-        return read(id, log -> {
-            Seqs all = Seqs.NONE.plus(1, log.header().generation().getNumber());
-            List<Context.Checkpoint> page = new ArrayList<>();
-            long bytes = 0;
-            long generation = all.step(after, descending);
-            for (;
-                    generation != 0 && page.size() < limit && bytes < PAGE_BYTES;
-                    generation = all.step(generation, descending)) {
-                Checkpoint checkpoint = log.checkpoint(generation);
-                Item message = checkpoint.message();
-                bytes += message == null ? 0 : message.json().length();
-                page.add(checkpoint.describe(checkpoint.history().prose(), references(log, message)));
-            }
-            return new Page<>(page, generation != 0);
-        });
+return read(id, log -> new Pages(Seqs.NONE.plus(1, log.header().generation().getNumber()), after, limit, descending)
+.fill(log::checkpoint, checkpoint -> checkpoint.view().getSerializedSize(), PAGE_BYTES).map(checkpoint -> checkpoint.describe(checkpoint.history().prose(), references(log, checkpoint.message()))));
     }
 
     private static String references(Log log, @Nullable Item message) {

@@ -1,5 +1,7 @@
 package io.compactor.session;
 
+import io.compactor.session.query.Pages;
+
 import io.compactor.records.Page;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Entry;
@@ -48,18 +50,8 @@ public final class Sizes {
 
     /** Every item after {@code after}, on any branch, in the order of arrival. */
     Page<Row> ofItems(@Nullable Long after, int limit) {
-        List<Row> rows = new ArrayList<>();
-        long bytes = 0;
-        long seq = after == null ? 1 : after + 1;
-        for (; seq <= header.counts().getLastSeq() && rows.size() < limit && bytes < PAGE_BYTES; seq++) {
-            Entry entry = log.entry(seq);
-            rows.add(new Row(
-                    seq,
-                    entry.generation(),
-                    Math.round(entry.facts().tokens() * header.meter().scale())));
-            bytes += entry.item().json().length();
-        }
-        return new Page<>(rows, seq <= header.counts().getLastSeq());
+        double scale = header.meter().scale();
+        return new Pages(log.seqs(true), after, limit, false).fill(log::entry, Entry::bytes, PAGE_BYTES).map(entry -> new Row(entry.seq(), entry.generation(), Math.round(entry.facts().tokens() * scale)));
     }
 
     /** Shares out the context's size, which a provider may have reported, in proportion to the estimates. */

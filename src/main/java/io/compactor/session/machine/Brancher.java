@@ -82,7 +82,7 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
             Checkpoint candidate = parent.checkpoint(generation);
             History history = candidate.history();
             boolean linear =
-                    candidate.branch().equals(Seqs.NONE.plus(1, candidate.lastSeq())) && history.leftBranch() == null;
+                    candidate.branch().equals(Seqs.NONE.plus(1, candidate.stored().getLastSeq())) && history.leftBranch() == null;
             if (linear && history.hidden() > 0 && history.hidden() < at.getSeq() && history.seen() <= at.getSeq()) {
                 return Optional.of(candidate);
             }

@@ -45,7 +45,7 @@ record Pinning(Session session) {
     private void requireRoom(List<Entry> pinned) {
         long bytes = session.header().size().bytes()
                 + pinned.stream()
-                        .mapToLong(entry -> entry.item().json().length())
+                        .mapToLong(entry -> entry.bytes())
                         .sum();
         long most = session.log().limits().maxViewBytes() / 2;
         if (bytes > most) {

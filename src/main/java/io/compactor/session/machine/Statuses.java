@@ -28,7 +28,7 @@ final class Statuses {
                 header.activity().toBuilder().setStatus(Stored.number(status)).clearProblem();
         Stored.ifPresent(
                 problem,
-                cause -> activity.getProblemBuilder().setCode(cause.code()).setMessage(cause.message()));
+                cause -> activity.setProblem(Stored.problem(cause.code(), cause.message())));
         return activity;
     }
 

@@ -141,7 +141,7 @@ public final class HistoryWriter {
             if (seq != log.header().counts().getSeed()) {
                 Entry entry = log.entry(seq);
                 entries.add(entry);
-                left -= Math.min(entry.item().json().length(), bytes / 8);
+                left -= Math.min(entry.bytes(), bytes / 8);
             }
         }
         Collections.reverse(entries);

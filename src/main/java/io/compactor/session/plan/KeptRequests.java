@@ -58,7 +58,7 @@ final class KeptRequests {
         long bytesLeft = view.log.limits().maxRecordBytes();
         for (int i = others.size() - 1; i >= 0 && left > 0 && bytesLeft > 0; i--) {
             Entry request = others.get(i);
-            bytesLeft -= request.item().json().length();
+            bytesLeft -= request.bytes();
             long weight = weight(alone(request));
             boolean longOne = weight > budget / 2;
             if (weight > left && (!longOne || left < LEAST)) {

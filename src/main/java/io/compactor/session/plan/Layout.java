@@ -1,5 +1,9 @@
 package io.compactor.session.plan;
 
+import io.compactor.session.store.Stored;
+import io.compactor.session.store.StoredItems;
+import io.compactor.session.store.proto.StoredView;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
@@ -90,7 +94,7 @@ public final class Layout {
 
     /** The message is cut down only when it has become far too large for the policy, as after a change of window. */
     private @Nullable Item writeMessage() {
-        String references = view.rendered(history.references());
+        String references = view.renderedReferences(history);
         if (history.hidden() == 0 && history.leftBranch() == null && references.isEmpty()) {
             return null;
         }
@@ -294,27 +298,15 @@ public final class Layout {
     /** {@code after} is the header with this layout's {@link #counts} and {@link #generation}. */
     public Checkpoint checkpoint(Checkpoint.Cause cause, long now, long tokensBefore, Header after) {
         long generation = after.generation().getNumber();
-        return new Checkpoint(
-                generation,
-                generation,
-                cause,
-                now,
-                tokensBefore,
-                after.tokens(),
-                view.branch,
-                after.counts().getLastSeq(),
-                history,
-                keptSeqs(),
-                variants(generation),
-                message,
-                note);
+        long lastSeq = after.counts().getLastSeq();
+        StoredView.Builder shown = StoredView.newBuilder().setBranch(view.branch.stored()).setLastSeq(lastSeq);
+        shown.setHistory(history.stored()).addAllKept(keptSeqs());
+        oldVariants.forEach(seq -> shown.putVariants(seq, view.base.variants().getOrDefault(seq, generation)));
+        newVariants.keySet().forEach(seq -> shown.putVariants(seq, generation));
+        Stored.ifPresent(message, item -> shown.setMessage(StoredItems.stored(item)));
+        Stored.ifPresent(note, item -> shown.setNote(StoredItems.stored(item)));
+        return Checkpoint.of(generation, cause.stored(now, tokensBefore, after.tokens(), lastSeq).setView(shown).build());
     }
 
-    /** For each item that is not shown as it arrived, the generation under which its form is stored. */
-    private SortedMap<Long, Long> variants(long generation) {
-        SortedMap<Long, Long> variants = new TreeMap<>(view.base.variants());
-        variants.keySet().retainAll(oldVariants);
-        newVariants.keySet().forEach(seq -> variants.put(seq, generation));
-        return variants;
-    }
+
 }

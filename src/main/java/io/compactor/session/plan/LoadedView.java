@@ -1,5 +1,7 @@
 package io.compactor.session.plan;
 
+import com.google.protobuf.ByteString;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
@@ -67,7 +69,7 @@ public final class LoadedView {
     /** The originals of the hidden items that a view may keep. */
     private final SortedMap<Long, Entry> hidden = new TreeMap<>();
 
-    private final IdentityHashMap<References, String> rendered = new IdentityHashMap<>();
+    private final Map<ByteString, String> rendered = new HashMap<>();
     private final Map<CheckpointMessage, Item> messages = new HashMap<>();
     private final Map<List<Long>, Item> clips = new HashMap<>();
     private final Map<Long, Layout> sketches = new HashMap<>();
@@ -147,8 +149,7 @@ public final class LoadedView {
     }
 
     /** The list as a message shows it. The layouts that a plan weighs mostly share one, and it is costly to write. */
-    String rendered(References references) {
-        return rendered.computeIfAbsent(references, list -> list.render(budgets.references));
+    String renderedReferences(History history) { return rendered.computeIfAbsent(history.stored().getReferences(), same -> history.references().render(budgets.references));
     }
 
     /** They mostly share their message too. */
@@ -307,7 +308,7 @@ public final class LoadedView {
 
     private void keep(Entry entry) {
         hiddenBytes +=
-                hidden.put(entry.seq(), entry) == null ? entry.item().json().length() : 0;
+                hidden.put(entry.seq(), entry) == null ? entry.bytes() : 0;
         log.requireWithinLimit(hiddenBytes / 2, "instructions and pins");
     }
 

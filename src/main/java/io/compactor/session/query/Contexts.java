@@ -1,5 +1,7 @@
 package io.compactor.session.query;
 
+import io.compactor.session.store.Stored;
+
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
@@ -56,11 +58,7 @@ public final class Contexts {
                 tokens,
                 header.policy().limit(),
                 header.status(),
-                header.activity().hasProblem()
-                        ? new Context.Problem(
-                                header.activity().getProblem().getCode(),
-                                header.activity().getProblem().getMessage())
-                        : null,
+                Stored.problem(header.activity().getProblem()),
                 header.work().hasPending(),
                 header.generation().getNumber() == 0 ? null : log.checkpoint().describe(summary, null),
                 header.model(),

@@ -1,5 +1,7 @@
 package io.compactor.session.state;
 
+import io.compactor.session.store.proto.StoredView;
+
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Reason;
@@ -16,171 +18,97 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The start of a generation, with all that its view needs. Never changed once written.
+ * The start of a generation, with all that its view needs. {@code checkpoint.proto} describes the fields.
  *
- * @param viewOf the generation that laid out this view. It is an earlier one if only {@code system} or {@code tools}
- *     changed, and then the view is stored only there
- * @param branch the seqs of the branch when it began; every seq above {@code lastSeq} continues it
- * @param kept the hidden items that the view shows, in the order in which it shows them
- * @param variants for each item that is shown clipped or cleared, the generation under which that form is stored
- * @param message what the view shows for the hidden items
- * @param note what it shows beside a provider's item, which takes the message's place and knows of no other branch
+ * @param view its own, or that of the generation whose view it shares
+ * @param variants the view's, in order
  */
 @Internal
-public record Checkpoint(
-        long generation,
-        long viewOf,
-        Cause cause,
-        long createdAt,
-        long tokensBefore,
-        long tokensAfter,
-        Seqs branch,
-        long lastSeq,
-        History history,
-        List<Long> kept,
-        SortedMap<Long, Long> variants,
-        @Nullable Item message,
-        @Nullable Item note) {
-
+public record Checkpoint(long generation, StoredCheckpoint stored, StoredView view, SortedMap<Long, Long> variants) {
     /** Generation 0, which is not stored. */
-    public static final Checkpoint START = new Checkpoint(
-            0,
-            0,
-            Cause.of(Reason.INSTRUCTIONS, Source.NONE),
-            0,
-            0,
-            0,
-            Seqs.NONE,
-            0,
-            History.NONE,
-            List.of(),
-            new TreeMap<>(),
-            null,
-            null);
+    public static final Checkpoint START = of(0, Cause.of(Reason.INSTRUCTIONS, Source.NONE).stored(0, 0, 0, 0).setView(StoredView.newBuilder().setHistory(History.NONE.stored())).build());
 
-    public record Cause(
-            Reason reason, Source source, @Nullable String requestId) {
+    public record Cause(Reason reason, Source source, @Nullable String requestId) {
         public static Cause of(Reason reason, Source source) {
             return new Cause(reason, source, null);
         }
-    }
 
-    /** What was clipped or cleared to make room may well fit a shorter branch. */
-    public Checkpoint withOriginals() {
-        return new Checkpoint(
-                generation,
-                viewOf,
-                cause,
-                createdAt,
-                tokensBefore,
-                tokensAfter,
-                branch,
-                lastSeq,
-                history,
-                kept,
-                new TreeMap<>(),
-                message,
-                note);
-    }
-
-    /** The source of a checkpoint that takes over this one's text. */
-    public Source textSource() {
-        return history.hidden() == 0 ? Source.NONE : cause.source();
-    }
-
-    /** The next generation, with the same view. */
-    public Checkpoint continued(long now, long before, long after, long newLastSeq) {
-        return withView(generation + 1, Cause.of(Reason.INSTRUCTIONS, textSource()), now, before, after, newLastSeq);
-    }
-
-    private Checkpoint withView(long of, Cause why, long at, long before, long after, long newLastSeq) {
-        return new Checkpoint(
-                of,
-                viewOf,
-                why,
-                at,
-                before,
-                after,
-                branchTo(newLastSeq),
-                newLastSeq,
-                history,
-                kept,
-                variants,
-                message,
-                note);
-    }
-
-    /** The branch of this generation once {@code seq} was its end. */
-    public Seqs branchTo(long seq) {
-        return branch.plus(lastSeq + 1, seq);
-    }
-
-    public Context.Checkpoint describe(String summary, @Nullable String references) {
-        return new Context.Checkpoint(
-                generation,
-                cause.reason(),
-                cause.source(),
-                history.summarized(),
-                history.hidden(),
-                branch.last(),
-                tokensBefore,
-                tokensAfter,
-                summary,
-                references,
-                Instant.ofEpochMilli(createdAt).toString(),
-                cause.requestId());
-    }
-
-    public byte[] encode() {
-        StoredCheckpoint.Builder stored = StoredCheckpoint.newBuilder()
-                .setReason(Stored.number(cause.reason()))
-                .setSource(Stored.number(cause.source()))
-                .setCreatedAt(createdAt)
-                .setTokensBefore(tokensBefore)
-                .setTokensAfter(tokensAfter)
-                .setLastSeq(lastSeq);
-        if (viewOf != generation) {
-            return Stored.CHECKPOINT.write(stored.setViewOf(viewOf).build());
+        /** A checkpoint with this cause, and no view yet. */
+        public StoredCheckpoint.Builder stored(long now, long tokensBefore, long tokensAfter, long lastSeq) {
+            StoredCheckpoint.Builder stored = StoredCheckpoint.newBuilder().setCreatedAt(now).setLastSeq(lastSeq);
+            Stored.ifPresent(requestId, stored::setRequestId);
+            stored.setTokensBefore(tokensBefore).setTokensAfter(tokensAfter);
+            return stored.setReason(Stored.number(reason)).setSource(Stored.number(source));
         }
-        stored.setBranch(branch.stored())
-                .setHistory(history.stored())
-                .addAllKept(kept)
-                .putAllVariants(variants);
-        Stored.ifPresent(cause.requestId(), stored::setRequestId);
-        Stored.ifPresent(message, item -> stored.setMessage(StoredItems.stored(item)));
-        Stored.ifPresent(note, item -> stored.setNote(StoredItems.stored(item)));
-        return Stored.CHECKPOINT.write(stored.build());
+    }
+
+    /** For one that has a view of its own. */
+    public static Checkpoint of(long generation, StoredCheckpoint stored) {
+        return new Checkpoint(generation, stored, stored.getView(), new TreeMap<>(stored.getView().getVariantsMap()));
     }
 
     public static Checkpoint decode(long generation, byte[] value, LongFunction<Checkpoint> earlier) {
         StoredCheckpoint stored = Stored.CHECKPOINT.read(value);
-        Cause cause = new Cause(
-                Stored.constant(Reason.values(), stored.getReason()),
-                Stored.constant(Source.values(), stored.getSource()),
-                stored.hasRequestId() ? stored.getRequestId() : null);
-        if (stored.hasViewOf()) {
-            return earlier.apply(stored.getViewOf())
-                    .withView(
-                            generation,
-                            cause,
-                            stored.getCreatedAt(),
-                            stored.getTokensBefore(),
-                            stored.getTokensAfter(),
-                            stored.getLastSeq());
-        }
-        return new Checkpoint(
-                generation,
-                generation,
-                cause,
-                stored.getCreatedAt(),
-                stored.getTokensBefore(),
-                stored.getTokensAfter(),
-                Seqs.of(stored.getBranch()),
-                stored.getLastSeq(),
-                History.of(stored.getHistory()),
-                stored.getKeptList(),
-                new TreeMap<>(stored.getVariantsMap()),
-                stored.hasMessage() ? StoredItems.item(stored.getMessage()) : null,
-                stored.hasNote() ? StoredItems.item(stored.getNote()) : null);
+        return stored.hasViewOf() ? earlier.apply(stored.getViewOf()).sharedBy(generation, stored) : of(generation, stored);
+    }
+
+    public byte[] encode() {
+        return Stored.CHECKPOINT.write(stored);
+    }
+
+    /** The next generation, with the same view. */
+    public Checkpoint continued(long now, long tokensBefore, long tokensAfter, long lastSeq) {
+        StoredCheckpoint.Builder next = Cause.of(Reason.INSTRUCTIONS, textSource()).stored(now, tokensBefore, tokensAfter, lastSeq);
+        return sharedBy(generation + 1, next.setViewOf(viewOf()).build());
+    }
+
+    private Checkpoint sharedBy(long later, StoredCheckpoint start) {
+        return new Checkpoint(later, start, view, variants);
+    }
+
+    /** What was clipped or cleared to make room may well fit a shorter branch. */
+    public Checkpoint withOriginals() {
+        return new Checkpoint(generation, stored, view, new TreeMap<>());
+    }
+
+    /** The generation that laid out this view. */
+    public long viewOf() {
+        return stored.hasViewOf() ? stored.getViewOf() : generation;
+    }
+
+    public Cause cause() {
+        return new Cause(Stored.constant(Reason.values(), stored.getReason()), Stored.constant(Source.values(), stored.getSource()), stored.hasRequestId() ? stored.getRequestId() : null);
+    }
+
+    /** The source of a checkpoint that takes over this one's text. */
+    public Source textSource() {
+        return history().hidden() == 0 ? Source.NONE : cause().source();
+    }
+
+    public History history() {
+        return new History(view.getHistory());
+    }
+
+    public List<Long> kept() {
+        return view.getKeptList();
+    }
+
+    public @Nullable Item message() {
+        return view.hasMessage() ? StoredItems.item(view.getMessage()) : null;
+    }
+
+    /** The seqs of the branch when the generation began. */
+    public Seqs branch() {
+        return branchTo(stored.getLastSeq());
+    }
+
+    /** The branch of this generation once {@code seq} was its end. */
+    public Seqs branchTo(long seq) {
+        return Seqs.of(view.getBranch()).plus(view.getLastSeq() + 1, seq);
+    }
+
+    public Context.Checkpoint describe(String summary, @Nullable String references) {
+        Cause cause = cause();
+        return new Context.Checkpoint(generation, cause.reason(), cause.source(), history().summarized(), history().hidden(), branch().last(), stored.getTokensBefore(), stored.getTokensAfter(), summary, references, Instant.ofEpochMilli(stored.getCreatedAt()).toString(), cause.requestId());
     }
 }

@@ -46,7 +46,10 @@ public record Entry(
         return item.facts().role();
     }
 
-    public boolean startsGroup() {
+    public int bytes() {
+ return item.json().length(); }
+
+ public boolean startsGroup() {
         return group == seq;
     }
 
@@ -73,11 +76,9 @@ public record Entry(
                 .setRequest(request)
                 .setLeavesRunning(leavesRunning)
                 .setMarks(marks)
-                .addAllTools(tools)
+                .addAllTools(tools).addAllAsyncCalls(asyncCalls)
                 .setItem(StoredItems.stored(item));
-        if (!asyncCalls.isEmpty()) {
-            stored.setAsyncCall(asyncCalls.get(0)).addAllMoreAsyncCalls(asyncCalls.subList(1, asyncCalls.size()));
-        }
+        
         Stored.ifPresent(eventId, stored::setEventId);
         return Stored.ENTRY.write(stored.build());
     }
@@ -91,10 +92,7 @@ public record Entry(
                 stored.getCurrent(),
                 seq - stored.getGroupDistance(),
                 stored.getRequest(),
-                stored.getAsyncCall() == 0
-                        ? List.of()
-                        : Stream.concat(Stream.of(stored.getAsyncCall()), stored.getMoreAsyncCallsList().stream())
-                                .toList(),
+                stored.getAsyncCallsList(),
                 stored.getLeavesRunning(),
                 stored.getMarks(),
                 stored.getToolsList(),

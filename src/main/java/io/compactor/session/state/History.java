@@ -1,5 +1,8 @@
 package io.compactor.session.state;
 
+import com.google.protobuf.ByteString;
+import io.compactor.session.CheckpointMessage;
+
 import com.google.protobuf.UnsafeByteOperations;
 import io.compactor.Internal;
 import io.compactor.session.store.Stored;
@@ -15,30 +18,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The two cursors, and all that stands for the items behind them.
- *
- * @param summarized {@code summary} covers the branch up to this seq
- * @param hidden the tail starts after this seq; {@code digest} covers what lies between the cursors
- * @param seen the last seq that the writer of any of this saw. A rewind to before it cannot build on this history
- * @param storedReferences decoded only when a cut needs them, since every read of a context loads this record
- * @param firstRequest the first user request, once it is hidden
- * @param openCalls the hidden async calls whose results are not hidden
- */
+/** The two cursors, and all that stands for the items behind them. {@code checkpoint.proto} describes the fields. */
 @Internal
-public record History(
-        long summarized,
-        long hidden,
-        long seen,
-        String summary,
-        String digest,
-        byte[] storedReferences,
-        long firstRequest,
-        List<Long> openCalls,
-        @Nullable LeftBranch leftBranch,
-        @Nullable ProviderItem providerItem) {
-
-    public static final History NONE = new History(0, 0, 0, "", "", store(References.NONE), 0, List.of(), null, null);
+public record History(StoredHistory stored) {
+    public static final History NONE = new History(StoredHistory.getDefaultInstance()).withReferences(References.NONE);
 
     /** The summary of the items {@code of} a branch that a rewind to {@code after} left. */
     public record LeftBranch(String summary, long after, Seqs of) {
@@ -70,165 +53,113 @@ public record History(
     public record ProviderItem(
             @Nullable String model, long seq, @Nullable Item item) {}
 
+    public long summarized() {
+        return stored.getSummarized();
+    }
+
+    public long hidden() {
+        return stored.getHidden();
+    }
+
+    public long seen() {
+        return stored.getSeen();
+    }
+
+    public String summary() {
+        return stored.getSummary();
+    }
+
+    public String digest() {
+        return stored.getDigest();
+    }
+
+    public long firstRequest() {
+        return stored.getFirstRequest();
+    }
+
+    public List<Long> openCalls() {
+        return stored.getOpenCallsList();
+    }
+
+    public @Nullable LeftBranch leftBranch() {
+        return stored.hasLeftBranch() ? LeftBranch.from(stored.getLeftBranch()) : null;
+    }
+
+    public @Nullable ProviderItem providerItem() {
+        StoredProviderItem item = stored.getProviderItem();
+        String model = item.hasModel() ? item.getModel() : null;
+        return stored.hasProviderItem() ? new ProviderItem(model, item.getSeq(), item.hasItem() ? StoredItems.item(item.getItem()) : null) : null;
+    }
+
     /** Whether a digest stands in for a summary that a summarizer has yet to write. */
     public boolean summaryPending() {
-        return summarized < hidden && providerItem == null;
+        return summarized() < hidden() && !stored.hasProviderItem();
     }
 
     public String leftBranchSummary() {
-        return leftBranch == null ? "" : leftBranch.summary();
+        return stored.getLeftBranch().getSummary();
     }
 
     public String prose() {
-        return Stream.of(summary, digest, leftBranchSummary())
-                .filter(text -> !text.isEmpty())
-                .collect(Collectors.joining("\n\n"));
+        return new CheckpointMessage(summary(), digest(), leftBranchSummary(), "").prose();
     }
 
     public References references() {
         References.Kind[] kinds = References.Kind.values();
-        return new References(Stored.REFERENCES.read(storedReferences).getRankedList().stream()
-                .map(stored -> new References.Reference(
-                        stored.getName(),
-                        Stored.constant(kinds, stored.getKind()),
-                        stored.getLastSeq(),
-                        stored.getWeight()))
-                .toList());
+        return new References(storedReferences().getRankedList().stream()
+                .map(one -> new References.Reference(one.getName(), Stored.constant(kinds, one.getKind()), one.getLastSeq(), one.getWeight())).toList());
     }
 
     public boolean referencesMayHoldSecrets() {
-        StoredReferences stored = Stored.REFERENCES.read(storedReferences);
-        return !stored.getWithoutSecrets() && stored.getRankedCount() > 0;
+        StoredReferences references = storedReferences();
+        return !references.getWithoutSecrets() && references.getRankedCount() > 0;
+    }
+
+    private StoredReferences storedReferences() {
+        return Stored.REFERENCES.read(stored.getReferences().toByteArray());
     }
 
     public History withSummary(long through, String text) {
-        return new History(
-                through,
-                hidden,
-                seen,
-                text,
-                digest,
-                storedReferences,
-                firstRequest,
-                openCalls,
-                leftBranch,
-                providerItem);
+        return of(stored.toBuilder().setSummarized(through).setSummary(text));
     }
 
     public History withDigest(String text) {
-        return new History(
-                summarized,
-                hidden,
-                seen,
-                summary,
-                text,
-                storedReferences,
-                firstRequest,
-                openCalls,
-                leftBranch,
-                providerItem);
+        return of(stored.toBuilder().setDigest(text));
     }
 
     public History withReferences(References references) {
-        return new History(
-                summarized,
-                hidden,
-                seen,
-                summary,
-                digest,
-                store(references),
-                firstRequest,
-                openCalls,
-                leftBranch,
-                providerItem);
+        StoredReferences.Builder list = StoredReferences.newBuilder().setWithoutSecrets(true);
+        for (References.Reference one : references.ranked()) {
+            list.addRanked(StoredReferences.Reference.newBuilder().setName(one.name()).setKind(Stored.number(one.kind())).setLastSeq(one.lastSeq()).setWeight(one.weight()));
+        }
+        return of(stored.toBuilder().setReferences(ByteString.copyFrom(Stored.REFERENCES.write(list.build()))));
     }
 
     /** A provider's item no longer stands for all that is hidden once the cursor moves. */
     public History hiding(long through, long first, List<Long> open) {
-        return new History(summarized, through, seen, summary, digest, storedReferences, first, open, leftBranch, null);
+        StoredHistory.Builder moved = stored.toBuilder().setHidden(through).setFirstRequest(first);
+        return of(moved.clearOpenCalls().addAllOpenCalls(open).clearProviderItem());
     }
 
     public History having(long seenThrough) {
-        return new History(
-                summarized,
-                hidden,
-                Math.max(seen, seenThrough),
-                summary,
-                digest,
-                storedReferences,
-                firstRequest,
-                openCalls,
-                leftBranch,
-                providerItem);
+        return of(stored.toBuilder().setSeen(Math.max(seen(), seenThrough)));
     }
 
     public History withLeftBranch(@Nullable LeftBranch branch) {
-        return new History(
-                summarized,
-                hidden,
-                seen,
-                summary,
-                digest,
-                storedReferences,
-                firstRequest,
-                openCalls,
-                branch,
-                providerItem);
+        return of(branch == null ? stored.toBuilder().clearLeftBranch() : stored.toBuilder().setLeftBranch(branch.stored()));
     }
 
     public History withProviderItem(@Nullable ProviderItem item) {
-        return new History(
-                summarized, hidden, seen, summary, digest, storedReferences, firstRequest, openCalls, leftBranch, item);
-    }
-
-    private static byte[] store(References references) {
-        StoredReferences.Builder stored = StoredReferences.newBuilder().setWithoutSecrets(true);
-        for (References.Reference reference : references.ranked()) {
-            stored.addRanked(StoredReferences.Reference.newBuilder()
-                    .setName(reference.name())
-                    .setKind(Stored.number(reference.kind()))
-                    .setLastSeq(reference.lastSeq())
-                    .setWeight(reference.weight()));
+        StoredHistory.Builder changed = stored.toBuilder().clearProviderItem();
+        if (item != null) {
+            StoredProviderItem.Builder fields = changed.getProviderItemBuilder().setSeq(item.seq());
+            Stored.ifPresent(item.model(), fields::setModel);
+            Stored.ifPresent(item.item(), own -> fields.setItem(StoredItems.stored(own)));
         }
-        return Stored.REFERENCES.write(stored.build());
+        return of(changed);
     }
 
-    public StoredHistory stored() {
-        StoredHistory.Builder stored = StoredHistory.newBuilder()
-                .setSummarized(summarized)
-                .setHidden(hidden)
-                .setSeen(seen)
-                .setSummary(summary)
-                .setDigest(digest)
-                .setReferences(UnsafeByteOperations.unsafeWrap(storedReferences))
-                .setFirstRequest(firstRequest)
-                .addAllOpenCalls(openCalls);
-        Stored.ifPresent(leftBranch, branch -> stored.setLeftBranch(branch.stored()));
-        if (providerItem != null) {
-            StoredProviderItem.Builder item = stored.getProviderItemBuilder().setSeq(providerItem.seq());
-            Stored.ifPresent(providerItem.model(), item::setModel);
-            Stored.ifPresent(providerItem.item(), own -> item.setItem(StoredItems.stored(own)));
-        }
-        return stored.build();
-    }
-
-    public static History of(StoredHistory stored) {
-        StoredProviderItem item = stored.getProviderItem();
-        return new History(
-                stored.getSummarized(),
-                stored.getHidden(),
-                stored.getSeen(),
-                stored.getSummary(),
-                stored.getDigest(),
-                stored.getReferences().toByteArray(),
-                stored.getFirstRequest(),
-                stored.getOpenCallsList(),
-                stored.hasLeftBranch() ? LeftBranch.from(stored.getLeftBranch()) : null,
-                stored.hasProviderItem()
-                        ? new ProviderItem(
-                                item.hasModel() ? item.getModel() : null,
-                                item.getSeq(),
-                                item.hasItem() ? StoredItems.item(item.getItem()) : null)
-                        : null);
+    private static History of(StoredHistory.Builder changed) {
+        return new History(changed.build());
     }
 }

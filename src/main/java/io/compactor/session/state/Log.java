@@ -76,7 +76,7 @@ public abstract class Log {
             for (long seq = run.first(); seq <= run.last() && bytes <= limits.maxViewBytes(); seq++) {
                 Entry entry = in.variants().containsKey(seq) ? shown(in, seq) : hold(seq);
                 tail.add(entry);
-                bytes += entry.item().json().length();
+                bytes += entry.bytes();
             }
         }
         return tail;
@@ -88,7 +88,7 @@ public abstract class Log {
         for (long seq = seqs.after(0); seq != 0; seq = seqs.after(seq)) {
             Entry entry = entry(seq);
             entries.add(entry);
-            bytes += entry.item().json().length();
+            bytes += entry.bytes();
             requireWithinLimit(bytes, "the items that `seqs` names");
         }
         return entries;

@@ -39,12 +39,10 @@ public final class Receipts {
         stored.setVersion(receipt.version());
         Stored.ifPresent(
                 receipt.usageIgnored(),
-                why -> stored.getUsageIgnoredBuilder().setCode(why.code()).setMessage(why.message()));
+                why -> stored.setUsageIgnored(Stored.problem(why.code(), why.message())));
         Stored.ifPresent(
                 receipt.refusal(),
-                refusal -> stored.getRefusalBuilder()
-                        .setCode(refusal.code().wireName())
-                        .setMessage(refusal.reason()));
+                why -> stored.setRefusal(Stored.problem(why.code().wireName(), why.reason())));
         return Stored.RECEIPT.write(stored.build());
     }
 
@@ -63,11 +61,7 @@ public final class Receipts {
                                 refusal.getMessage())
                         : null,
                 stored.getVersion(),
-                stored.hasUsageIgnored()
-                        ? new Context.Problem(
-                                stored.getUsageIgnored().getCode(),
-                                stored.getUsageIgnored().getMessage())
-                        : null);
+                Stored.problem(stored.getUsageIgnored()));
     }
 
     /** What is kept for an event id for as long as its session lives. */

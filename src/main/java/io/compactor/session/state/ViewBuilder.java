@@ -1,5 +1,7 @@
 package io.compactor.session.state;
 
+import io.compactor.session.store.StoredItems;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.transcript.Format;
@@ -62,14 +64,14 @@ public final class ViewBuilder {
         }
         view.endTurn();
         if (standIn != null && providerItem == null && checkpoint.history().hidden() == 0) {
-            tail = addOpeningInstructions(view, tail, checkpoint.lastSeq(), foreign);
+            tail = addOpeningInstructions(view, tail, checkpoint.stored().getLastSeq(), foreign);
         }
         if (standIn != null) {
             view.add(standInSeq, standIn, false);
         }
         afterItem.forEach(entry -> add(view, entry, providerItem, foreign));
-        if (providerItem != null && checkpoint.note() != null) {
-            view.add(null, checkpoint.note(), false);
+        if (providerItem != null && checkpoint.view().hasNote()) {
+            view.add(null, StoredItems.item(checkpoint.view().getNote()), false);
         }
         view.endTurn();
         log.tail(checkpoint, tail).forEach(entry -> add(view, entry, providerItem, foreign));

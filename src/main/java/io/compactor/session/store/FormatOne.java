@@ -1,5 +1,8 @@
 package io.compactor.session.store;
 
+import java.util.stream.LongStream;
+import io.compactor.session.store.proto.StoredView;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
@@ -131,7 +134,9 @@ final class FormatOne {
         StoredEntry.Builder entry = StoredEntry.newBuilder();
         optional(() -> entry.setEventId(text()));
         entry.setGeneration(number()).setCurrent(flag()).setGroupDistance(number());
-        entry.setRequest(number()).setAsyncCall(number()).setMarks(count());
+        entry.setRequest(number());
+ LongStream.of(number()).filter(seq -> seq != 0).forEach(entry::addAsyncCalls);
+ entry.setMarks(count());
         each(() -> entry.addTools(text()));
         return entry.setItem(item()).build();
     }
@@ -160,12 +165,13 @@ final class FormatOne {
                 StoredCheckpoint.newBuilder().setReason(count()).setSource(count());
         optional(() -> checkpoint.setRequestId(text()));
         checkpoint.setCreatedAt(number()).setTokensBefore(number()).setTokensAfter(number());
-        checkpoint.setBranch(seqs()).setLastSeq(number()).setHistory(history());
-        each(() -> checkpoint.addKept(number()));
-        each(() -> checkpoint.putVariants(number(), number()));
-        optional(() -> checkpoint.setMessage(item()));
-        optional(() -> checkpoint.setNote(item()));
-        return checkpoint.build();
+        StoredView.Builder view = checkpoint.getViewBuilder().setBranch(seqs());
+        view.setLastSeq(number()).setHistory(history());
+        each(() -> view.addKept(number()));
+        each(() -> view.putVariants(number(), number()));
+        optional(() -> view.setMessage(item()));
+        optional(() -> view.setNote(item()));
+        return checkpoint.setLastSeq(view.getLastSeq()).build();
     }
 
     private StoredHistory history() {

@@ -1,5 +1,8 @@
 package io.compactor.session.store;
 
+import io.compactor.records.Context;
+import io.compactor.session.store.proto.StoredProblem;
+
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.MessageLite;
@@ -107,6 +110,15 @@ public record Stored<T extends MessageLite>(
         return StoredBytes.newBuilder()
                 .setValue(UnsafeByteOperations.unsafeWrap(value))
                 .build();
+    }
+
+    public static StoredProblem problem(String code, String message) {
+        return StoredProblem.newBuilder().setCode(code).setMessage(message).build();
+    }
+
+    /** Null for a field that is not set. */
+    public static Context.@Nullable Problem problem(StoredProblem stored) {
+        return stored.getCode().isEmpty() ? null : new Context.Problem(stored.getCode(), stored.getMessage());
     }
 
     /** For a builder's optional field. */
