@@ -238,11 +238,6 @@ final class FormatOne {
         return StoredBytes.newBuilder().setValue(bytes()).build();
     }
 
-    /** For a kind that 0.1.0 did not have. */
-    <T> T none() {
-        throw new NewerFormatException("a value of format 1 under a key that had none");
-    }
-
     private StoredSeqs seqs() {
         StoredSeqs.Builder seqs = StoredSeqs.newBuilder();
         each(() -> seqs.addRuns(number()).addRuns(number()));

@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
  * One kind of stored value: a byte for the version of that kind, then a Protocol Buffers message. A new field needs no
  * new version. A kind's version rises only when an instance that skipped the field would do harm.
  *
- * @param fromFormatOne reads the positional bytes of version 1
+ * @param fromFormatOne reads the positional bytes of version 1, and is null for a kind that 0.1.0 did not have
  */
 @Internal
 public record Stored<T extends MessageLite>(
-        String what, int version, Parser<T> parser, Function<FormatOne, T> fromFormatOne) {
+        String what, int version, Parser<T> parser, @Nullable Function<FormatOne, T> fromFormatOne) {
     public static final Stored<StoredHeader> HEADER =
             new Stored<>("a session's header", 2, StoredHeader.parser(), FormatOne::header);
     public static final Stored<StoredEntry> ENTRY = new Stored<>("an item", 2, StoredEntry.parser(), FormatOne::entry);
@@ -55,11 +55,12 @@ public record Stored<T extends MessageLite>(
             new Stored<>("a purge's marker", 2, StoredBytes.parser(), FormatOne::plainBytes);
 
     public static final Stored<StoredPosition> POSITION =
-            new Stored<>("a history's position", 2, StoredPosition.parser(), FormatOne::none);
+            new Stored<>("a history's position", 2, StoredPosition.parser(), null);
     public static final Stored<StoredBytes> NAME =
-            new Stored<>("a hash or a suffix", 2, StoredBytes.parser(), FormatOne::none);
+            new Stored<>("a hash or a suffix", 2, StoredBytes.parser(), null);
 
     /** The value of a key that says everything itself, as a timer's does. */
+    @SuppressWarnings("MutablePublicArray")
     public static final byte[] NOTHING = {1};
 
     public byte[] write(T message) {
@@ -80,7 +81,7 @@ public record Stored<T extends MessageLite>(
             throw new NewerFormatException(what + " in the session store", found, version);
         }
         try {
-            if (found == 1) {
+            if (found == 1 && fromFormatOne != null) {
                 return fromFormatOne.apply(new FormatOne(value));
             }
             CodedInputStream in =
