@@ -124,7 +124,7 @@ class LayersTest {
     void onlyCommandsKnowTheCommandLine() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.compactor.cli", tree("cli.dev"))
+                .resideOutsideOfPackages("io.compactor.cli", tree("cli.dev"), "io.compactor.cli.run")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("picocli..", tree("cli.dev"))

@@ -2,6 +2,7 @@ package io.compactor.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.cli.config.LogSettings;
 import io.compactor.cli.config.Role;
@@ -79,6 +80,12 @@ public final class Configuration {
         return layered(SettingTree.parse(yaml.getBytes(UTF_8), "the configuration"), environment, Map.of());
     }
 
+    /** Exactly these settings. The environment gives only the secrets that they name. */
+    @Internal
+    public static Configuration of(ObjectNode settings, Map<String, String> environment) {
+        return new Configuration(new SettingTree(settings.deepCopy()), environment);
+    }
+
     private static Configuration layered(SettingTree file, Map<String, String> environment, Map<String, Object> flags) {
         Variables.apply(environment, file);
         flags.forEach(file::put);
@@ -95,6 +102,12 @@ public final class Configuration {
     /** Like {@link #with}, unless the key is set. */
     public Configuration withDefault(String key, Object value) {
         return isSet(key) ? this : with(key, value);
+    }
+
+    /** What the file, the variables and the flags give. */
+    @Internal
+    public ObjectNode tree() {
+        return given.root().deepCopy();
     }
 
     /** Whether the file, a variable or a flag gives this key. */

@@ -6,6 +6,9 @@ import io.compactor.cli.dev.CompactCommand;
 import io.compactor.cli.dev.CompareCommand;
 import io.compactor.cli.dev.DevCommand;
 import io.compactor.cli.dev.ReplayCommand;
+import io.compactor.cli.run.InspectCommand;
+import io.compactor.cli.run.RunCommand;
+import io.compactor.cli.run.ServiceCommand;
 import io.compactor.topology.PipelineException;
 import java.io.PrintWriter;
 import java.util.Objects;
@@ -31,6 +34,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         sortOptions = false,
         usageHelpAutoWidth = true,
         subcommands = {
+            RunCommand.class,
+            InspectCommand.class,
+            ServiceCommand.class,
             ReplayCommand.class,
             CompactCommand.class,
             CompareCommand.class,
@@ -47,6 +53,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main implements Callable<Integer> {
     private static final String[] FOOTER = {
         "%nExamples:",
+        "  compactor run -- claude               Compact an unchanged agent",
         "  compactor replay session.jsonl        Play an agent's log; no key or Docker",
         "  compactor dev                         Run everything on this machine",
         "  compactor sessions                    List a running service's sessions",
@@ -69,6 +76,7 @@ public final class Main implements Callable<Integer> {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((mistake, arguments) -> misused(mistake))
                 .setExecutionExceptionHandler(Main::failed);
+        line.getCommandSpec().subcommands().forEach((name, command) -> command.setStopAtPositional(name.equals("run")));
         line.getCommandSpec().usageMessage().footer(FOOTER);
         return line;
     }

@@ -1,5 +1,6 @@
 package io.compactor.cli;
 
+import io.compactor.Internal;
 import io.compactor.cli.config.Role;
 import io.compactor.concurrent.Futures;
 import io.compactor.http.Health;
@@ -9,6 +10,7 @@ import io.compactor.http.Route;
 import io.compactor.http.server.Extension;
 import io.compactor.provider.Summarizers;
 import io.compactor.proxy.Proxy;
+import io.compactor.proxy.Traffic;
 import io.compactor.session.Sessions;
 import io.compactor.topology.Cluster;
 import io.compactor.topology.Pipeline;
@@ -42,6 +44,7 @@ public final class Service implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
     private final Configuration configuration;
+    private final Observer observer;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
@@ -50,22 +53,39 @@ public final class Service implements AutoCloseable {
     private volatile @Nullable Worker worker;
     private @Nullable InetSocketAddress address;
 
-    private Service(Configuration configuration) {
+    /** Hears what requests through the proxy save, and what summaries cost. */
+    @Internal
+    public interface Observer extends Traffic {
+        Observer NONE = new Observer() {};
+
+        @Override
+        default void forwarded(String label, @Nullable String sessionId, long held, long planned) {}
+
+        default void summarized(String sessionId, long tokens) {}
+    }
+
+    private Service(Configuration configuration, Observer observer) {
+        this.observer = observer;
         this.configuration = configuration;
     }
 
     /** Returns once the topics are checked and every part has been started; {@link #awaitReady} waits for them. */
     public static Service start(Configuration configuration) {
-        return start(configuration, configuration.http());
+        return start(configuration, Observer.NONE);
+    }
+
+    @Internal
+    public static Service start(Configuration configuration, Observer observer) {
+        return start(configuration, configuration.http(), observer);
     }
 
     /** For a caller that uses {@link #sessions}. No other instance may share its topics. */
     public static Service startWithoutHttp(Configuration configuration) {
-        return start(configuration, null);
+        return start(configuration, null, Observer.NONE);
     }
 
-    private static Service start(Configuration configuration, @Nullable HttpSettings http) {
-        Service service = new Service(configuration);
+    private static Service start(Configuration configuration, @Nullable HttpSettings http, Observer observer) {
+        Service service = new Service(configuration, observer);
         try {
             service.wire(http);
             return service;
@@ -91,7 +111,8 @@ public final class Service implements AutoCloseable {
         PipelineSettings settings = configuration.pipeline();
         Summarizers summarizers = role == Role.PROCESSOR
                 ? null
-                : new Summarizers(configuration.summarizers(), configuration.environment(), registry);
+                : new Summarizers(
+                        configuration.summarizers(), configuration.environment(), registry, observer::summarized);
         HttpSettings http =
                 given == null ? null : claimPort(given, settings.processor().advertisedHost());
         if (role != Role.WORKER) {
@@ -133,7 +154,8 @@ public final class Service implements AutoCloseable {
                 configuration.sessions(),
                 topology.sessions(),
                 configuration.environment(),
-                registry);
+                registry,
+                observer);
         closers.push(proxy::close);
         return proxy;
     }

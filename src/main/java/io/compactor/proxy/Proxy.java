@@ -61,6 +61,7 @@ public final class Proxy implements Extension, AutoCloseable {
     private final Sessions sessions;
 
     private final MeterRegistry registry;
+    private final Traffic traffic;
     private final ExecutorService relays = Executors.newFixedThreadPool(RELAY_THREADS, new Daemons("proxy"));
 
     /** Throws {@link IllegalArgumentException} if an upstream's key is missing. */
@@ -69,7 +70,9 @@ public final class Proxy implements Extension, AutoCloseable {
             SessionSettings sessionSettings,
             Sessions sessions,
             Map<String, String> environment,
-            MeterRegistry registry) {
+            MeterRegistry registry,
+            Traffic traffic) {
+        this.traffic = traffic;
         settings.forEach((name, upstream) -> upstreams.put(name, Upstream.of(name, upstream, environment)));
         this.sessionSettings = sessionSettings;
         this.sessions = sessions;
@@ -99,6 +102,7 @@ public final class Proxy implements Extension, AutoCloseable {
                 ? null
                 : new ProxyCall.Shared(
                         preparer,
+                        traffic,
                         limits,
                         HttpClients.builder(Forwarding.CONNECT_TIMEOUT)
                                 .executor(relays)

@@ -55,6 +55,7 @@ final class ProxyCall {
      */
     record Shared(
             Preparer preparer,
+            Traffic traffic,
             Limits limits,
             HttpClient http,
             Predicate<String> isToken,
@@ -243,6 +244,14 @@ final class ProxyCall {
         metrics.request(target.format(), outcome, answer.status() / 100 + "xx");
         if (prepared != null) {
             metrics.tokens(prepared, outcome);
+            if (target.label() != null) {
+                shared.traffic()
+                        .forwarded(
+                                target.label(),
+                                prepared.sessionId(),
+                                prepared.originalTokens(),
+                                ProxyMetrics.planned(prepared, outcome));
+            }
         }
         Prepared.Target measured = prepared == null ? null : prepared.measured();
         UsageReader usage = measured == null ? null : UsageReader.of(isStream(answer));

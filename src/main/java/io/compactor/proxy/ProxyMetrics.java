@@ -38,13 +38,17 @@ record ProxyMetrics(MeterRegistry registry, String upstream) {
     /** What is planned differs from what is forwarded only under {@code observe}. */
     void tokens(Prepared prepared, Outcome outcome) {
         long held = prepared.originalTokens();
-        long planned = outcome == Outcome.UNTOUCHED ? held : prepared.tokens();
+        long planned = planned(prepared, outcome);
         Map.of("held", held, "planned", planned, "forwarded", outcome == Outcome.OBSERVED ? held : planned)
                 .forEach((kind, tokens) -> counter(
                                 "compactor.proxy.tokens", "Estimated tokens of the requests that the upstream took")
                         .tag("kind", kind)
                         .register(registry)
                         .increment((double) tokens));
+    }
+
+    static long planned(Prepared prepared, Outcome outcome) {
+        return outcome == Outcome.UNTOUCHED ? prepared.originalTokens() : prepared.tokens();
     }
 
     private Counter.Builder counter(String name, String description) {

@@ -14,16 +14,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a request under {@code /proxy/} asks for.
  *
  * @param upstream empty if the path is not {@code /proxy/NAME/v1/…}
+ * @param label tells one client from another, as in {@code NAME~LABEL}
  * @param path what follows {@code /v1/}, as the client encoded it
  * @param hasAnthropicVersion tells the APIs apart on the routes that both have
  */
-record Target(String method, String upstream, String path, boolean hasAnthropicVersion) {
-    private static final Pattern SHAPE = Pattern.compile("/proxy/([^/]+)/v1(?:/(.*))?");
+record Target(String method, String upstream, @Nullable String label, String path, boolean hasAnthropicVersion) {
+    private static final Pattern SHAPE = Pattern.compile("/proxy/([^/~]+)(?:~(\\w{1,32}))?/v1(?:/(.*))?");
     private static final Map<String, Format> COMPACTED = Map.of(
             "POST messages",
             Format.anthropic(),
@@ -46,7 +48,8 @@ record Target(String method, String upstream, String path, boolean hasAnthropicV
         return new Target(
                 request.getMethod(),
                 fits ? parts.group(1) : "",
-                fits ? Objects.requireNonNullElse(parts.group(2), "") : "",
+                fits ? parts.group(2) : null,
+                fits ? Objects.requireNonNullElse(parts.group(3), "") : "",
                 request.getHeader("anthropic-version") != null);
     }
 

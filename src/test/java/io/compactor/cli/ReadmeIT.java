@@ -54,7 +54,7 @@ class ReadmeIT {
     void everyCommandHasATestHere() throws IOException {
         assertThat(blocks("sh"))
                 .extracting(block -> block.substring(0, block.indexOf(' ')))
-                .containsExactly("./compactor", "./compactor", "curl", "sed", "helm");
+                .containsExactly("./compactor", "./compactor", "./compactor", "curl", "sed", "helm");
     }
 
     @Test
@@ -64,6 +64,16 @@ class ReadmeIT {
         assertThat(run(commands.get(0)))
                 .containsPattern("coding-session.jsonl( +[\\d,]+){4} +[3-9] ")
                 .contains("contexts fit.");
+    }
+
+    /** {@code AgentsIT} runs the real agent. */
+    @Test
+    void theOneLineWayInPointsAnAgentAtTheProxy() throws IOException {
+        Path agent = Files.writeString(directory.resolve("claude"), "#!/bin/sh\necho \"$ANTHROPIC_BASE_URL\"\n");
+        assertThat(agent.toFile().setExecutable(true)).isTrue();
+        String setUp = "export PATH='%s':$PATH HOME='%1$s' XDG_STATE_HOME=\"$PWD/target/test-state\"; ";
+        assertThat(run(setUp.formatted(directory) + block("sh", "./compactor run")))
+                .contains("/proxy/anthropic-", "compactor inspect");
     }
 
     @Test

@@ -40,6 +40,7 @@ public final class Program implements AutoCloseable {
                     .redirectOutput(Files.createFile(logs.resolve("out")).toFile())
                     .redirectError(Files.createFile(logs.resolve("err")).toFile())
                     .start();
+            process.getOutputStream().close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -100,6 +101,10 @@ public final class Program implements AutoCloseable {
         }
     }
 
+    public long pid() {
+        return process.pid();
+    }
+
     public String output() {
         return read("out");
     }
@@ -140,7 +145,7 @@ public final class Program implements AutoCloseable {
         }
     }
 
-    private Result awaitExit() {
+    public Result awaitExit() {
         process.onExit().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
         return new Result(process.exitValue(), output(), read("err"));
     }

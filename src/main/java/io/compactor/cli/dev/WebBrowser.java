@@ -8,11 +8,11 @@ import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** The user's browser: the program that {@code BROWSER} names, or else the desktop's. */
-final class WebBrowser {
+public final class WebBrowser {
     private WebBrowser() {}
 
     /** Does nothing on a machine that has none, so the caller also prints the address. */
-    static void open(URI page) {
+    public static void open(URI page) {
         List<String> command = new ArrayList<>(opener());
         command.add(page.toString());
         try {

@@ -1,0 +1,13 @@
+// Sends pi's model calls to the proxy. The models keep their own base URLs, by which pi knows each provider's quirks.
+export default function () {
+  const redirects = new Map(Object.entries(JSON.parse(process.env.PI_COMPACTOR_REDIRECTS ?? "{}")));
+  const fetch = globalThis.fetch;
+  globalThis.fetch = (target, options) => {
+    const [, url, query] = /^([^?]*)(.*)$/s.exec(target instanceof Request ? target.url : String(target));
+    if (!redirects.has(url)) {
+      return fetch(target, options);
+    }
+    const proxied = redirects.get(url) + query;
+    return fetch(target instanceof Request ? new Request(proxied, target) : proxied, options);
+  };
+}
