@@ -1,9 +1,8 @@
 package io.compactor.records;
 
-import java.util.function.Function;
 import io.compactor.Internal;
-
 import java.util.List;
+import java.util.function.Function;
 
 /** One page of a list. */
 public record Page<T>(List<T> data, boolean hasMore) {

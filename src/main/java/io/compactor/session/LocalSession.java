@@ -3,10 +3,10 @@ package io.compactor.session;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
+import io.compactor.records.Refusal;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import io.compactor.records.Refusal;
 
 /** One session in memory, run by the same machine with no broker. The caller runs the summarizer. One thread at a time. */
 public final class LocalSession {

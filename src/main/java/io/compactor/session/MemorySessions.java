@@ -21,7 +21,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +44,8 @@ public final class MemorySessions implements Sessions {
     }
 
     @Override
-    public CompletableFuture<Receipt> submit(String id, byte @Nullable [] event, @Nullable String traceparent, Duration timeout) {
+    public CompletableFuture<Receipt> submit(
+            String id, byte @Nullable [] event, @Nullable String traceparent, Duration timeout) {
         List<Output> outputs = apply(id, event, traceparent);
         return CompletableFuture.completedFuture(((Output.Handled) outputs.get(outputs.size() - 1)).receipt());
     }

@@ -1,13 +1,11 @@
 package io.compactor.session;
 
-import io.compactor.session.query.Pages;
-import java.util.function.ToLongFunction;
-
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
 import io.compactor.session.query.Contexts;
+import io.compactor.session.query.Pages;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Log;
 import io.compactor.session.state.Pins;
@@ -22,6 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.LongFunction;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Items as a person reads them, in the same terms for every format. */
@@ -153,7 +152,9 @@ public final class Passages {
     }
 
     private static Page<Row> page(Seqs positions, Range range, LongFunction<Row> rowAt) {
-        ToLongFunction<Row> characters = row -> row.parts().stream().mapToLong(part -> part.text().length()).sum();
-        return new Pages(positions, range.after(), range.limit(), range.descending()).fill(rowAt, characters, PAGE_CHARACTERS);
+        ToLongFunction<Row> characters = row ->
+                row.parts().stream().mapToLong(part -> part.text().length()).sum();
+        return new Pages(positions, range.after(), range.limit(), range.descending())
+                .fill(rowAt, characters, PAGE_CHARACTERS);
     }
 }

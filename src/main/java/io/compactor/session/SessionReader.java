@@ -1,7 +1,5 @@
 package io.compactor.session;
 
-import io.compactor.session.query.Pages;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.Internal;
@@ -14,7 +12,7 @@ import io.compactor.session.match.HistoryMatch;
 import io.compactor.session.match.HistoryQuery;
 import io.compactor.session.query.Contexts;
 import io.compactor.session.query.HistoryMatcher;
-import io.compactor.session.state.Checkpoint;
+import io.compactor.session.query.Pages;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.Log;
@@ -141,7 +139,12 @@ public final class SessionReader {
     @Internal
     public Optional<Page<Original>> items(
             String id, @Nullable Long after, int limit, boolean descending, boolean allBranches) {
-return read(id, log -> new Pages(log.seqs(allBranches), after, limit, descending).fill(log::entry, Entry::bytes, PAGE_BYTES).map(entry -> new Original(entry.seq(), entry.eventId(), entry.item().json())));
+        return read(
+                id,
+                log -> new Pages(log.seqs(allBranches), after, limit, descending)
+                        .fill(log::entry, Entry::bytes, PAGE_BYTES)
+                        .map(entry -> new Original(
+                                entry.seq(), entry.eventId(), entry.item().json())));
     }
 
     /** The context, readable. */
@@ -200,8 +203,12 @@ return read(id, log -> new Pages(log.seqs(allBranches), after, limit, descending
     /** The checkpoints whose generation follows {@code after} in the given order. */
     public Optional<Page<Context.Checkpoint>> checkpoints(
             String id, @Nullable Long after, int limit, boolean descending) {
-return read(id, log -> new Pages(Seqs.NONE.plus(1, log.header().generation().getNumber()), after, limit, descending)
-.fill(log::checkpoint, checkpoint -> checkpoint.view().getSerializedSize(), PAGE_BYTES).map(checkpoint -> checkpoint.describe(checkpoint.history().prose(), references(log, checkpoint.message()))));
+        return read(
+                id,
+                log -> new Pages(Seqs.NONE.plus(1, log.header().generation().getNumber()), after, limit, descending)
+                        .fill(log::checkpoint, checkpoint -> checkpoint.view().getSerializedSize(), PAGE_BYTES)
+                        .map(checkpoint -> checkpoint.describe(
+                                checkpoint.history().prose(), references(log, checkpoint.message()))));
     }
 
     private static String references(Log log, @Nullable Item message) {

@@ -1,8 +1,7 @@
 package io.compactor.session;
 
-import io.compactor.session.query.Pages;
-
 import io.compactor.records.Page;
+import io.compactor.session.query.Pages;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
@@ -11,10 +10,8 @@ import io.compactor.session.state.Log;
 import io.compactor.session.state.Seqs;
 import io.compactor.session.state.Size;
 import io.compactor.transcript.Item;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +48,12 @@ public final class Sizes {
     /** Every item after {@code after}, on any branch, in the order of arrival. */
     Page<Row> ofItems(@Nullable Long after, int limit) {
         double scale = header.meter().scale();
-        return new Pages(log.seqs(true), after, limit, false).fill(log::entry, Entry::bytes, PAGE_BYTES).map(entry -> new Row(entry.seq(), entry.generation(), Math.round(entry.facts().tokens() * scale)));
+        return new Pages(log.seqs(true), after, limit, false)
+                .fill(log::entry, Entry::bytes, PAGE_BYTES)
+                .map(entry -> new Row(
+                        entry.seq(),
+                        entry.generation(),
+                        Math.round(entry.facts().tokens() * scale)));
     }
 
     /** Shares out the context's size, which a provider may have reported, in proportion to the estimates. */

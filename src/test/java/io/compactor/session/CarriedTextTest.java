@@ -45,7 +45,10 @@ class CarriedTextTest {
         byte[] key = Keys.owned(
                 Keys.CHECKPOINT, log.owner(), log.header().generation().getNumber());
         var checkpoint = Stored.CHECKPOINT.read(talk.store.get(key)).toBuilder();
-        checkpoint.getViewBuilder().getHistoryBuilder().setReferences(ByteString.copyFrom(Stored.REFERENCES.write(old.build())));
+        checkpoint
+                .getViewBuilder()
+                .getHistoryBuilder()
+                .setReferences(ByteString.copyFrom(Stored.REFERENCES.write(old.build())));
         talk.store.put(key, Stored.CHECKPOINT.write(checkpoint.build()));
 
         talk.turnsUntilRequest();

@@ -6,7 +6,6 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context.Status;
 import io.compactor.records.Failure;
-import io.compactor.records.Failure.Type;
 import io.compactor.records.Source;
 import io.compactor.session.Output.Verdict;
 import io.compactor.summary.LocalSummarizer;
@@ -31,7 +30,7 @@ class RefusalsTest {
 
     @ParameterizedTest
     @CsvSource({"REFUSED, false", "INVALID_REQUEST, false", "REFUSED, true", "INVALID_REQUEST, true"})
-    void onlyTheRefusedItemIsGivenUpOnAndNoLaterRequestQuotesIt(Type type, boolean withFallback) {
+    void onlyTheRefusedItemIsGivenUpOnAndNoLaterRequestQuotesIt(Failure.Type type, boolean withFallback) {
         fallsBack = withFallback;
         talk.turns(5);
         talk.append(talk.user(20), talk.assistant(0).put("content", "quince" + " word".repeat(300)));
@@ -53,7 +52,7 @@ class RefusalsTest {
             talk.append(talk.call("c" + i, "run"), talk.result("c" + i, 300));
         }
 
-        answerAll(Type.REFUSED, prompt -> prompt.contains("quince"));
+        answerAll(Failure.Type.REFUSED, prompt -> prompt.contains("quince"));
 
         assertThat(unsummarized()).containsExactly(1L);
         assertThat(talk.request().task()).isNull();
@@ -64,7 +63,7 @@ class RefusalsTest {
         talk.summarize(talk.turnsUntilRequest(), "It was about a quince.");
         talk.turnsUntilRequest();
 
-        answerAll(Type.INVALID_REQUEST, prompt -> prompt.contains("quince"));
+        answerAll(Failure.Type.INVALID_REQUEST, prompt -> prompt.contains("quince"));
 
         assertThat(verdicts).doesNotContain(Verdict.GAVE_UP);
         assertThat(talk.request().previousSummary()).startsWith("(Earlier history is left out");
@@ -75,7 +74,7 @@ class RefusalsTest {
     void anOverflowInUnknownWordsGetsSmallerSpans() {
         talk.turnsUntilRequest();
 
-        answerAll(Type.INVALID_REQUEST, prompt -> prompt.length() > 10_000);
+        answerAll(Failure.Type.INVALID_REQUEST, prompt -> prompt.length() > 10_000);
 
         assertThat(verdicts).contains(Verdict.FAILED).doesNotContain(Verdict.GAVE_UP);
         assertThat(unsummarized()).isEmpty();
@@ -84,20 +83,20 @@ class RefusalsTest {
     @Test
     void aWrongSettingIsRetriedAtTheLongestDelayWithNothingGivenUp() {
         talk.turnsUntilRequest();
-        answerAll(Type.INVALID_REQUEST, prompt -> true);
+        answerAll(Failure.Type.INVALID_REQUEST, prompt -> true);
         for (int i = 0; i < 50; i++) {
             int sent = talk.requests().size();
             talk.pass(5_900);
             assertThat(talk.requests()).hasSize(sent);
             talk.pass(100);
-            answerAll(Type.INVALID_REQUEST, prompt -> true);
+            answerAll(Failure.Type.INVALID_REQUEST, prompt -> true);
             assertThat(talk.requests()).hasSize(sent + 1);
         }
         assertThat(talk.context().generation()).isZero();
         assertThat(talk.context().problem().message()).startsWith("invalid_request");
 
         talk.pass(6_000);
-        answerAll(Type.INVALID_REQUEST, prompt -> false);
+        answerAll(Failure.Type.INVALID_REQUEST, prompt -> false);
 
         assertThat(unsummarized()).isEmpty();
         assertThat(talk.context().status()).isEqualTo(Status.OK);
@@ -108,7 +107,7 @@ class RefusalsTest {
         fallsBack = true;
         CompactionRequest first = talk.turnsUntilRequest();
 
-        answerAll(Type.INVALID_REQUEST, prompt -> true);
+        answerAll(Failure.Type.INVALID_REQUEST, prompt -> true);
 
         assertThat(talk.context().checkpoint().summarizedThrough())
                 .isEqualTo(first.range().to());
@@ -120,14 +119,14 @@ class RefusalsTest {
     void aFilterThatRefusesEverythingCostsFewCalls() {
         talk.turnsUntilRequest();
 
-        answerAll(Type.REFUSED, prompt -> true);
+        answerAll(Failure.Type.REFUSED, prompt -> true);
 
         assertThat(talk.context().compacting()).isFalse();
         assertThat(verdicts).hasSizeLessThan(30);
     }
 
     /** Answers each request that has no answer yet, and those that follow from it at once. */
-    private void answerAll(Type type, Predicate<String> refuses) {
+    private void answerAll(Failure.Type type, Predicate<String> refuses) {
         Failure failure = new Failure(type, "no", null, null, true);
         int calls = 0;
         for (int answered = 0; answered < talk.requests().size() && calls++ < 200; ) {

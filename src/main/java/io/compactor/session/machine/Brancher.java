@@ -81,8 +81,10 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
                 generation--) {
             Checkpoint candidate = parent.checkpoint(generation);
             History history = candidate.history();
-            boolean linear =
-                    candidate.branch().equals(Seqs.NONE.plus(1, candidate.stored().getLastSeq())) && history.leftBranch() == null;
+            boolean linear = candidate
+                            .branch()
+                            .equals(Seqs.NONE.plus(1, candidate.stored().getLastSeq()))
+                    && history.leftBranch() == null;
             if (linear && history.hidden() > 0 && history.hidden() < at.getSeq() && history.seen() <= at.getSeq()) {
                 return Optional.of(candidate);
             }

@@ -294,7 +294,10 @@ final class Session {
                 .with(header.activity().toBuilder().setUpdatedAt(now).setUnpublished(true));
         Checkpoint.Cause cause = checkpoint.cause();
         outputs.add(new Output.Checkpointed(
-                cause.reason(), cause.source(), checkpoint.stored().getTokensBefore(), checkpoint.stored().getTokensAfter()));
+                cause.reason(),
+                cause.source(),
+                checkpoint.stored().getTokensBefore(),
+                checkpoint.stored().getTokensAfter()));
     }
 
     Requests requests() {

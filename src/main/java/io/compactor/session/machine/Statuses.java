@@ -26,9 +26,7 @@ final class Statuses {
         Status status = overLimit != null ? Status.OVER_LIMIT : problem == null ? Status.OK : Status.DEGRADED;
         StoredActivity.Builder activity =
                 header.activity().toBuilder().setStatus(Stored.number(status)).clearProblem();
-        Stored.ifPresent(
-                problem,
-                cause -> activity.setProblem(Stored.problem(cause.code(), cause.message())));
+        Stored.ifPresent(problem, cause -> activity.setProblem(Stored.problem(cause.code(), cause.message())));
         return activity;
     }
 

@@ -1,9 +1,5 @@
 package io.compactor.session.plan;
 
-import io.compactor.session.store.Stored;
-import io.compactor.session.store.StoredItems;
-import io.compactor.session.store.proto.StoredView;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
@@ -14,8 +10,11 @@ import io.compactor.session.state.Header;
 import io.compactor.session.state.History;
 import io.compactor.session.state.Meter;
 import io.compactor.session.state.Size;
+import io.compactor.session.store.Stored;
+import io.compactor.session.store.StoredItems;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
+import io.compactor.session.store.proto.StoredView;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
@@ -299,14 +298,17 @@ public final class Layout {
     public Checkpoint checkpoint(Checkpoint.Cause cause, long now, long tokensBefore, Header after) {
         long generation = after.generation().getNumber();
         long lastSeq = after.counts().getLastSeq();
-        StoredView.Builder shown = StoredView.newBuilder().setBranch(view.branch.stored()).setLastSeq(lastSeq);
+        StoredView.Builder shown =
+                StoredView.newBuilder().setBranch(view.branch.stored()).setLastSeq(lastSeq);
         shown.setHistory(history.stored()).addAllKept(keptSeqs());
         oldVariants.forEach(seq -> shown.putVariants(seq, view.base.variants().getOrDefault(seq, generation)));
         newVariants.keySet().forEach(seq -> shown.putVariants(seq, generation));
         Stored.ifPresent(message, item -> shown.setMessage(StoredItems.stored(item)));
         Stored.ifPresent(note, item -> shown.setNote(StoredItems.stored(item)));
-        return Checkpoint.of(generation, cause.stored(now, tokensBefore, after.tokens(), lastSeq).setView(shown).build());
+        return Checkpoint.of(
+                generation,
+                cause.stored(now, tokensBefore, after.tokens(), lastSeq)
+                        .setView(shown)
+                        .build());
     }
-
-
 }

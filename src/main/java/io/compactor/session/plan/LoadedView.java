@@ -1,8 +1,7 @@
 package io.compactor.session.plan;
 
-import com.google.protobuf.ByteString;
-
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.protobuf.ByteString;
 import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
 import io.compactor.session.state.Checkpoint;
@@ -14,7 +13,6 @@ import io.compactor.session.state.Pins;
 import io.compactor.session.state.Seqs;
 import io.compactor.session.state.Size;
 import io.compactor.session.state.ViewRules;
-import io.compactor.summary.References;
 import io.compactor.transcript.Call;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Item;
@@ -23,7 +21,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -149,7 +146,9 @@ public final class LoadedView {
     }
 
     /** The list as a message shows it. The layouts that a plan weighs mostly share one, and it is costly to write. */
-    String renderedReferences(History history) { return rendered.computeIfAbsent(history.stored().getReferences(), same -> history.references().render(budgets.references));
+    String renderedReferences(History history) {
+        return rendered.computeIfAbsent(
+                history.stored().getReferences(), same -> history.references().render(budgets.references));
     }
 
     /** They mostly share their message too. */
@@ -307,8 +306,7 @@ public final class LoadedView {
     }
 
     private void keep(Entry entry) {
-        hiddenBytes +=
-                hidden.put(entry.seq(), entry) == null ? entry.bytes() : 0;
+        hiddenBytes += hidden.put(entry.seq(), entry) == null ? entry.bytes() : 0;
         log.requireWithinLimit(hiddenBytes / 2, "instructions and pins");
     }
 

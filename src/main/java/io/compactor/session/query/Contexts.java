@@ -1,7 +1,5 @@
 package io.compactor.session.query;
 
-import io.compactor.session.store.Stored;
-
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
@@ -10,6 +8,7 @@ import io.compactor.session.state.History;
 import io.compactor.session.state.Log;
 import io.compactor.session.state.PromptPart;
 import io.compactor.session.state.ViewBuilder;
+import io.compactor.session.store.Stored;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.View;

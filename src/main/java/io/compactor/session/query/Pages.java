@@ -1,13 +1,13 @@
 package io.compactor.session.query;
 
-import java.util.ArrayList;
 import io.compactor.Internal;
-import java.util.List;
-import java.util.function.LongFunction;
-import org.jspecify.annotations.Nullable;
 import io.compactor.records.Page;
 import io.compactor.session.state.Seqs;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongFunction;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Fills a page until it has as many rows or bytes as it may. */
 @Internal

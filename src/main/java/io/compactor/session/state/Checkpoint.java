@@ -1,7 +1,5 @@
 package io.compactor.session.state;
 
-import io.compactor.session.store.proto.StoredView;
-
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Reason;
@@ -9,6 +7,7 @@ import io.compactor.records.Source;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.StoredItems;
 import io.compactor.session.store.proto.StoredCheckpoint;
+import io.compactor.session.store.proto.StoredView;
 import io.compactor.transcript.Item;
 import java.time.Instant;
 import java.util.List;
@@ -26,16 +25,23 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record Checkpoint(long generation, StoredCheckpoint stored, StoredView view, SortedMap<Long, Long> variants) {
     /** Generation 0, which is not stored. */
-    public static final Checkpoint START = of(0, Cause.of(Reason.INSTRUCTIONS, Source.NONE).stored(0, 0, 0, 0).setView(StoredView.newBuilder().setHistory(History.NONE.stored())).build());
+    public static final Checkpoint START = of(
+            0,
+            Cause.of(Reason.INSTRUCTIONS, Source.NONE)
+                    .stored(0, 0, 0, 0)
+                    .setView(StoredView.newBuilder().setHistory(History.NONE.stored()))
+                    .build());
 
-    public record Cause(Reason reason, Source source, @Nullable String requestId) {
+    public record Cause(
+            Reason reason, Source source, @Nullable String requestId) {
         public static Cause of(Reason reason, Source source) {
             return new Cause(reason, source, null);
         }
 
         /** A checkpoint with this cause, and no view yet. */
         public StoredCheckpoint.Builder stored(long now, long tokensBefore, long tokensAfter, long lastSeq) {
-            StoredCheckpoint.Builder stored = StoredCheckpoint.newBuilder().setCreatedAt(now).setLastSeq(lastSeq);
+            StoredCheckpoint.Builder stored =
+                    StoredCheckpoint.newBuilder().setCreatedAt(now).setLastSeq(lastSeq);
             Stored.ifPresent(requestId, stored::setRequestId);
             stored.setTokensBefore(tokensBefore).setTokensAfter(tokensAfter);
             return stored.setReason(Stored.number(reason)).setSource(Stored.number(source));
@@ -44,12 +50,18 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
 
     /** For one that has a view of its own. */
     public static Checkpoint of(long generation, StoredCheckpoint stored) {
-        return new Checkpoint(generation, stored, stored.getView(), new TreeMap<>(stored.getView().getVariantsMap()));
+        return new Checkpoint(
+                generation,
+                stored,
+                stored.getView(),
+                new TreeMap<>(stored.getView().getVariantsMap()));
     }
 
     public static Checkpoint decode(long generation, byte[] value, LongFunction<Checkpoint> earlier) {
         StoredCheckpoint stored = Stored.CHECKPOINT.read(value);
-        return stored.hasViewOf() ? earlier.apply(stored.getViewOf()).sharedBy(generation, stored) : of(generation, stored);
+        return stored.hasViewOf()
+                ? earlier.apply(stored.getViewOf()).sharedBy(generation, stored)
+                : of(generation, stored);
     }
 
     public byte[] encode() {
@@ -58,7 +70,8 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
 
     /** The next generation, with the same view. */
     public Checkpoint continued(long now, long tokensBefore, long tokensAfter, long lastSeq) {
-        StoredCheckpoint.Builder next = Cause.of(Reason.INSTRUCTIONS, textSource()).stored(now, tokensBefore, tokensAfter, lastSeq);
+        StoredCheckpoint.Builder next =
+                Cause.of(Reason.INSTRUCTIONS, textSource()).stored(now, tokensBefore, tokensAfter, lastSeq);
         return sharedBy(generation + 1, next.setViewOf(viewOf()).build());
     }
 
@@ -77,7 +90,10 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
     }
 
     public Cause cause() {
-        return new Cause(Stored.constant(Reason.values(), stored.getReason()), Stored.constant(Source.values(), stored.getSource()), stored.hasRequestId() ? stored.getRequestId() : null);
+        return new Cause(
+                Stored.constant(Reason.values(), stored.getReason()),
+                Stored.constant(Source.values(), stored.getSource()),
+                stored.hasRequestId() ? stored.getRequestId() : null);
     }
 
     /** The source of a checkpoint that takes over this one's text. */
@@ -109,6 +125,18 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
 
     public Context.Checkpoint describe(String summary, @Nullable String references) {
         Cause cause = cause();
-        return new Context.Checkpoint(generation, cause.reason(), cause.source(), history().summarized(), history().hidden(), branch().last(), stored.getTokensBefore(), stored.getTokensAfter(), summary, references, Instant.ofEpochMilli(stored.getCreatedAt()).toString(), cause.requestId());
+        return new Context.Checkpoint(
+                generation,
+                cause.reason(),
+                cause.source(),
+                history().summarized(),
+                history().hidden(),
+                branch().last(),
+                stored.getTokensBefore(),
+                stored.getTokensAfter(),
+                summary,
+                references,
+                Instant.ofEpochMilli(stored.getCreatedAt()).toString(),
+                cause.requestId());
     }
 }

@@ -9,7 +9,6 @@ import io.compactor.transcript.Facts;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Role;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,9 +46,10 @@ public record Entry(
     }
 
     public int bytes() {
- return item.json().length(); }
+        return item.json().length();
+    }
 
- public boolean startsGroup() {
+    public boolean startsGroup() {
         return group == seq;
     }
 
@@ -76,9 +76,10 @@ public record Entry(
                 .setRequest(request)
                 .setLeavesRunning(leavesRunning)
                 .setMarks(marks)
-                .addAllTools(tools).addAllAsyncCalls(asyncCalls)
+                .addAllTools(tools)
+                .addAllAsyncCalls(asyncCalls)
                 .setItem(StoredItems.stored(item));
-        
+
         Stored.ifPresent(eventId, stored::setEventId);
         return Stored.ENTRY.write(stored.build());
     }

@@ -1,10 +1,8 @@
 package io.compactor.session.state;
 
 import com.google.protobuf.ByteString;
-import io.compactor.session.CheckpointMessage;
-
-import com.google.protobuf.UnsafeByteOperations;
 import io.compactor.Internal;
+import io.compactor.session.CheckpointMessage;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.StoredItems;
 import io.compactor.session.store.proto.StoredHistory;
@@ -14,8 +12,6 @@ import io.compactor.session.store.proto.StoredReferences;
 import io.compactor.summary.References;
 import io.compactor.transcript.Item;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The two cursors, and all that stands for the items behind them. {@code checkpoint.proto} describes the fields. */
@@ -88,7 +84,9 @@ public record History(StoredHistory stored) {
     public @Nullable ProviderItem providerItem() {
         StoredProviderItem item = stored.getProviderItem();
         String model = item.hasModel() ? item.getModel() : null;
-        return stored.hasProviderItem() ? new ProviderItem(model, item.getSeq(), item.hasItem() ? StoredItems.item(item.getItem()) : null) : null;
+        return stored.hasProviderItem()
+                ? new ProviderItem(model, item.getSeq(), item.hasItem() ? StoredItems.item(item.getItem()) : null)
+                : null;
     }
 
     /** Whether a digest stands in for a summary that a summarizer has yet to write. */
@@ -107,7 +105,9 @@ public record History(StoredHistory stored) {
     public References references() {
         References.Kind[] kinds = References.Kind.values();
         return new References(storedReferences().getRankedList().stream()
-                .map(one -> new References.Reference(one.getName(), Stored.constant(kinds, one.getKind()), one.getLastSeq(), one.getWeight())).toList());
+                .map(one -> new References.Reference(
+                        one.getName(), Stored.constant(kinds, one.getKind()), one.getLastSeq(), one.getWeight()))
+                .toList());
     }
 
     public boolean referencesMayHoldSecrets() {
@@ -130,7 +130,11 @@ public record History(StoredHistory stored) {
     public History withReferences(References references) {
         StoredReferences.Builder list = StoredReferences.newBuilder().setWithoutSecrets(true);
         for (References.Reference one : references.ranked()) {
-            list.addRanked(StoredReferences.Reference.newBuilder().setName(one.name()).setKind(Stored.number(one.kind())).setLastSeq(one.lastSeq()).setWeight(one.weight()));
+            list.addRanked(StoredReferences.Reference.newBuilder()
+                    .setName(one.name())
+                    .setKind(Stored.number(one.kind()))
+                    .setLastSeq(one.lastSeq())
+                    .setWeight(one.weight()));
         }
         return of(stored.toBuilder().setReferences(ByteString.copyFrom(Stored.REFERENCES.write(list.build()))));
     }
@@ -146,7 +150,10 @@ public record History(StoredHistory stored) {
     }
 
     public History withLeftBranch(@Nullable LeftBranch branch) {
-        return of(branch == null ? stored.toBuilder().clearLeftBranch() : stored.toBuilder().setLeftBranch(branch.stored()));
+        return of(
+                branch == null
+                        ? stored.toBuilder().clearLeftBranch()
+                        : stored.toBuilder().setLeftBranch(branch.stored()));
     }
 
     public History withProviderItem(@Nullable ProviderItem item) {

@@ -1,7 +1,6 @@
 package io.compactor.session.state;
 
 import io.compactor.Internal;
-import io.compactor.records.Context;
 import io.compactor.records.Named;
 import io.compactor.records.Refusal;
 import io.compactor.session.Receipt;
@@ -38,8 +37,7 @@ public final class Receipts {
         Stored.ifPresent(receipt.eventId(), stored::setEventId);
         stored.setVersion(receipt.version());
         Stored.ifPresent(
-                receipt.usageIgnored(),
-                why -> stored.setUsageIgnored(Stored.problem(why.code(), why.message())));
+                receipt.usageIgnored(), why -> stored.setUsageIgnored(Stored.problem(why.code(), why.message())));
         Stored.ifPresent(
                 receipt.refusal(),
                 why -> stored.setRefusal(Stored.problem(why.code().wireName(), why.reason())));

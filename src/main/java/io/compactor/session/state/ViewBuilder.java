@@ -1,9 +1,8 @@
 package io.compactor.session.state;
 
-import io.compactor.session.store.StoredItems;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
+import io.compactor.session.store.StoredItems;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.RawJson;

@@ -1,13 +1,9 @@
 package io.compactor.session.store;
 
-import java.util.stream.LongStream;
-import io.compactor.session.store.proto.StoredView;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.compactor.records.Durations;
-import io.compactor.session.NewerFormatException;
 import io.compactor.session.store.proto.StoredActivity;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.session.store.proto.StoredBytes;
@@ -29,9 +25,11 @@ import io.compactor.session.store.proto.StoredRequest;
 import io.compactor.session.store.proto.StoredSeqs;
 import io.compactor.session.store.proto.StoredSetup;
 import io.compactor.session.store.proto.StoredSize;
+import io.compactor.session.store.proto.StoredView;
 import io.compactor.session.store.proto.StoredWork;
 import io.compactor.transcript.Json;
 import java.time.Duration;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -135,8 +133,8 @@ final class FormatOne {
         optional(() -> entry.setEventId(text()));
         entry.setGeneration(number()).setCurrent(flag()).setGroupDistance(number());
         entry.setRequest(number());
- LongStream.of(number()).filter(seq -> seq != 0).forEach(entry::addAsyncCalls);
- entry.setMarks(count());
+        LongStream.of(number()).filter(seq -> seq != 0).forEach(entry::addAsyncCalls);
+        entry.setMarks(count());
         each(() -> entry.addTools(text()));
         return entry.setItem(item()).build();
     }

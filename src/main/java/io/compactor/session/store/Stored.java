@@ -1,14 +1,12 @@
 package io.compactor.session.store;
 
-import io.compactor.records.Context;
-import io.compactor.session.store.proto.StoredProblem;
-
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
 import com.google.protobuf.UnsafeByteOperations;
 import io.compactor.Internal;
+import io.compactor.records.Context;
 import io.compactor.session.NewerFormatException;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.session.store.proto.StoredBytes;
@@ -17,6 +15,7 @@ import io.compactor.session.store.proto.StoredEntry;
 import io.compactor.session.store.proto.StoredHeader;
 import io.compactor.session.store.proto.StoredPins;
 import io.compactor.session.store.proto.StoredPosition;
+import io.compactor.session.store.proto.StoredProblem;
 import io.compactor.session.store.proto.StoredReceipt;
 import io.compactor.session.store.proto.StoredReferences;
 import java.io.IOException;
@@ -33,7 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public record Stored<T extends MessageLite>(
-        String what, int version, Parser<T> parser, @Nullable Function<FormatOne, T> fromFormatOne) {
+        String what,
+        int version,
+        Parser<T> parser,
+        @Nullable Function<FormatOne, T> fromFormatOne) {
     public static final Stored<StoredHeader> HEADER =
             new Stored<>("a session's header", 2, StoredHeader.parser(), FormatOne::header);
     public static final Stored<StoredEntry> ENTRY = new Stored<>("an item", 2, StoredEntry.parser(), FormatOne::entry);
@@ -56,8 +58,7 @@ public record Stored<T extends MessageLite>(
 
     public static final Stored<StoredPosition> POSITION =
             new Stored<>("a history's position", 2, StoredPosition.parser(), null);
-    public static final Stored<StoredBytes> NAME =
-            new Stored<>("a hash or a suffix", 2, StoredBytes.parser(), null);
+    public static final Stored<StoredBytes> NAME = new Stored<>("a hash or a suffix", 2, StoredBytes.parser(), null);
 
     /** The value of a key that says everything itself, as a timer's does. */
     @SuppressWarnings("MutablePublicArray")

@@ -11,6 +11,7 @@ import io.compactor.testing.Program;
 import io.compactor.testing.TestHttp;
 import io.compactor.testing.TestService;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -50,7 +51,7 @@ class AgentOutageIT {
     @Test
     void anAgentFinishesWhileAnInstanceIsKilledAndThenTheBrokerStops() throws IOException {
         LongTask.needsTheAgents();
-        HttpServer balancer = HttpServer.create(new InetSocketAddress(Ports.LOOPBACK, 0), 0);
+        HttpServer balancer = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         balancer.createContext("/", this::balance);
         String url = "http://127.0.0.1:" + balancer.getAddress().getPort() + "/proxy/anthropic";
         try (ScriptedProvider provider = new ScriptedProvider();
