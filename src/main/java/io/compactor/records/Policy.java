@@ -36,7 +36,10 @@ public record Policy(
         @Nullable Integer maxCallsPerHour,
         @Nullable Duration publishWhenIdle,
         @Nullable Duration expireWhenIdle,
-        boolean alternateRoles) {
+        boolean alternateRoles,
+        @Nullable Integer givenWorkingStateTokens,
+        List<String> planTools,
+        List<String> questionTools) {
 
     public static final String DEFAULT_SUMMARIZER = "default";
     /** The built-in summarizer that writes a digest. */
@@ -53,7 +56,7 @@ public record Policy(
 
     private static final List<String> FIELDS = fieldNames();
 
-    /** A policy under which roles need not alternate. */
+    /** A policy with the fields of 0.1.0, and defaults for the others. */
     public Policy(
             int contextWindow,
             @Nullable Integer givenReservedOutputTokens,
@@ -100,7 +103,10 @@ public record Policy(
                 maxCallsPerHour,
                 publishWhenIdle,
                 expireWhenIdle,
-                false);
+                false,
+                null,
+                List.of(),
+                List.of());
     }
 
     /** This policy with some fields changed; null puts a field back to its built-in default. Throws {@link Refusal}. */
@@ -155,13 +161,18 @@ public record Policy(
         return budget(givenReferenceTokens, 4_000, 6);
     }
 
+    public int workingStateTokens() {
+        return budget(givenWorkingStateTokens, 20_000, 15);
+    }
+
     /** Every field with the value that is in force, as a context shows it. */
     public ObjectNode effective() {
         return given().put("reserved_output_tokens", reservedOutputTokens())
                 .put("keep_recent_tokens", keepRecentTokens())
                 .put("keep_user_tokens", keepUserTokens())
                 .put("summary_max_tokens", summaryMaxTokens())
-                .put("reference_tokens", referenceTokens());
+                .put("reference_tokens", referenceTokens())
+                .put("working_state_tokens", workingStateTokens());
     }
 
     /** Every field as it was set, with null for a budget that follows the window. */
@@ -180,9 +191,12 @@ public record Policy(
                 .put("keep_user_tokens", givenKeepUserTokens)
                 .put("summary_max_tokens", givenSummaryMaxTokens)
                 .put("reference_tokens", givenReferenceTokens)
+                .put("working_state_tokens", givenWorkingStateTokens)
                 .put("auto_compact", autoCompact)
                 .put("clear_tool_outputs", clearToolOutputs);
         keepToolOutputs.forEach(json.putArray("keep_tool_outputs")::add);
+        planTools.forEach(json.putArray("plan_tools")::add);
+        questionTools.forEach(json.putArray("question_tools")::add);
         return json.put("stale_thinking", keepsStaleThinking ? "keep" : "drop")
                 .put("alternate_roles", alternateRoles)
                 .put("summarizer", summarizer)
@@ -229,7 +243,10 @@ public record Policy(
                 in.count("max_calls_per_hour", 1, 1_000).orElse(null),
                 in.duration("publish_when_idle").orElse(null),
                 in.duration("expire_when_idle").orElse(null),
-                in.flag("alternate_roles").orElse(false));
+                in.flag("alternate_roles").orElse(false),
+                in.count("working_state_tokens", 0, MOST_TOKENS).orElse(null),
+                in.names("plan_tools", 64, 64).orElse(List.of()),
+                in.names("question_tools", 64, 64).orElse(List.of()));
     }
 
     private void check() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnknownFieldSet;
 import io.compactor.records.CompactionRequest;
@@ -55,8 +56,10 @@ class StoredBytesTest {
     @Test
     void aStoreOfFormatOneGivesTheSameContext() throws IOException {
         Context context = new SessionReader(pinned()).context(Talk.ID, null).orElseThrow();
-        assertThat(new String(Json.bytes(context), UTF_8).replace("\"alternate_roles\":false,", ""))
-                .isEqualTo(Files.readString(FOLDER.resolve("store-v1.json")).strip());
+        String released = Files.readString(FOLDER.resolve("store-v1.json")).strip();
+        // The policy has gained fields since.
+        ((ObjectNode) context.policy()).properties().removeIf(field -> !released.contains('"' + field.getKey() + '"'));
+        assertThat(new String(Json.bytes(context), UTF_8)).isEqualTo(released);
     }
 
     @Test
