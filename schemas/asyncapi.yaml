@@ -160,6 +160,7 @@ components:
         | `unknown_seq` | 400 | `seqs` or `to` names no item |
         | `session_not_found` | 404 | The session does not exist, and the event may not create it |
         | `version_conflict`, `event_id_conflict` | 409 | `if_version` is out of date, or `event_id` was used for other items |
+        | `session_exists` | 409 | The session that a fork or an import would make exists |
         | `invalid_result` | | A record of `compaction-results` cannot be read |
         | `internal_error` | 500 | The record met a bug, whose place the reason gives. Its session is unchanged, and the others go on |
       summary: It has no key if the refused record had no valid one.

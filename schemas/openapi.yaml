@@ -267,6 +267,36 @@ paths:
         "404": {$ref: "#/components/responses/NoSession"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/fork:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: forkSession
+      summary: Copy a session to a new id, optionally in another format
+      description: |
+        The new session is independent, shows only once it is whole, and asks for no summary before its first event.
+        If `to` exists, the answer is 409 `session_exists`, unless the same `event_id` made it.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: fork.schema.json}
+            example: {to: s-43, event_id: f-1, format: anthropic}
+      responses:
+        "200":
+          description: The new session exists.
+          content:
+            application/json:
+              schema: {$ref: fork-answer.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/OutcomeUnknown"}
   /v1/sessions/{id}/checkpoints:
     parameters:
       - $ref: "#/components/parameters/id"
@@ -915,7 +945,7 @@ components:
         application/json:
           schema: {$ref: error.schema.json}
     Conflict:
-      description: if_version is out of date, or event_id was used for other items. Nothing is stored.
+      description: if_version is out of date, event_id was used for something else, or the new session exists. Nothing is stored.
       content:
         application/json:
           schema: {$ref: error.schema.json}

@@ -23,7 +23,8 @@ public final class Refusal extends RuntimeException {
         VERSION_CONFLICT,
         EVENT_ID_CONFLICT,
         INVALID_RESULT,
-        INTERNAL_ERROR
+        INTERNAL_ERROR,
+        SESSION_EXISTS
     }
 
     private final Code code;

@@ -57,7 +57,7 @@ public final class ApiError extends RuntimeException {
     static ApiError of(Refusal refusal) {
         int status = switch (refusal.code()) {
             case SESSION_NOT_FOUND -> 404;
-            case VERSION_CONFLICT, EVENT_ID_CONFLICT -> 409;
+            case VERSION_CONFLICT, EVENT_ID_CONFLICT, SESSION_EXISTS -> 409;
             case TOO_LARGE, TOO_MANY_ITEMS -> 413;
             case INTERNAL_ERROR -> 500;
             default -> 400;
