@@ -27,6 +27,7 @@ info:
     | 403 | `forbidden` | The token's prefix, scope or summarizers, or a foreign web page |
     | 404, 405 | `not_found`, `method_not_allowed` | No such route |
     | 408 | `request_timeout` | The body took over 60 s to arrive, or stalled while others needed its room |
+    | 409 | `unknown_cursor` | `/v1/prepare` cannot continue `since`. Send the whole request without it |
     | 415 | `unsupported_encoding` | The body is compressed |
     | 429 | `overloaded` | The instance, or the token's share of it, is at `http.max_requests` or `http.max_bytes_in_flight`. Retry after `Retry-After` |
     | 500 | `internal_error` | A bug; the service's log has the cause |
@@ -105,6 +106,7 @@ paths:
           in: query
           description: Also return system, tools, items and seqs.
           schema: {type: string, enum: [context]}
+        - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/timeout"
         - $ref: "#/components/parameters/traceparent"
@@ -171,6 +173,7 @@ paths:
           in: query
           description: Give a context that this model can read. The session does not change.
           schema: {type: string, minLength: 1, maxLength: 256}
+        - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/timeout"
       responses:
@@ -785,6 +788,11 @@ paths:
         "400": {$ref: "#/components/responses/Refused"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
+        "409":
+          description: The cursor in `since` cannot be continued, and nothing is stored.
+          content:
+            application/json:
+              schema: {$ref: error.schema.json}
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
@@ -864,6 +872,11 @@ components:
       required: true
       description: The session id, as percent-encoded UTF-8.
       schema: {type: string, minLength: 1, maxLength: 256}
+    since:
+      name: since
+      in: query
+      description: The cursor of an earlier context. An answer with items then has only those from its items_from on.
+      schema: {type: string}
     wait:
       name: wait
       in: query

@@ -7,6 +7,7 @@ import io.compactor.Internal;
 import io.compactor.client.OwnedSessions;
 import io.compactor.concurrent.Futures;
 import io.compactor.history.Matching.Demand;
+import io.compactor.provider.dialect.Overflow;
 import io.compactor.records.Context;
 import io.compactor.records.Event;
 import io.compactor.records.Policy;
@@ -27,7 +28,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -69,19 +69,22 @@ public final class Preparer {
         return prepare(sessions, request, terms, Demand.NONE);
     }
 
-    /**
-     * Cuts a request that the provider has found too long, and remembers what that shows of the window.
-     *
-     * @param limit the window, if the refusal named it
-     * @param used the request's size, if the refusal named it
-     */
+    /** Cuts a request that the provider has found too long, and remembers what that shows of the window, if anything. */
     public CompletableFuture<Prepared> afterOverflow(
-            SessionClient sessions,
-            HistoryRequest request,
-            Terms terms,
-            Prepared refused,
-            @Nullable Long limit,
-            @Nullable Long used) {
+            SessionClient sessions, HistoryRequest request, Terms terms, Prepared refused, Overflow.Figures said) {
+        if (!said.ofWindow()) {
+            // The cap on output gets no room in this window, since beside a few large images it would leave nothing to
+            // cut.
+            long smaller = Math.min(Policy.MOST_TOKENS, Math.max(SMALLEST_WINDOW, refused.tokens() * 9 / 10));
+            return prepare(
+                    sessions,
+                    request,
+                    terms,
+                    new Demand(Math.max(1, refused.tokens()), false),
+                    RequestPolicy.of(settings, terms, 0, smaller));
+        }
+        Long limit = said.limit();
+        Long used = said.used();
         long tokens = Math.min(
                 Policy.MOST_TOKENS,
                 used != null ? used : Math.max(refused.tokens(), Objects.requireNonNullElse(limit, 0L)));
@@ -118,7 +121,12 @@ public final class Preparer {
 
     private CompletableFuture<Prepared> prepare(
             SessionClient sessions, HistoryRequest request, Terms terms, Demand demand, long window) {
-        RequestPolicy policy = RequestPolicy.of(settings, terms, request.outputCap(), window);
+        return prepare(
+                sessions, request, terms, demand, RequestPolicy.of(settings, terms, request.outputCap(), window));
+    }
+
+    private CompletableFuture<Prepared> prepare(
+            SessionClient sessions, HistoryRequest request, Terms terms, Demand demand, RequestPolicy policy) {
         Matching matching = new Matching(sessions, request, terms, policy, demand, settings.limits(), threads);
         String id = SessionIds.checked(matching.firstId());
         Duration patience = failing.getIfPresent(id) == null ? STORE_PATIENCE : Duration.ZERO;

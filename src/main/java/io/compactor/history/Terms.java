@@ -24,4 +24,8 @@ public record Terms(
         Map<String, String> metadata,
         @Nullable String upstream,
         boolean observe,
-        @Nullable Duration settle) {}
+        @Nullable Duration settle) {
+    public Terms withUpstream(String other) {
+        return new Terms(tenant, name, policy, metadata, other, observe, settle);
+    }
+}

@@ -5,8 +5,8 @@ import java.util.List;
 
 /** The routes of the API that need a caller, with their query parameters. */
 enum Endpoint {
-    EVENTS(HandlerType.POST, "/v1/sessions/{id}/events", "return", "wait", "timeout"),
-    CONTEXT(HandlerType.GET, "/v1/sessions/{id}/context", "after", "model", "wait", "timeout"),
+    EVENTS(HandlerType.POST, "/v1/sessions/{id}/events", "return", "since", "wait", "timeout"),
+    CONTEXT(HandlerType.GET, "/v1/sessions/{id}/context", "after", "model", "since", "wait", "timeout"),
     ITEMS(HandlerType.GET, "/v1/sessions/{id}/items", "after", "limit", "order", "branch"),
     SEARCH(HandlerType.GET, "/v1/sessions/{id}/search", "q", "limit", "before", "branch"),
     CHECKPOINTS(HandlerType.GET, "/v1/sessions/{id}/checkpoints", "after", "limit", "order"),

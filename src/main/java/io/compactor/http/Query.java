@@ -89,6 +89,12 @@ public record Query(Map<String, String> values) {
                 .orElse(otherwise);
     }
 
+    /** A cursor is not checked, since one that means nothing only brings the whole context. */
+    @Nullable
+    String since() {
+        return values.get("since");
+    }
+
     boolean descending() {
         return choice("order", "asc", "desc").orElse("asc").equals("desc");
     }

@@ -9,6 +9,7 @@ import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import io.compactor.session.match.HistoryQuery;
+import io.compactor.session.query.ContextCursor;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -61,7 +62,10 @@ final class SessionReads {
     }
 
     private CompletableFuture<Reply> context(ApiCall call, @Nullable String model) {
-        return answer(call, ContextReplies.bytesToBuild(sessions, call.sessionId()), SessionQuery.context(model));
+        String id = call.sessionId();
+        return call.answer(
+                ContextReplies.bytesToBuild(sessions, id),
+                () -> Reply.ok(ContextCursor.since(call.query().since(), read(id, state -> state.context(id, model)))));
     }
 
     CompletableFuture<Reply> items(ApiCall call) {

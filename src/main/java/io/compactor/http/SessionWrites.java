@@ -11,6 +11,7 @@ import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
 import io.compactor.session.Receipt;
 import io.compactor.session.Sessions;
+import io.compactor.session.query.ContextCursor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -86,7 +87,7 @@ final class SessionWrites {
     private CompletableFuture<Reply> answerInTurn(ApiCall call, Receipt receipt, boolean withItems) {
         return CompletableFuture.completedFuture(call.sessionId())
                 .thenApply(id -> withItems ? ContextReplies.bytesToBuild(sessions, id) : 0L)
-                .thenCompose(bytes -> call.answer(bytes, () -> answer(call.sessionId(), receipt, withItems)))
+                .thenCompose(bytes -> call.answer(bytes, () -> answer(call, receipt, withItems)))
                 .exceptionallyCompose(failure -> CompletableFuture.failedFuture(onceStored(Futures.causeOf(failure))));
     }
 
@@ -100,11 +101,13 @@ final class SessionWrites {
     }
 
     /** A context that is too large to be built comes without its items, since the event is applied all the same. */
-    private Reply answer(String id, Receipt receipt, boolean withItems) {
+    private Reply answer(ApiCall call, Receipt receipt, boolean withItems) {
+        String id = call.sessionId();
         return sessions.read(
                         id,
                         state -> withItems && state.contextBytes(id) > 0 ? state.context(id, null) : state.state(id))
-                .map(context -> ContextReplies.answer(receipt, context))
+                .map(context -> ContextReplies.answer(
+                        receipt, ContextCursor.since(call.query().since(), context)))
                 .orElseGet(() -> ContextReplies.deleted(receipt, id));
     }
 

@@ -75,14 +75,17 @@ final class Opening {
     Optional<Overflow.Figures> overflow() {
         JsonNode said = said();
         JsonNode choice = said.path("choices").path(0);
-        if (isWordless() || (choice.path("finish_reason").asText("").equals(FULL_WINDOW) && saysNothing(choice))) {
+        if (isWordless()) {
+            return Optional.of(Overflow.Figures.TOO_LARGE);
+        }
+        if (choice.path("finish_reason").asText("").equals(FULL_WINDOW) && saysNothing(choice)) {
             return Optional.of(new Overflow.Figures(null, null));
         }
         return isError(said) ? Errors.overflow(status, said) : Optional.empty();
     }
 
     /** Cerebras refuses a long prompt in this way, and other servers anything. */
-    boolean isWordless() {
+    private boolean isWordless() {
         return status == 400 && said().isMissingNode();
     }
 

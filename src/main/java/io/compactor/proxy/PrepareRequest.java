@@ -5,12 +5,14 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.provider.dialect.Overflow;
+import io.compactor.proxy.delta.Delta;
 import io.compactor.records.EventReader;
 import io.compactor.records.Fields;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
+import io.compactor.transcript.RawJson;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param request the provider's request, with the bytes that it came with
  * @param overflow what the provider said of the request that was prepared last, if it found that too long
+ * @param since the cursor of an earlier answer, and with it {@code delta} what {@code request} leaves out
+ * @param fields all but {@code request}
  */
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 record PrepareRequest(
@@ -31,8 +35,12 @@ record PrepareRequest(
         @Nullable String sessionId,
         ObjectNode policy,
         Map<String, String> metadata,
-        Overflow.@Nullable Figures overflow) {
-    private static final List<String> SMALL_FIELDS = List.of("format", "session_id", "policy", "metadata", "overflow");
+        Overflow.@Nullable Figures overflow,
+        @Nullable String since,
+        Delta delta,
+        ObjectNode fields) {
+    private static final List<String> SMALL_FIELDS =
+            List.of("format", "session_id", "policy", "metadata", "overflow", "since", "items_from", "same");
 
     /** A tree takes many times the room of its text, so no field but the request may be longer. */
     static final int MOST_FIELD_BYTES = 256 * 1024;
@@ -47,8 +55,14 @@ record PrepareRequest(
         if (request.length == 0) {
             throw in.wrong("request", "an object: the body of the provider's request");
         }
-        if (fields.hasNonNull("session_id") && !fields.get("session_id").isTextual()) {
-            throw in.wrong("session_id", "a string");
+        for (String name : List.of("session_id", "since")) {
+            if (fields.hasNonNull(name) && !fields.get(name).isTextual()) {
+                throw in.wrong(name, "a string");
+            }
+        }
+        Delta delta = deltaIn(in);
+        if (!delta.equals(Delta.WHOLE) && !fields.hasNonNull("since")) {
+            throw in.wrong("since", "given with `items_from` or `same`");
         }
         return new PrepareRequest(
                 format,
@@ -56,7 +70,25 @@ record PrepareRequest(
                 fields.path("session_id").textValue(),
                 objectIn(in, "policy").orElseGet(Json::object),
                 EventReader.metadata(in),
-                objectIn(in, "overflow").map(PrepareRequest::figures).orElse(null));
+                objectIn(in, "overflow").map(PrepareRequest::figures).orElse(null),
+                fields.path("since").textValue(),
+                delta,
+                fields);
+    }
+
+    /** The body for another instance, which does not see the headers that may have named the session. */
+    byte[] naming(@Nullable String session) {
+        return Json.bytes(fields.deepCopy().put("session_id", session).putPOJO("request", new RawJson(request)));
+    }
+
+    private static Delta deltaIn(Fields in) {
+        JsonNode same = in.value("same").orElseGet(Json::array);
+        if (!same.isArray() || !same.valueStream().allMatch(JsonNode::isTextual)) {
+            throw in.wrong("same", "a list of field names");
+        }
+        return new Delta(
+                in.whole("items_from", 0, Integer.MAX_VALUE).orElse(0L).intValue(),
+                same.valueStream().map(JsonNode::textValue).toList());
     }
 
     /** Returns the request's bytes, or none, and puts the other fields into {@code fields}. */
@@ -115,9 +147,15 @@ record PrepareRequest(
 
     private static Overflow.Figures figures(ObjectNode overflow) {
         Fields in = new Fields(overflow, Refusal.Code.INVALID_FIELD);
-        in.allowOnly(List.of("limit", "tokens"), "`overflow`");
-        return new Overflow.Figures(
-                in.whole("limit", 1, Policy.MOST_TOKENS).orElse(null),
-                in.whole("tokens", 1, Integer.MAX_VALUE).orElse(null));
+        in.allowOnly(List.of("limit", "tokens", "cause"), "`overflow`");
+        Long limit = in.whole("limit", 1, Policy.MOST_TOKENS).orElse(null);
+        Long tokens = in.whole("tokens", 1, Integer.MAX_VALUE).orElse(null);
+        String cause =
+                in.value("cause").map(JsonNode::asText).orElse(limit != null || tokens != null ? "tokens" : "bytes");
+        return switch (cause) {
+            case "tokens" -> new Overflow.Figures(limit, tokens);
+            case "bytes" -> Overflow.Figures.TOO_LARGE;
+            default -> throw in.wrong("cause", "tokens or bytes");
+        };
     }
 }

@@ -10,8 +10,8 @@ import io.compactor.http.server.Extension;
 import io.compactor.http.server.Gate;
 import io.compactor.provider.Forwarding;
 import io.compactor.provider.HttpClients;
+import io.compactor.proxy.delta.Turns;
 import io.compactor.records.Limits;
-import io.compactor.session.SessionClient;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.Sessions;
 import io.javalin.config.JavalinConfig;
@@ -56,6 +56,9 @@ public final class Proxy implements Extension, AutoCloseable {
     /** These threads move the bytes of all streams, and wait for nothing but a look-up in the DNS. */
     private static final int RELAY_THREADS = 8;
 
+    /** An eighth of the heap holds the requests that cursors continue. */
+    private static final int HEAP_PER_TURNS = 8;
+
     private final Map<String, Upstream> upstreams = new HashMap<>();
     private final SessionSettings sessionSettings;
     private final Sessions sessions;
@@ -84,7 +87,13 @@ public final class Proxy implements Extension, AutoCloseable {
     public void mount(JavalinConfig server, Gate gate, Admission admission, Executor threads) {
         Preparer preparer = new Preparer(sessionSettings, threads, registry);
         Limits limits = sessionSettings.limits();
-        PrepareRoute prepare = new PrepareRoute(preparer, limits, admission, new ProxyMetrics(registry, ""), threads);
+        PrepareRoute prepare = new PrepareRoute(
+                preparer,
+                new Turns(sessions, Runtime.getRuntime().maxMemory() / HEAP_PER_TURNS, System::nanoTime),
+                limits,
+                admission,
+                new ProxyMetrics(registry, ""),
+                threads);
         server.routes.post(PrepareRoute.PATH, http -> {
             String token =
                     Optional.ofNullable(http.header(TOKEN)).map(Proxy::asBearer).orElse(http.header("Authorization"));
@@ -168,7 +177,7 @@ public final class Proxy implements Extension, AutoCloseable {
         return token;
     }
 
-    private SessionClient sessionsFor(Context http, @Nullable String token) {
+    private ClusterSessions sessionsFor(Context http, @Nullable String token) {
         return new ClusterSessions(sessions, registry, token, http.header("traceparent"));
     }
 

@@ -184,13 +184,9 @@ final class ProxyCall {
             return CompletableFuture.completedFuture(answer);
         }
         Preparer preparer = shared.preparer();
-        Terms given = request.terms();
-        // An overflow that is only guessed must not shrink the window of other conversations.
-        Terms terms = opening.isWordless()
-                ? new Terms(given.tenant(), given.name(), given.policy(), given.metadata(), null, false, null)
-                : given;
-        return overflow.map(said -> preparer.afterOverflow(
-                        sessions, request.request(), terms, request.prepared(), said.limit(), said.used()))
+        Terms terms = request.terms();
+        return overflow.map(
+                        said -> preparer.afterOverflow(sessions, request.request(), terms, request.prepared(), said))
                 .orElseGet(() -> preparer.withoutThinking(sessions, request.request(), terms))
                 .thenComposeAsync(
                         other -> {

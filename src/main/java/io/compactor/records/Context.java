@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seqs parallel to {@code items}, with null for what the service wrote
  * @param href where to fetch a context that is too large for one record
+ * @param cursor names all the items, for asking later for those that follow; null without items
+ * @param itemsFrom the index in the whole context of the first of {@code items}; null without items
  */
 public record Context(
         int schemaVersion,
@@ -40,7 +42,62 @@ public record Context(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable RawJson tools,
         @Nullable List<RawJson> items,
         @Nullable List<@Nullable Long> seqs,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String href) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String href,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String cursor,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Integer itemsFrom) {
+
+    /** A context without a cursor. */
+    public Context(
+            int schemaVersion,
+            String sessionId,
+            Format format,
+            long version,
+            long generation,
+            long lastSeq,
+            long headSeq,
+            @Nullable String lastEventId,
+            long tokens,
+            long limit,
+            Status status,
+            @Nullable Problem problem,
+            boolean compacting,
+            @Nullable Checkpoint checkpoint,
+            @Nullable String model,
+            Map<String, String> metadata,
+            JsonNode policy,
+            String updatedAt,
+            @Nullable RawJson system,
+            @Nullable RawJson tools,
+            @Nullable List<RawJson> items,
+            @Nullable List<@Nullable Long> seqs,
+            @Nullable String href) {
+        this(
+                schemaVersion,
+                sessionId,
+                format,
+                version,
+                generation,
+                lastSeq,
+                headSeq,
+                lastEventId,
+                tokens,
+                limit,
+                status,
+                problem,
+                compacting,
+                checkpoint,
+                model,
+                metadata,
+                policy,
+                updatedAt,
+                system,
+                tools,
+                items,
+                seqs,
+                href,
+                null,
+                null);
+    }
 
     /** The order is stored: add new statuses at the end. */
     public enum Status implements Named {
@@ -100,13 +157,49 @@ public record Context(
                 tools,
                 items,
                 seqs,
-                href);
+                href,
+                cursor,
+                itemsFrom);
+    }
+
+    /** This whole context with only the items from this index on. */
+    @Internal
+    public Context from(int from) {
+        if (items == null || seqs == null) {
+            return this;
+        }
+        return new Context(
+                schemaVersion,
+                sessionId,
+                format,
+                version,
+                generation,
+                lastSeq,
+                headSeq,
+                lastEventId,
+                tokens,
+                limit,
+                status,
+                problem,
+                compacting,
+                checkpoint,
+                model,
+                metadata,
+                policy,
+                updatedAt,
+                system,
+                tools,
+                items.subList(from, items.size()),
+                seqs.subList(from, seqs.size()),
+                href,
+                cursor,
+                from);
     }
 
     /** This context as a list shows it, with no keys for the items. */
     @Internal
     public ObjectNode asRow() {
-        return Json.MAPPER.<ObjectNode>valueToTree(this).without(List.of("items", "seqs"));
+        return Json.MAPPER.<ObjectNode>valueToTree(this).without(List.of("items", "seqs", "cursor", "items_from"));
     }
 
     /** This context as a pointer to itself in the HTTP API. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.provider.dialect.Overflow;
 import io.compactor.records.Context;
 import io.compactor.records.Event;
 import io.compactor.records.Limits;
@@ -168,7 +169,12 @@ class PreparerTest {
 
         Prepared cut = rig.instances
                 .get(0)
-                .afterOverflow(rig.sessions, rig.read(rig.body(history)), Rig.terms("s"), refused, 3_000L, 3_400L)
+                .afterOverflow(
+                        rig.sessions,
+                        rig.read(rig.body(history)),
+                        Rig.terms("s"),
+                        refused,
+                        new Overflow.Figures(3_000L, 3_400L))
                 .join();
 
         assertThat(cut.tokens()).isLessThan(2_000);

@@ -1,12 +1,15 @@
 package io.compactor.http;
 
+import io.compactor.http.server.Extension;
 import io.compactor.records.Limits;
+import io.compactor.session.Sessions;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** One real HTTP server, on a free port of loopback, for each instance of a {@link MemoryCluster}. */
 public final class Servers implements AutoCloseable {
@@ -21,10 +24,20 @@ public final class Servers implements AutoCloseable {
     }
 
     public Servers(int size, HttpSettings settings, Map<String, String> environment, List<Route> routes) {
+        this(size, settings, environment, routes, instance -> List.of());
+    }
+
+    public Servers(
+            int size,
+            HttpSettings settings,
+            Map<String, String> environment,
+            List<Route> routes,
+            Function<Sessions, List<Extension>> extensions) {
         cluster = new MemoryCluster(size);
         HttpSettings local = settings.withHost("127.0.0.1").withPort(0);
         for (MemoryCluster.Instance instance : cluster.instances) {
-            HttpApi api = HttpApi.start(local, LIMITS, instance, HEALTHY, registry(), environment, routes);
+            HttpApi api = HttpApi.start(
+                    local, LIMITS, instance, HEALTHY, registry(), environment, routes, extensions.apply(instance));
             instance.address = URI.create("http://127.0.0.1:" + api.port());
             apis.add(api);
         }

@@ -103,4 +103,16 @@ class AnswerReadingTest {
     void onlyARefusalOfTheWholePromptIsAnOverflow(boolean overflow, int status, String answer) {
         assertThat(opening(status, answer).overflow().isPresent()).isEqualTo(overflow);
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            false | {'type':'error','error':{'type':'request_too_large','message':'Request exceeds the maximum size'}}
+            false | <h1>413 Request Entity Too Large</h1>
+            false | {'error':{'message':'Input is too long: the body may have 4 MB'}}
+            true  | {'error':{'type':'request_too_large','message':'Prompt is too long'}}
+            true  | {'error':{'code':'context_length_exceeded'}}
+            """)
+    void a413ShowsTheWindowOnlyIfItSpeaksOfIt(boolean ofWindow, String answer) {
+        assertThat(opening(413, answer).overflow().orElseThrow().ofWindow()).isEqualTo(ofWindow);
+    }
 }

@@ -304,7 +304,6 @@ class ProxyIT {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             worded | 400 | application/json  | {'error':{'message':'prompt is too long: 14000 tokens > 8000 maximum'}}
-            bytes  | 413 | text/html         | <h1>Too large</h1>
             inside | 200 | text/event-stream | : wait~data: {'type':'response.created'}~data: {'type':'error','code':'context_length_exceeded'}~
             """)
     void anOverflowIsCutAndTriedAgainAndItsWindowRemembered(String model, int status, String type, String refusal) {
@@ -336,8 +335,9 @@ class ProxyIT {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             429 | 1 | {'error':{'message':'Request too large for m on tokens per min (TPM): Limit 8000, Requested 14000.'}}
             400 | 2 | ``
+            413 | 2 | <h1>Too large</h1>
             """)
-    void aRateLimitOrAGuessedOverflowTeachesNothing(int status, int tries, String refusal) {
+    void aRateLimitAGuessOrTooManyBytesTeachNothing(int status, int tries, String refusal) {
         refuseOnce(call -> answer(call, status, json(refusal)));
         ObjectNode other = talk("other" + status, 61).put("model", "limited" + status);
 

@@ -22,6 +22,7 @@ public final class ApiError extends RuntimeException {
         NOT_FOUND(404),
         METHOD_NOT_ALLOWED(405),
         REQUEST_TIMEOUT(408),
+        UNKNOWN_CURSOR(409),
         UNSUPPORTED_ENCODING(415),
         OVERLOADED(429),
         INTERNAL_ERROR(500),

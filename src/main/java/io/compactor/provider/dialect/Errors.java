@@ -55,6 +55,8 @@ public final class Errors {
 
     private static final Pattern PER_PERIOD = Pattern.compile("(?i)\\bper (?:min|hour|day)|\\bTP[MD]\\b|rate.?limit");
 
+    private static final Pattern IN_BYTES = Pattern.compile("(?i)\\bbytes\\b|\\d ?[KMG]i?B\\b");
+
     private static final Pattern STALE_THINKING = Pattern.compile(
             "(?i)signature.{0,40}thinking|thinking.{0,80}(?:signature|bound to a different|cannot be modified)");
 
@@ -119,9 +121,17 @@ public final class Errors {
                 || has(codes, Failure.Type.RATE_LIMITED)
                 || PER_PERIOD.matcher(message).find();
         boolean oneField = codes.contains("string_above_max_length");
-        return !rateLimit && !oneField && type(status, codes, message) == Failure.Type.OVERFLOW
-                ? Optional.of(Overflow.figures(error, message))
-                : Optional.empty();
+        if (rateLimit || oneField || type(status, codes, message) != Failure.Type.OVERFLOW) {
+            return Optional.empty();
+        }
+        // A 413 or `request_too_large` is about bytes, unless the server also speaks of its window.
+        boolean ofWindow = has(
+                        codes.stream()
+                                .filter(code -> !code.equals("request_too_large"))
+                                .toList(),
+                        Failure.Type.OVERFLOW)
+                || (Overflow.isStatedIn(message) && !IN_BYTES.matcher(message).find());
+        return Optional.of(ofWindow ? Overflow.figures(error, message) : Overflow.Figures.TOO_LARGE);
     }
 
     /** Whether the error says that a thinking block of the request is not valid where it stands. */

@@ -50,9 +50,17 @@ public final class Overflow {
      *
      * @param limit its window
      * @param used its count of the prompt, without the room that was asked for the answer
+     * @param ofWindow false if the request had too many bytes, or the server gave no cause
      */
     @Internal
-    public record Figures(@Nullable Long limit, @Nullable Long used) {}
+    public record Figures(@Nullable Long limit, @Nullable Long used, boolean ofWindow) {
+        /** A refusal that shows nothing of the model's window. */
+        public static final Figures TOO_LARGE = new Figures(null, null, false);
+
+        public Figures(@Nullable Long limit, @Nullable Long used) {
+            this(limit, used, true);
+        }
+    }
 
     private Overflow() {}
 

@@ -68,7 +68,16 @@ public final class Contexts {
                 view == null ? null : log.prompt(PromptPart.TOOLS),
                 view == null ? null : view.items(),
                 view == null ? null : view.seqs(),
-                null);
+                null,
+                view == null
+                        ? null
+                        : ContextCursor.of(
+                                log.sessionId(),
+                                header.setup().getIncarnation(),
+                                header.generation().getNumber(),
+                                view.items(),
+                                view.seqs()),
+                view == null ? null : 0);
     }
 
     /** The context for {@code compacted-windows}, or a link to it if it does not fit one record. */
