@@ -21,7 +21,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class OperatorCommandsTest {
     static Stream<String> commands() {
-        return Main.commandLine().getSubcommands().keySet().stream().filter(name -> !name.equals("help"));
+        return Main.commandLine().getSubcommands().values().stream()
+                .filter(command -> !command.getCommandSpec().usageMessage().hidden())
+                .map(command -> command.getCommandName())
+                .filter(name -> !name.equals("help"));
     }
 
     @ParameterizedTest
