@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -16,6 +17,8 @@ import picocli.CommandLine.Option;
         description = "Measure the product against its baselines. The last line of output is one JSON object.",
         sortOptions = false)
 public final class Benchmark implements Callable<Integer> {
+    private static final Path HOME = Path.of(System.getProperty("bench.home", "."));
+
     /** In the order in which they run. The first also warms the product up for the rest. */
     enum Measure {
         VS_STATELESS,
@@ -26,10 +29,20 @@ public final class Benchmark implements Callable<Integer> {
         TURN_LATENCY_VS_FLOOR,
         STALL_VS_BLOCKING,
         CALLS_IN_FLIGHT,
-        PI
+        PROXY_SPEED,
+        PROXY_QUALITY,
+        PI;
+
+        String key() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+
+        boolean needsAPeer() {
+            return this == PROXY_SPEED || this == PROXY_QUALITY || this == PI;
+        }
     }
 
-    @Option(names = "--quick", description = "Less input, fewer repeats, and no pi.")
+    @Option(names = "--quick", description = "Less input, fewer repeats, and no peers.")
     private boolean quick;
 
     @Option(names = "--logs", paramLabel = "DIR", description = "Play the agent logs under DIR, not generated text.")
@@ -90,6 +103,10 @@ public final class Benchmark implements Callable<Integer> {
     }
 
     private void run(Measure measure, Rig rig, Workload workload, Report report) throws Exception {
+        if (quick && only == null && measure.needsAPeer()) {
+            report.skipped(measure.key(), "--quick leaves it out");
+            return;
+        }
         Scale scale = quick ? Scale.QUICK : Scale.FULL;
         EventCost cost = new EventCost(rig, workload, scale, report);
         switch (measure) {
@@ -101,12 +118,25 @@ public final class Benchmark implements Callable<Integer> {
             case TURN_LATENCY_VS_FLOOR -> new TurnLatency(rig, workload, scale, report).run();
             case STALL_VS_BLOCKING -> new Stall(rig, workload, scale, report).run();
             case CALLS_IN_FLIGHT -> new CallsInFlight(rig, workload, scale, report).run();
-            case PI -> {
-                if (quick && only == null) {
-                    report.skipped("pi", "--quick leaves it out");
-                } else {
-                    new PiPeer(rig, workload, Path.of(System.getProperty("bench.home")), report).run();
-                }
+            case PI -> new PiPeer(rig, workload, HOME, report).run();
+            case PROXY_SPEED, PROXY_QUALITY -> runProxies(measure, rig, workload, scale, report);
+        }
+    }
+
+    private static void runProxies(Measure measure, Rig rig, Workload workload, Scale scale, Report report)
+            throws Exception {
+        try (Provider provider = new Provider()) {
+            Proxies proxies;
+            try {
+                proxies = Proxies.install(rig, provider, HOME);
+            } catch (IOException e) {
+                report.skipped(measure.key(), "it needs Python and the peers' packages: " + e.getMessage());
+                return;
+            }
+            if (measure == Measure.PROXY_SPEED) {
+                new ProxySpeed(proxies, workload, scale, report).run();
+            } else {
+                new ProxyQuality(proxies, workload, report).run();
             }
         }
     }

@@ -87,7 +87,7 @@ record PiPeer(Rig rig, Workload workload, Path home, Report report) {
         for (String file : List.of("package.json", "play.mjs")) {
             Files.copy(home.resolve("bench/pi").resolve(file), peer.resolve(file), REPLACE_EXISTING);
         }
-        output(
+        Programs.output(
                 peer,
                 List.of(
                         "npm",
@@ -110,21 +110,7 @@ record PiPeer(Rig rig, Workload workload, Path home, Report report) {
                 String.valueOf(StandIn.SLOW.toMillis()),
                 summary.toString()));
         logs.forEach(log -> command.add(log.file().toAbsolutePath().toString()));
-        return Json.tree(output(peer, command));
-    }
-
-    private static byte[] output(Path directory, List<String> command) throws IOException, InterruptedException {
-        ProcessBuilder builder = new ProcessBuilder(command)
-                .directory(directory.toFile())
-                .redirectError(ProcessBuilder.Redirect.INHERIT);
-        builder.environment().put("PI_OFFLINE", "1");
-        builder.environment().put("PI_TELEMETRY", "0");
-        Process process = builder.start();
-        byte[] output = process.getInputStream().readAllBytes();
-        if (process.waitFor() != 0) {
-            throw new IOException(command.get(0) + " ended with status " + process.exitValue());
-        }
-        return output;
+        return Json.tree(Programs.output(peer, command));
     }
 
     /** An agent thinks only while a summary is out; at other times its pace changes nothing. */

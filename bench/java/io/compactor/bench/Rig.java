@@ -40,20 +40,23 @@ final class Rig implements AutoCloseable {
 
     /** Starts a contender on topics of its own, with the shipped defaults but for {@code summarizer}'s keys. */
     Installation install(Host.Part contender, String role, Map<String, Object> summarizer) throws IOException {
+        Map<String, Object> standIn = new HashMap<>(summarizer);
+        standIn.putAll(Map.of("base_url", model.url(), "model", "stand-in"));
+        return install(contender, Map.of("role", role, "summarizers", Map.of("default", standIn)));
+    }
+
+    Installation install(Host.Part contender, Map<String, Object> sections) throws IOException {
         if (brokers == null) {
             brokers = child(Host.Part.BROKER).start(directory.resolve("kafka"));
         }
         String name = "run" + ++installations;
         Path home = Files.createDirectory(directory.resolve(name));
-        Map<String, Object> standIn = new HashMap<>(summarizer);
-        standIn.putAll(Map.of("base_url", model.url(), "model", "stand-in"));
-        Map<String, Object> settings = Map.of(
-                "role", role,
+        Map<String, Object> settings = new HashMap<>(sections);
+        settings.putAll(Map.of(
                 "kafka", Map.of("bootstrap_servers", brokers),
                 "topics", Map.of("prefix", name + "-"),
                 "processor", Map.of("state_dir", home.resolve("state").toString()),
-                "http", Map.of("port", 0),
-                "summarizers", Map.of("default", standIn));
+                "http", Map.of("port", 0)));
         return new Installation(child(contender), Files.write(home.resolve("compactor.yaml"), Json.bytes(settings)));
     }
 

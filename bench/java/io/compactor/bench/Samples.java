@@ -1,11 +1,14 @@
 package io.compactor.bench;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** The values of one figure, in the order in which they were taken. */
 record Samples(List<Double> values) {
+    static final Comparator<Samples> BY_MEDIAN = Comparator.comparingDouble(Samples::median);
+
     static Samples of(double value) {
         return new Samples(List.of(value));
     }

@@ -34,14 +34,16 @@ record Window(Format format, List<Piece> pieces) {
         private final Map<RawJson, Piece> pieces = new HashMap<>();
 
         Window measure(Context context) {
-            Format format = context.format();
-            List<Piece> measured = new ArrayList<>();
-            Stream.of(context.tools(), context.system())
+            List<RawJson> settings = Stream.of(context.tools(), context.system())
                     .filter(Objects::nonNull)
-                    .forEach(json -> measured.add(pieces.computeIfAbsent(json, absent -> setting(format, json))));
-            for (RawJson json : Objects.requireNonNull(context.items())) {
-                measured.add(pieces.computeIfAbsent(json, absent -> item(format, json)));
-            }
+                    .toList();
+            return measure(context.format(), settings, Objects.requireNonNull(context.items()));
+        }
+
+        Window measure(Format format, List<RawJson> settings, List<RawJson> items) {
+            List<Piece> measured = new ArrayList<>();
+            settings.forEach(json -> measured.add(pieces.computeIfAbsent(json, absent -> setting(format, json))));
+            items.forEach(json -> measured.add(pieces.computeIfAbsent(json, absent -> item(format, json))));
             return new Window(format, measured);
         }
 
