@@ -11,6 +11,8 @@ const REASONS = {
   pin: 'A pin changed',
   instructions: 'The system prompt or the tools changed',
   provider: 'The provider compacted the context',
+  idle: 'Compacted while the agent paused',
+  cost: 'Reading old history had cost as much as compacting it',
 };
 const SOURCES = { model: 'written by a model', local: 'a digest, written by code', provider: 'by the provider' };
 

@@ -2,6 +2,7 @@ package io.compactor.records;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.Internal;
+import io.compactor.records.cost.Rates;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -87,6 +88,10 @@ public record Fields(JsonNode object, Refusal.Code code) {
                 .map(value -> Durations.parse(value.isTextual() ? value.textValue() : "")
                         .filter(duration -> duration.toMillis() > 0)
                         .orElseThrow(() -> wrong(name, Durations.EXPECTED)));
+    }
+
+    Optional<Rates> prices(String name) {
+        return value(name).map(value -> Rates.in(value).orElseThrow(() -> wrong(name, Rates.EXPECTED)));
     }
 
     public Refusal wrong(String name, String expected) {

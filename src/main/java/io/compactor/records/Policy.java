@@ -3,6 +3,8 @@ package io.compactor.records;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
+import io.compactor.records.cost.Rates;
+import io.compactor.records.cost.Spending;
 import io.compactor.transcript.Json;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,7 +41,8 @@ public record Policy(
         boolean alternateRoles,
         @Nullable Integer givenWorkingStateTokens,
         List<String> planTools,
-        List<String> questionTools) {
+        List<String> questionTools,
+        @Internal Spending spending) {
 
     public static final String DEFAULT_SUMMARIZER = "default";
     /** The built-in summarizer that writes a digest. */
@@ -106,7 +109,8 @@ public record Policy(
                 false,
                 null,
                 List.of(),
-                List.of());
+                List.of(),
+                Spending.DEFAULT);
     }
 
     /** This policy with some fields changed; null puts a field back to its built-in default. Throws {@link Refusal}. */
@@ -197,11 +201,18 @@ public record Policy(
         keepToolOutputs.forEach(json.putArray("keep_tool_outputs")::add);
         planTools.forEach(json.putArray("plan_tools")::add);
         questionTools.forEach(json.putArray("question_tools")::add);
+        Duration idle = spending.compactWhenIdle();
+        Rates summarizerPrices = spending.givenSummarizerPrices();
         return json.put("stale_thinking", keepsStaleThinking ? "keep" : "drop")
                 .put("alternate_roles", alternateRoles)
                 .put("summarizer", summarizer)
                 .put("summary_instructions", summaryInstructions)
                 .put("max_calls_per_hour", maxCallsPerHour)
+                .put("summary_clip_tokens", spending.clipTokens())
+                .put("compact_when_idle", idle == null ? null : Durations.format(idle))
+                .put("compact_by_cost", spending.compactByCost())
+                .<ObjectNode>set("prices", spending.prices().json())
+                .<ObjectNode>set("summarizer_prices", summarizerPrices == null ? null : summarizerPrices.json())
                 .put("publish_when_idle", publishWhenIdle == null ? null : Durations.format(publishWhenIdle))
                 .put("expire_when_idle", expireWhenIdle == null ? null : Durations.format(expireWhenIdle));
     }
@@ -246,7 +257,13 @@ public record Policy(
                 in.flag("alternate_roles").orElse(false),
                 in.count("working_state_tokens", 0, MOST_TOKENS).orElse(null),
                 in.names("plan_tools", 64, 64).orElse(List.of()),
-                in.names("question_tools", 64, 64).orElse(List.of()));
+                in.names("question_tools", 64, 64).orElse(List.of()),
+                new Spending(
+                        in.count("summary_clip_tokens", 0, MOST_TOKENS).orElse(Spending.DEFAULT.clipTokens()),
+                        in.duration("compact_when_idle").orElse(null),
+                        in.flag("compact_by_cost").orElse(false),
+                        in.prices("prices").orElse(Spending.DEFAULT.prices()),
+                        in.prices("summarizer_prices").orElse(null)));
     }
 
     private void check() {

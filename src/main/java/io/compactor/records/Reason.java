@@ -8,5 +8,7 @@ public enum Reason implements Named {
     REWIND,
     PIN,
     INSTRUCTIONS,
-    PROVIDER
+    PROVIDER,
+    IDLE,
+    COST
 }

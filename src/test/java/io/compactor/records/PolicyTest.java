@@ -58,7 +58,8 @@ class PolicyTest {
         Policy policy = Policy.DEFAULT.with(json("""
                 {'context_window':32000,'auto_compact':false,'clear_tool_outputs':true,'keep_tool_outputs':['plan'],
                  'stale_thinking':'keep','summarizer':'local','summary_instructions':'Ids','max_calls_per_hour':9,
-                 'publish_when_idle':'90s','expire_when_idle':'P7D','reference_tokens':0}"""));
+                 'publish_when_idle':'90s','expire_when_idle':'P7D','reference_tokens':0,
+                 'compact_when_idle':'5m','compact_by_cost':true,'summarizer_prices':[1,0.1,5]}"""));
 
         assertThat(Policy.DEFAULT.with(policy.given())).isEqualTo(policy);
         assertThat(policy.expireWhenIdle()).isEqualTo(Duration.ofDays(7));
@@ -82,6 +83,12 @@ class PolicyTest {
             summarizer             | ''
             publish_when_idle      | 30
             expire_when_idle       | '0s'
+            compact_when_idle      | true
+            summary_clip_tokens    | -1
+            prices                 | [3, 0.3]
+            prices                 | [3, -1, 15]
+            prices                 | [0.3, 3, 15]
+            summarizer_prices      | ['3', 0.3, 15]
             """)
     void aWrongOrContradictoryValueIsRefusedByItsName(String field, String value) {
         assertThatThrownBy(() -> Policy.DEFAULT.with(json("{'" + field + "':" + value + "}")))

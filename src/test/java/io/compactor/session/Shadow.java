@@ -41,7 +41,7 @@ final class Shadow {
 
     void began(Reason reason) {
         turns = switch (reason) {
-            case THRESHOLD, EMERGENCY, MANUAL, PROVIDER -> 0;
+            case THRESHOLD, EMERGENCY, MANUAL, PROVIDER, IDLE, COST -> 0;
             case REWIND -> 1_000;
             case PIN, INSTRUCTIONS -> turns;
         };
