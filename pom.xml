@@ -117,6 +117,12 @@
       <artifactId>caffeine</artifactId>
       <version>3.2.0</version>
     </dependency>
+    <!-- Lucene 10 needs Java 21. -->
+    <dependency>
+      <groupId>org.apache.lucene</groupId>
+      <artifactId>lucene-analysis-common</artifactId>
+      <version>9.12.3</version>
+    </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>

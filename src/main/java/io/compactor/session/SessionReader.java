@@ -13,6 +13,7 @@ import io.compactor.session.match.HistoryQuery;
 import io.compactor.session.query.Contexts;
 import io.compactor.session.query.HistoryMatcher;
 import io.compactor.session.query.Pages;
+import io.compactor.session.query.Searcher;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.Log;
@@ -45,8 +46,6 @@ public final class SessionReader {
 
     private static final int TRIES = 5;
     private static final int PAGE_BYTES = 8 << 20;
-    private static final int SEARCH_BYTES = 32 << 20;
-    private static final int SEARCH_ITEMS = 50_000;
 
     private final StoreReader store;
     private final Limits limits;
@@ -182,21 +181,9 @@ public final class SessionReader {
     @Internal
     public Optional<Page<Search.Hit>> search(
             String id, String query, int limit, @Nullable Long before, boolean allBranches) {
-        Search search = new Search(query);
         return read(id, log -> {
-            Seqs branch = log.seqs(allBranches);
-            List<Search.Match> matches = new ArrayList<>();
-            long bytes = 0;
-            long seq = branch.before(before == null ? Long.MAX_VALUE : before);
-            for (int read = 0; seq != 0 && read < SEARCH_ITEMS && bytes < SEARCH_BYTES; read++) {
-                Entry entry = log.entry(seq);
-                search.match(log.passage(entry)).ifPresent(matches::add);
-                bytes += entry.bytes();
-                seq = branch.before(seq);
-            }
-            matches.sort(Comparator.comparingDouble(Search.Match::score).reversed());
-            return new Page<>(
-                    matches.stream().limit(limit).map(Search.Match::hit).toList(), seq != 0 || matches.size() > limit);
+            Seqs seqs = log.seqs(allBranches).between(0, before == null ? Long.MAX_VALUE : before - 1);
+            return new Searcher(log, seqs, query).best(limit);
         });
     }
 

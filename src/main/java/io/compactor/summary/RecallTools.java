@@ -2,6 +2,7 @@ package io.compactor.summary;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 
@@ -23,9 +24,15 @@ public final class RecallTools {
         return Json.array().add(search(format)).add(read(format));
     }
 
+    /** Whether a tool is one of the two, also under the prefix that an MCP client gives it. */
+    @Internal
+    public static boolean includes(String tool) {
+        return tool.endsWith(SEARCH) || tool.endsWith(READ);
+    }
+
     private static ObjectNode search(Format format) {
         ObjectNode properties = Json.object();
-        add(properties, "q", "string", "A few distinctive words, all of which must occur. Literal text, in any case.");
+        add(properties, "q", "string", "A question, a few words, or an exact name or phrase.");
         return format.tool(
                 SEARCH,
                 "Search this whole conversation, including what is no longer in your context. Returns the best matches,"

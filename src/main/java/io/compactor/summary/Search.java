@@ -1,5 +1,6 @@
 package io.compactor.summary;
 
+import io.compactor.Internal;
 import io.compactor.summary.calls.Arguments;
 import io.compactor.summary.text.SearchForm;
 import io.compactor.transcript.Part;
@@ -7,6 +8,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.StringJoiner;
 
 /**
@@ -66,7 +68,18 @@ public final class Search {
         return Optional.of(new Match(relevance + (exact.count() > 0 ? 1 : 0), hit));
     }
 
-    private static String readable(Passage passage) {
+    /** Where the whole query stands in a text, with no letter or digit next to it. */
+    @Internal
+    public OptionalInt phraseIn(String text) {
+        Found found = words.isEmpty() ? null : phrase.in(SearchForm.of(text));
+        return found != null && found.whole()
+                ? OptionalInt.of(SearchForm.origin(text, found.at()))
+                : OptionalInt.empty();
+    }
+
+    /** The text of a passage that is searched. */
+    @Internal
+    public static String readable(Passage passage) {
         StringJoiner text = new StringJoiner("\n");
         for (Part part : passage.parts()) {
             if (part instanceof Part.ToolCall call) {
@@ -78,7 +91,8 @@ public final class Search {
         return text.toString();
     }
 
-    private static String excerpt(String text, int at) {
+    @Internal
+    public static String excerpt(String text, int at) {
         int start = onCodePoint(text, Math.max(0, at - BEFORE));
         int end = onCodePoint(text, Math.min(text.length(), at + AFTER));
         return (start > 0 ? "…" : "") + text.substring(start, end).strip() + (end < text.length() ? "…" : "");

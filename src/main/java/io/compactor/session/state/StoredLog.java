@@ -112,6 +112,34 @@ public final class StoredLog extends Log {
         }
     }
 
+    /** Visits originals, oldest first, and holds none of them. */
+    public void visit(Seqs seqs, Consumer<Entry> visitor) {
+        for (Seqs.Run run : seqs.runs()) {
+            long[] next = {run.first()};
+            while (next[0] <= run.last()) {
+                long end = Math.min(run.last(), lastSeqOfOwner(next[0])) - LOOK_AHEAD;
+                if (end - next[0] >= SHORTEST_SCAN) {
+                    store.scan(keyOfSeq(Keys.ITEM, next[0]), keyOfSeq(Keys.ITEM, end), (key, value) -> {
+                        boolean expected = Keys.lastNumberOf(key) == next[0];
+                        if (expected) {
+                            visitor.accept(Entry.decode(next[0]++, value));
+                        }
+                        return expected;
+                    });
+                }
+                visitor.accept(original(next[0]++));
+            }
+        }
+    }
+
+    private long lastSeqOfOwner(long seq) {
+        return conversation.getAncestorsList().stream()
+                .mapToLong(StoredAncestor::getThroughSeq)
+                .filter(through -> seq <= through)
+                .findFirst()
+                .orElse(Long.MAX_VALUE);
+    }
+
     public byte[] keyOfSeq(byte kind, long seq) {
         return Keys.owned(kind, ownerOf(seq, StoredAncestor::getThroughSeq), seq);
     }
