@@ -225,13 +225,22 @@ paths:
     get:
       operationId: searchItems
       description: |
-        A search has a scan budget; `before` looks further back.
+        Items that hold the whole query as a phrase come first, and then those with any of its words, by BM25. Letter
+        case, accents and the word forms of English, Russian, Greek, Arabic and Hindi make no difference, and common English
+        words count only if there are no others. Identifiers are split at punctuation and camel case, and scripts without
+        spaces into pairs of letters. Three or more letters are also found inside a longer word. An item gains from the
+        query's words in the items next to it, and the newest is first among equals. Calls of the recall tools, and their
+        results, are left out.
+
+        A search goes back through at most 1 GiB, a million items, or about 150,000 items that match. A query with no word
+        of three letters, such as `=>`, is looked for literally if the ranking finds nothing, in the newest 32 MiB or
+        50,000 items. Where either budget ends, `has_more` is true, and `before` looks further back.
       summary: Search the originals
       parameters:
         - name: q
           in: query
           required: true
-          description: Words that must all occur, literally, in any letter case.
+          description: A question, a few words, or an exact name or phrase.
           schema: {type: string, minLength: 1, maxLength: 1000}
         - name: limit
           in: query
