@@ -187,5 +187,12 @@ components:
         ce_type: {type: string, description: The name of the message.}
         ce_subject: {type: string, description: The session id.}
         ce_time: {type: string, format: date-time}
+        ce_cause:
+          type: string
+          examples: [import, rewind, compaction, status, request, idle]
+          description: >-
+            Only on a window: why it is published. A fork or an import made the session; it was rewound; it was
+            compacted; its status changed; an event had `publish`; `publish_when_idle` passed. Where several hold, the
+            first counts. New values may appear.
         content-type: {const: application/json}
         traceparent: {type: string, description: That of the event which caused the record.}

@@ -501,6 +501,11 @@ paths:
         - name: limit
           in: query
           schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+        - name: status
+          in: query
+          description: Only sessions with one of these, joined by commas or given one by one. Without `ok`, it reads an index.
+          explode: false
+          schema: {type: array, minItems: 1, items: {enum: [ok, degraded, over_limit]}}
       responses:
         "200":
           description: A page of sessions.

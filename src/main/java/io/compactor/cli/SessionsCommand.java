@@ -6,8 +6,9 @@ import io.compactor.logs.play.TextTable;
 import io.compactor.records.Context;
 import java.io.PrintWriter;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,8 +31,12 @@ final class SessionsCommand implements Runnable {
     @Parameters(arity = "0..1", paramLabel = "PREFIX", description = "Only ids that start with this.")
     private String prefix = "";
 
-    @Option(names = "--status", paramLabel = "STATUS", description = "Only ok, degraded or over_limit.")
-    private Context.@Nullable Status status;
+    @Option(
+            names = "--status",
+            paramLabel = "STATUS",
+            split = ",",
+            description = "Only these of ok, degraded and over_limit.")
+    private Set<Context.Status> statuses = new HashSet<>();
 
     @Option(names = "--json", description = "Print each session as a line of JSON.")
     private boolean json;
@@ -46,11 +51,7 @@ final class SessionsCommand implements Runnable {
     public void run() {
         PrintWriter out = spec.commandLine().getOut();
         List<String[]> rows = new ArrayList<>();
-        api.client().eachRow(after -> HttpSessions.listTarget(prefix, after, 1000), "session_id", session -> {
-            if (status != null
-                    && !status.wireName().equals(session.path("status").asText())) {
-                return true;
-            }
+        api.client().eachRow(after -> HttpSessions.listTarget(prefix, after, 1000, statuses), "session_id", session -> {
             if (json) {
                 out.println(Terminal.json(session.toString()));
             } else {

@@ -89,7 +89,7 @@ public final class ClusterSessions implements SessionClient {
 
     @Override
     public CompletableFuture<Page<Context>> list(String prefix, @Nullable String after, int limit) {
-        return rows(prefix, after, limit)
+        return rows(prefix, after, limit, Set.of())
                 .thenApply(page -> Json.MAPPER.convertValue(page, new TypeReference<Page<Context>>() {}));
     }
 
@@ -97,12 +97,13 @@ public final class ClusterSessions implements SessionClient {
      * The list as JSON. Each instance says which partitions it read, and the list is given only if they add up, so a
      * partition that moves between two reads causes a failure and never a gap.
      */
-    public CompletableFuture<Page<JsonNode>> rows(String prefix, @Nullable String after, int limit) {
-        String target = HttpSessions.listTarget(prefix, after, limit);
+    public CompletableFuture<Page<JsonNode>> rows(
+            String prefix, @Nullable String after, int limit, Set<Context.Status> statuses) {
+        String target = HttpSessions.listTarget(prefix, after, limit, statuses);
         return Futures.start(() -> {
             int partitions = here.port().share().total();
             List<CompletableFuture<ListPart>> parts = new ArrayList<>();
-            parts.add(CompletableFuture.completedFuture(ownPart(prefix, after, limit)));
+            parts.add(CompletableFuture.completedFuture(ownPart(prefix, after, limit, statuses)));
             here.port().peers().forEach(peer -> parts.add(partOf(peer, target)));
             return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
                     .thenApply(all ->
@@ -111,9 +112,9 @@ public final class ClusterSessions implements SessionClient {
     }
 
     /** Throws {@link Sessions.Unavailable}. */
-    public ListPart ownPart(String prefix, @Nullable String after, int limit) {
+    public ListPart ownPart(String prefix, @Nullable String after, int limit, Set<Context.Status> statuses) {
         Sessions.Share share = here.port().share();
-        Page<Context> page = here.port().list(prefix, after, limit);
+        Page<Context> page = here.port().list(prefix, after, limit, statuses);
         if (!share.equals(here.port().share())) {
             throw moving();
         }

@@ -29,6 +29,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -122,11 +123,14 @@ public final class HttpSessions implements SessionClient {
 
     @Override
     public CompletableFuture<Page<Context>> list(String prefix, @Nullable String after, int limit) {
-        return get(listTarget(prefix, after, limit), readWait, new TypeReference<>() {});
+        return get(listTarget(prefix, after, limit, Set.of()), readWait, new TypeReference<>() {});
     }
 
-    public static String listTarget(String prefix, @Nullable String after, int limit) {
-        return "/v1/sessions" + Urls.query("prefix", prefix, "after", after, "limit", limit);
+    public static String listTarget(String prefix, @Nullable String after, int limit, Set<Context.Status> statuses) {
+        String status = statuses.isEmpty()
+                ? null
+                : String.join(",", statuses.stream().map(Named::wireName).toList());
+        return "/v1/sessions" + Urls.query("prefix", prefix, "after", after, "limit", limit, "status", status);
     }
 
     /** An answer as the instance wrote it, for a caller that must keep the fields of a newer release. */

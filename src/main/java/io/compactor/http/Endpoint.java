@@ -16,7 +16,7 @@ enum Endpoint {
     BREAKDOWN(HandlerType.GET, "/v1/sessions/{id}/breakdown"),
     MATCH(HandlerType.POST, "/v1/sessions/{id}/match"),
     DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
-    LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit"),
+    LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit", "status"),
     TOOLS(HandlerType.GET, "/v1/tools", "format");
 
     @SuppressWarnings("ImmutableEnumChecker")

@@ -2,6 +2,8 @@ package io.compactor.http;
 
 import io.compactor.Internal;
 import io.compactor.http.server.ApiError;
+import io.compactor.records.Context;
+import io.compactor.records.Named;
 import io.compactor.records.Refusal;
 import io.compactor.records.Urls;
 import java.time.Duration;
@@ -9,7 +11,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +42,9 @@ public record Query(Map<String, String> values) {
             }
             String value = PercentEncoding.decode(halves.length == 2 ? halves[1] : "")
                     .orElseThrow(() -> wrong(name, "percent-encoded UTF-8"));
-            if (values.put(name, value) != null) {
+            if (name.equals("status")) {
+                values.merge(name, value, (earlier, later) -> earlier + "," + later);
+            } else if (values.put(name, value) != null) {
                 throw wrong(name, "given only once");
             }
         }
@@ -93,6 +99,15 @@ public record Query(Map<String, String> values) {
     @Nullable
     String since() {
         return values.get("since");
+    }
+
+    /** Several are joined by commas, or given one by one. */
+    Set<Context.Status> statuses() {
+        return value("status").stream()
+                .flatMap(list -> Stream.of(list.split(",", -1)))
+                .map(name -> Named.find(Context.Status.class, name)
+                        .orElseThrow(() -> wrong("status", "one or more of ok, degraded and over_limit")))
+                .collect(Collectors.toSet());
     }
 
     boolean descending() {

@@ -117,10 +117,11 @@ final class SessionApi {
                 .filter(id -> !id.isEmpty())
                 .orElse(null);
         int limit = call.query().limit(100);
+        var statuses = call.query().statuses();
         return call.forwarded()
-                ? completedFuture(Reply.ok(call.sessions().ownPart(prefix, after, limit)))
+                ? completedFuture(Reply.ok(call.sessions().ownPart(prefix, after, limit, statuses)))
                 : admission
-                        .untilStop(call.sessions().rows(prefix, after, limit))
+                        .untilStop(call.sessions().rows(prefix, after, limit, statuses))
                         .thenApply(Reply::ok);
     }
 

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One value of {@code conversation-events}, checked as far as that is possible without its session.
  *
+ * @param metadata has null for a key that is to be removed
  * @param trees the parsed {@code items}, so that nobody parses them again
  * @param policy the fields to change
  * @param instructions of a {@code compact}

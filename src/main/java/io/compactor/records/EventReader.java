@@ -222,7 +222,7 @@ public final class EventReader {
         return seqs;
     }
 
-    /** Throws {@link Refusal}. */
+    /** A key that is to be removed has null. Throws {@link Refusal}. */
     @Internal
     public static Map<String, String> metadata(Fields in) {
         Optional<JsonNode> given = in.value("metadata");
@@ -232,9 +232,9 @@ public final class EventReader {
         Map<String, String> metadata = new LinkedHashMap<>();
         for (Map.Entry<String, JsonNode> entry : given.get().properties()) {
             JsonNode value = entry.getValue();
-            if (value.isTextual()
+            if ((value.isTextual() || value.isNull())
                     && entry.getKey().length() <= LONGEST_METADATA_KEY
-                    && value.textValue().length() <= LONGEST_METADATA_VALUE) {
+                    && value.asText().length() <= LONGEST_METADATA_VALUE) {
                 metadata.put(entry.getKey(), value.textValue());
             }
         }
@@ -243,7 +243,7 @@ public final class EventReader {
                 || metadata.size() > MOST_METADATA_ENTRIES) {
             throw in.wrong(
                     "metadata",
-                    "a map of at most %d strings, with keys of up to %d characters and values of up to %d"
+                    "a map of at most %d strings or nulls, with keys of up to %d characters and values of up to %d"
                             .formatted(MOST_METADATA_ENTRIES, LONGEST_METADATA_KEY, LONGEST_METADATA_VALUE));
         }
         return metadata;

@@ -20,7 +20,23 @@ public sealed interface Output {
     record Window(
             String sessionId,
             byte @Nullable [] json,
-            @Nullable String traceparent) implements Output {}
+            @Nullable String traceparent,
+            @Internal @Nullable Cause cause) implements Output {
+        public Window(String sessionId, byte @Nullable [] json, @Nullable String traceparent) {
+            this(sessionId, json, traceparent, null);
+        }
+
+        /** Why a context is published. Where several hold, the first counts. */
+        @Internal
+        public enum Cause implements Named {
+            IMPORT,
+            REWIND,
+            COMPACTION,
+            STATUS,
+            REQUEST,
+            IDLE
+        }
+    }
 
     /** The one outcome of a {@link Command.Submit}. A refusal belongs on {@code rejected-events}. */
     record Handled(Receipt receipt) implements Output {}

@@ -32,7 +32,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -208,22 +210,49 @@ public final class SessionReader {
 
     /** Sessions in {@link #ID_ORDER}, each as its {@link #state} with an empty summary. */
     public Page<Context> list(String prefix, @Nullable String after, int limit) {
-        byte[] first = Keys.named(Keys.HEADER, prefix);
+        return list(Keys.HEADER, value -> true, prefix, after, limit);
+    }
+
+    /** Those that have one of the {@code statuses}, or all if none is given. It reads no session that is ok unless it must. */
+    @Internal
+    public Page<Context> list(String prefix, @Nullable String after, int limit, Set<Context.Status> statuses) {
+        if (statuses.isEmpty()) {
+            return list(prefix, after, limit);
+        }
+        byte kind = statuses.contains(Context.Status.OK) ? Keys.HEADER : Keys.BACKLOG;
+        Predicate<byte[]> wanted = value -> statuses.contains(
+                kind == Keys.HEADER
+                        ? Header.decode(value).status()
+                        : Stored.constant(
+                                Context.Status.values(),
+                                Stored.BACKLOG.read(value).getStatus()));
+        // A row may have another status than its key: it is read later, and a conversation's shows its main line.
+        return Page.filtered(
+                last -> list(kind, wanted, prefix, last == null ? after : last.sessionId(), limit),
+                row -> statuses.contains(row.status()),
+                limit);
+    }
+
+    private Page<Context> list(byte kind, Predicate<byte[]> wanted, String prefix, @Nullable String after, int limit) {
+        byte[] first = Keys.named(kind, prefix);
         byte[] until = Keys.afterAll(first);
-        byte[] resumed = after == null ? first : Keys.after(Keys.named(Keys.HEADER, after));
+        byte[] resumed = after == null ? first : Keys.after(Keys.named(kind, after));
         byte[] from = Arrays.compareUnsigned(resumed, first) > 0 ? resumed : first;
         List<String> ids = new ArrayList<>();
         while (Arrays.compareUnsigned(from, until) < 0) {
             store.scan(from, until, (key, value) -> {
-                ids.add(Keys.nameOf(key));
-                return ids.size() <= limit && !hides(prefix, Keys.nameOf(key));
+                boolean hidden = hides(prefix, Keys.nameOf(key));
+                if (hidden || wanted.test(value)) {
+                    ids.add(Keys.nameOf(key));
+                }
+                return ids.size() <= limit && !hidden;
             });
             if (ids.isEmpty() || !hides(prefix, ids.get(ids.size() - 1))) {
                 break;
             }
             String own = ids.remove(ids.size() - 1);
             from = Keys.afterAll(
-                    Keys.named(Keys.HEADER, own.substring(0, own.indexOf(SessionIds.RESERVED)) + SessionIds.RESERVED));
+                    Keys.named(kind, own.substring(0, own.indexOf(SessionIds.RESERVED)) + SessionIds.RESERVED));
         }
         List<Context> page = ids.stream()
                 .limit(limit)

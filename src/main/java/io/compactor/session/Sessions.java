@@ -39,6 +39,15 @@ public interface Sessions {
     /** This instance's sessions whose id starts with {@code prefix}, in {@link SessionReader#ID_ORDER}. */
     Page<Context> list(String prefix, @Nullable String after, int limit);
 
+    /** Those of them that have one of the {@code statuses}, or all if none is given. */
+    @Internal
+    default Page<Context> list(String prefix, @Nullable String after, int limit, Set<Context.Status> statuses) {
+        return Page.filtered(
+                last -> list(prefix, last == null ? after : last.sessionId(), limit),
+                row -> statuses.isEmpty() || statuses.contains(row.status()),
+                limit);
+    }
+
     /** The partitions that {@link #list} reads just now, by which a merged list proves that it missed none. */
     Share share();
 

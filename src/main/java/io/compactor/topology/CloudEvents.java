@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The headers that make a record a CloudEvent in binary mode. */
 public final class CloudEvents {
+    /** The extension attribute that tells why a window is published. */
+    static final String CAUSE = "ce_cause";
+
     private static final String SOURCE = "/context-compactor";
 
     /** The value of {@code ce_type}. */

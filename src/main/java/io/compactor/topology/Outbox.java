@@ -18,12 +18,18 @@ record Outbox(ProcessorContext<byte[], byte[]> context, Limits limits, String re
 
     void request(Output.Request request) {
         String sessionId = request.request().sessionId();
-        send(SessionTopology.REQUESTS, CloudEvents.Type.REQUEST, sessionId, request.json(), request.traceparent());
+        context.forward(
+                record(CloudEvents.Type.REQUEST, sessionId, request.json(), request.traceparent()),
+                SessionTopology.REQUESTS);
     }
 
     void window(Output.Window window) {
         CloudEvents.Type type = window.json() != null ? CloudEvents.Type.WINDOW : CloudEvents.Type.DELETION;
-        send(SessionTopology.WINDOWS, type, window.sessionId(), window.json(), window.traceparent());
+        Record<byte[], byte[]> record = record(type, window.sessionId(), window.json(), window.traceparent());
+        if (window.cause() != null) {
+            record.headers().add(CloudEvents.CAUSE, window.cause().wireName().getBytes(UTF_8));
+        }
+        context.forward(record, SessionTopology.WINDOWS);
     }
 
     void reject(
@@ -35,18 +41,14 @@ record Outbox(ProcessorContext<byte[], byte[]> context, Limits limits, String re
             @Nullable String traceparent) {
         Instant now = Instant.ofEpochMilli(context.currentSystemTimeMs());
         byte[] json = Json.bytes(Rejection.of(refusal, sessionId, eventId, source, value, limits, now));
-        send(rejectionSink, CloudEvents.Type.REJECTION, sessionId, json, traceparent);
+        context.forward(record(CloudEvents.Type.REJECTION, sessionId, json, traceparent), rejectionSink);
     }
 
-    private void send(
-            String sink,
-            CloudEvents.Type type,
-            @Nullable String sessionId,
-            byte @Nullable [] value,
-            @Nullable String traceparent) {
+    private Record<byte[], byte[]> record(
+            CloudEvents.Type type, @Nullable String sessionId, byte @Nullable [] value, @Nullable String traceparent) {
         long now = context.currentSystemTimeMs();
         byte[] key = sessionId != null ? sessionId.getBytes(UTF_8) : null;
         var headers = CloudEvents.headers(type, UUID.randomUUID().toString(), sessionId, now, traceparent);
-        context.forward(new Record<>(key, value, now, headers), sink);
+        return new Record<>(key, value, now, headers);
     }
 }

@@ -15,6 +15,7 @@ import java.net.Socket;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -42,6 +43,21 @@ class ForwardingTest {
         client.post(REMOTE + "/events", "{").refused(400, "invalid_json");
         assertThat(client.send("DELETE", REMOTE, "").status()).isEqualTo(204);
         client.get(REMOTE + "/context").refused(404, "session_not_found");
+    }
+
+    @Test
+    void aListTakesSeveralStatusesAcrossInstances() {
+        String tooLong = Client.longTalk().replace("11000,\"compact_threshold\":2000", "2000,\"auto_compact\":%s");
+        client.post("/v1/sessions/a1/events", HELLO).ok();
+        client.post("/v1/sessions/b0/events", tooLong.formatted(true)).ok();
+        client.post("/v1/sessions/c1/events", tooLong.formatted(false)).ok();
+
+        Map.of("ok", "a1", "degraded,over_limit", "b0 c1", "ok&status=over_limit", "a1 c1", "over_limit&limit=1", "c1")
+                .forEach((query, ids) -> assertThat(
+                                client.get("/v1/sessions?status=" + query).ok().findValuesAsText("session_id"))
+                        .containsExactly(ids.split(" ", -1)));
+        assertThat(client.get("/v1/sessions?status=ok,bad").refused(400, "invalid_parameter"))
+                .contains("`status`");
     }
 
     @Test

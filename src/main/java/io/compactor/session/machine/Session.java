@@ -9,6 +9,7 @@ import io.compactor.records.Refusal;
 import io.compactor.records.SessionIds;
 import io.compactor.records.Source;
 import io.compactor.session.Output;
+import io.compactor.session.Output.Window.Cause;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.plan.Budgets;
 import io.compactor.session.plan.Layout;
@@ -40,6 +41,8 @@ import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredPromptPart;
 import io.compactor.transcript.RawJson;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +60,7 @@ final class Session {
     private final @Nullable String traceparent;
     private final Header before;
     private Header header;
-    private boolean publishes;
+    private final EnumSet<Cause> publishFor = EnumSet.noneOf(Cause.class);
     private boolean floorMoved;
 
     Session(Step step, String id, Header header, @Nullable String traceparent) {
@@ -100,7 +103,7 @@ final class Session {
                 .with(change.setup())
                 .with(change.counts())
                 .with(change.work());
-        publishes = event.publish();
+        publishIf(event.publish(), Cause.REQUEST);
     }
 
     /** Stores a changed {@code system} or {@code tools}, and returns whether it was one. The count does not have it yet. */
@@ -278,7 +281,7 @@ final class Session {
                         reason == Reason.EMERGENCY
                                 ? generation.setCutContinues(layout.view().isPartial())
                                 : generation);
-        publishes |= compacts;
+        publishIf(compacts, reason == Reason.REWIND ? Cause.REWIND : Cause.COMPACTION);
         layout.newVariants()
                 .forEach((seq, entry) -> changes.put(
                         Keys.owned(Keys.VARIANT, log.owner(), generation.getNumber(), seq), entry.encode()));
@@ -334,11 +337,13 @@ final class Session {
      */
     void save(long earliestExpiry, @Nullable Refusal failedPlanning) {
         header = header.with(Statuses.of(log, failedPlanning));
-        boolean due = publishes || header.status() != before.status() || Timers.publishDue(header) <= now;
-        if (due && failedPlanning == null) {
+        publishIf(header.status() != before.status(), Cause.STATUS);
+        publishIf(Timers.publishDue(header) <= now, Cause.IDLE);
+        if (!publishFor.isEmpty() && failedPlanning == null) {
             header = header.with(header.activity().toBuilder().clearUnpublished());
             if (!SessionIds.isReserved(log.sessionId())) {
-                outputs.add(new Output.Window(log.sessionId(), new Contexts(log).window(), traceparent));
+                outputs.add(new Output.Window(
+                        log.sessionId(), new Contexts(log).window(), traceparent, Collections.min(publishFor)));
             }
         }
         if (header.setup().getConversation().getBranch() > 0) {
@@ -347,6 +352,12 @@ final class Session {
         }
         indexBacklog(Statuses.backlogValue(header));
         saveWithTimer(Timers.next(header, now, earliestExpiry));
+    }
+
+    private void publishIf(boolean holds, Cause cause) {
+        if (holds) {
+            publishFor.add(cause);
+        }
     }
 
     void saveWithTimer(long due) {

@@ -6,6 +6,7 @@ import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.state.Header;
+import io.compactor.session.store.Stored;
 import io.compactor.session.store.StoredPolicy;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredSetup;
@@ -18,9 +19,11 @@ record SetupChange(StoredSetup.Builder setup, StoredCounts.Builder counts, Store
     static SetupChange of(Event event, Header header, SessionSettings settings, long now) {
         SetupChange change =
                 new SetupChange(header.setup().toBuilder(), header.counts().toBuilder(), header.work().toBuilder());
-        if (!event.metadata().isEmpty()
-                && change.setup.putAllMetadata(event.metadata()).getMetadataCount()
-                        > EventReader.MOST_METADATA_ENTRIES) {
+        event.metadata().forEach((key, value) -> {
+            change.setup.removeMetadata(key);
+            Stored.ifPresent(value, text -> change.setup.putMetadata(key, text));
+        });
+        if (change.setup.getMetadataCount() > EventReader.MOST_METADATA_ENTRIES) {
             throw new Refusal(
                     Refusal.Code.INVALID_FIELD,
                     "`metadata` would give the session more than " + EventReader.MOST_METADATA_ENTRIES + " entries");

@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
@@ -178,11 +179,16 @@ public record KafkaSessions(
 
     @Override
     public Page<Context> list(String prefix, @Nullable String after, int limit) {
+        return list(prefix, after, limit, Set.of());
+    }
+
+    @Override
+    public Page<Context> list(String prefix, @Nullable String after, int limit, Set<Context.Status> statuses) {
         Comparator<Context> byId = Comparator.comparing(Context::sessionId, SessionReader.ID_ORDER);
         List<Context> found = new ArrayList<>();
         Context firstCut = null;
         for (OwnedPartition partition : allAssigned()) {
-            Page<Context> page = read(partition, reader -> reader.list(prefix, after, limit));
+            Page<Context> page = read(partition, reader -> reader.list(prefix, after, limit, statuses));
             found.addAll(page.data());
             if (page.hasMore() && !page.data().isEmpty()) {
                 Context last = page.data().get(page.data().size() - 1);
