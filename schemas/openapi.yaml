@@ -262,6 +262,37 @@ paths:
         "404": {$ref: "#/components/responses/NoSession"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/mcp:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: mcp
+      summary: The recall tools of this session, over MCP's Streamable HTTP
+      description: |
+        It serves `search_history` and `read_history`, as /v1/tools defines them, and a `read` token is enough. There
+        is no MCP session and no stream, so GET gets 405, and any instance answers. It speaks revision 2026-07-28, and
+        2024-11-05 to 2025-11-25 with `initialize`, but takes no batches. A client may connect before the session exists.
+        Wrong arguments, a session that does not exist and a store that is down give a result with `isError`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, description: One JSON-RPC message of at most 64 KiB}
+            example: {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: search_history, arguments: {q: flaky test}}}
+      responses:
+        "200":
+          description: The JSON-RPC response.
+        "202":
+          description: The message was a notification.
+        "400":
+          description: A JSON-RPC error for a message, header or revision that is wrong, or the API's error for the URL.
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404":
+          description: A JSON-RPC error for a method that is not served, under revision 2026-07-28.
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sessions/{id}/match:
     parameters:
       - $ref: "#/components/parameters/id"

@@ -34,6 +34,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -62,6 +63,11 @@ public final class Service implements AutoCloseable {
         default void forwarded(String label, @Nullable String sessionId, long held, long planned) {}
 
         default void summarized(String sessionId, long tokens) {}
+
+        /** Routes of its own. */
+        default List<Extension> extensions(Sessions sessions) {
+            return List.of();
+        }
     }
 
     private Service(Configuration configuration, Observer observer) {
@@ -144,11 +150,11 @@ public final class Service implements AutoCloseable {
                     registry,
                     configuration.environment(),
                     topology != null ? gatewayRoutes(topology, summarizers) : List.of(),
-                    topology != null ? List.of(proxy(topology)) : List.of())::close);
+                    topology != null ? extensions(topology) : List.of())::close);
         }
     }
 
-    private Extension proxy(Pipeline topology) {
+    private List<Extension> extensions(Pipeline topology) {
         Proxy proxy = new Proxy(
                 configuration.upstreams(),
                 configuration.sessions(),
@@ -157,7 +163,8 @@ public final class Service implements AutoCloseable {
                 registry,
                 observer);
         closers.push(proxy::close);
-        return proxy;
+        return Stream.concat(Stream.of(proxy), observer.extensions(topology.sessions()).stream())
+                .toList();
     }
 
     private List<Route> gatewayRoutes(Pipeline topology, @Nullable Summarizers summarizers) {

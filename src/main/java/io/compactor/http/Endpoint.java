@@ -15,6 +15,7 @@ enum Endpoint {
     SIZES(HandlerType.GET, "/v1/sessions/{id}/sizes", "after", "limit"),
     BREAKDOWN(HandlerType.GET, "/v1/sessions/{id}/breakdown"),
     MATCH(HandlerType.POST, "/v1/sessions/{id}/match"),
+    MCP(HandlerType.POST, "/v1/sessions/{id}/mcp"),
     DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
     LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit", "status"),
     TOOLS(HandlerType.GET, "/v1/tools", "format");
@@ -50,6 +51,6 @@ enum Endpoint {
     }
 
     boolean writes() {
-        return !method.equals(HandlerType.GET);
+        return !method.equals(HandlerType.GET) && this != MCP;
     }
 }

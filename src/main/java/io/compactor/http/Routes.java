@@ -38,7 +38,13 @@ record Routes(RoutesConfig router, Gate gate, Executor threads) {
             add(
                     endpoint.method(),
                     endpoint.path(),
-                    gate.guard(endpoint.method(), endpoint.path(), ApiError::reply, work));
+                    http -> gate.serve(
+                            http,
+                            endpoint.path(),
+                            endpoint.writes(),
+                            () -> http.header("Authorization"),
+                            ApiError::reply,
+                            work));
         }
     }
 

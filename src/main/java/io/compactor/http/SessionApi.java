@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.compactor.client.ClusterSessions;
 import io.compactor.client.HttpSessions;
+import io.compactor.http.mcp.McpRequest;
+import io.compactor.http.mcp.Recall;
 import io.compactor.http.server.Admission;
 import io.compactor.http.server.ApiError;
 import io.compactor.http.server.Reply;
@@ -61,12 +63,25 @@ final class SessionApi {
         if (!caller.owns(call.sessionId())) {
             throw notOwned(caller);
         }
+        if (endpoint == Endpoint.MCP) {
+            return mcp(call, http);
+        }
         if (!endpoint.method().equals(HandlerType.POST)) {
             return atOwner(call, new byte[0]);
         }
         return RequestBody.of(http)
                 .read(maxEventBytes, "max_event_bytes", ticket)
                 .thenComposeAsync(body -> atOwner(call, body), threads);
+    }
+
+    /** Only a tool's read goes to the owner, so a client can connect while that one is down. */
+    private CompletableFuture<Reply> mcp(ApiCall call, Context http) {
+        Recall recall = query -> call.ticket()
+                .awaitRoom(call.sessionId(), SessionReads.PAGE_BYTES)
+                .thenCompose(room -> admission.untilStop(call.sessions().read(call.sessionId(), query)));
+        return RequestBody.of(http)
+                .read(McpRequest.MOST_BYTES, "the limit of this route", call.ticket())
+                .thenComposeAsync(body -> McpRequest.answer(body, http::header, recall), threads);
     }
 
     private CompletableFuture<Reply> atOwner(ApiCall call, byte[] body) {
@@ -97,6 +112,7 @@ final class SessionApi {
             case EVENTS -> writes.post(call, body);
             case DELETE -> writes.delete(call);
             case MATCH -> reads.match(call, body);
+            case MCP -> throw new IllegalStateException("MCP is served by any instance");
             case CONTEXT -> reads.context(call);
             case ITEMS -> reads.items(call);
             case SEARCH -> reads.search(call);

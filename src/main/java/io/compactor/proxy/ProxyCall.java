@@ -30,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -251,7 +252,18 @@ final class ProxyCall {
         }
         Prepared.Target measured = prepared == null ? null : prepared.measured();
         UsageReader usage = measured == null ? null : UsageReader.of(isStream(answer));
-        return new Relay(answer, client, usage, used -> report(Objects.requireNonNull(measured), used), shared.relays())
+        String label = target.label();
+        String sessionId = prepared == null ? null : prepared.sessionId();
+        Consumer<byte[]> watch = label == null || sessionId == null
+                ? chunk -> {}
+                : new RecallWatch(isStream(answer), () -> shared.traffic().recalls(label, sessionId));
+        return new Relay(
+                        answer,
+                        client,
+                        usage,
+                        used -> report(Objects.requireNonNull(measured), used),
+                        watch,
+                        shared.relays())
                 .run();
     }
 

@@ -5,6 +5,7 @@ import io.compactor.concurrent.Futures;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ final class Relay {
 
     private final UpstreamAnswer answer;
     private final ClientConnection client;
+    private final Consumer<byte[]> watch;
     private final Executor threads;
     private final Function<JsonNode, CompletableFuture<?>> report;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
@@ -27,7 +29,9 @@ final class Relay {
             ClientConnection client,
             @Nullable UsageReader usage,
             Function<JsonNode, CompletableFuture<?>> report,
+            Consumer<byte[]> watch,
             Executor threads) {
+        this.watch = watch;
         this.answer = answer;
         this.client = client;
         this.usage = usage;
@@ -57,6 +61,7 @@ final class Relay {
     }
 
     private CompletableFuture<Boolean> pass(Optional<byte[]> chunk) {
+        chunk.ifPresent(watch);
         CompletableFuture<?> reported = CompletableFuture.completedFuture(null);
         if (usage != null && (chunk.isEmpty() || usage.add(chunk.get()))) {
             reported = usage.usage().map(report).orElse(reported);

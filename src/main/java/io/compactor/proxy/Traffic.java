@@ -11,4 +11,7 @@ public interface Traffic {
      * @param planned its tokens as it went on, or would have without {@code observe}
      */
     void forwarded(String label, @Nullable String sessionId, long held, long planned);
+
+    /** The answer for this session names a recall tool, and its client is yet to see that. */
+    default void recalls(String label, String sessionId) {}
 }

@@ -49,6 +49,9 @@ public final class RunCommand implements Callable<Integer> {
     @Option(names = "--observe", description = "Forward every request untouched, and report what would be saved.")
     private boolean observes;
 
+    @Option(names = "--no-recall", description = "Do not give the agent the MCP tools that search its whole history.")
+    private boolean noRecall;
+
     @Mixin
     private ConfigOption config = new ConfigOption();
 
@@ -78,7 +81,9 @@ public final class RunCommand implements Callable<Integer> {
             URI url = new SharedService(folder, settings, launcher).join();
             try (Ledger ledger = Ledger.open(folder.runs())) {
                 Launch launch = agent.redirect(
-                        endpoint -> url + "/proxy/" + settings.nameOf(endpoint) + "~" + ledger.run() + "/v1", path);
+                        endpoint -> url + "/proxy/" + settings.nameOf(endpoint) + "~" + ledger.run() + "/v1",
+                        path,
+                        observes || noRecall ? null : RunRecall.url(url, ledger.run()));
                 launcher.run(command.size(), pastOtherProxies(launch, invocation));
                 say(ledger.report(observes));
             }

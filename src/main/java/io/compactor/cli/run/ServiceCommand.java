@@ -32,7 +32,8 @@ public final class ServiceCommand implements Callable<Integer> {
             folder.lock(Lock.SERVICE, false);
             folder.withdraw();
             folder.write(folder.settings(), forTheInspector(settings).toString());
-            try (LocalService service = new LocalService(folder, settings, new Ledger.Writer(folder.runs()))) {
+            try (LocalService service =
+                    new LocalService(folder, settings, new RunRecall(new Ledger.Writer(folder.runs())))) {
                 URI url = service.awaitReady();
                 folder.announce(url);
                 LOG.info(

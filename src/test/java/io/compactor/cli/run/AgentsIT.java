@@ -61,6 +61,7 @@ class AgentsIT {
     @EnumSource
     void finishesThreeWindowsWithAResumeAndNeverCompactsByItself(RealAgent agent) throws IOException {
         LongTask task = new LongTask(agent, directory.resolve(agent.name()), provider.origin(), provider, step -> {});
+        task.endWithRecall(agent);
 
         run(agent, task, "first");
         run(agent, task, "resumed");
@@ -70,7 +71,11 @@ class AgentsIT {
                 .isBetween(4, 14);
         if (!agent.delegation("").isEmpty()) {
             assertThat(LongTask.assertStablePrefix(task.stepsOf("helper"))).isBetween(1, 4);
+            assertThat(task.lastResultOf("helper")).contains("The beginning for helper");
         }
+        assertThat(task.lastResultOf("resumed"))
+                .contains("The beginning for first")
+                .doesNotContain("for helper");
         List<Step> resumed = task.stepsOf("resumed");
         assertThat(resumed.get(0).request().items().toString()).contains("<compacted_history", "Recap ");
         assertThat(resumed.get(resumed.size() - 1).request().items().toString()).contains("TASK-first");

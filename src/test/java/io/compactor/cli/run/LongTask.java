@@ -29,6 +29,8 @@ final class LongTask {
     private static final List<String> WORDS =
             List.of("the build reads each file and then writes what it has found into a short list".split(" "));
 
+    private static final String WORDS_OF_RECALL = "beginning";
+
     final Path home;
     final Path project;
     private final ScriptedProvider provider;
@@ -57,6 +59,22 @@ final class LongTask {
         provider.play(scripts, atEachStep);
     }
 
+    /** Ends the resumed run and the sub-agent's with a search for the first file that each conversation read. */
+    void endWithRecall(RealAgent agent) {
+        scripts.get("resumed").add(agent.search(WORDS_OF_RECALL));
+        if (scripts.containsKey("helper")) {
+            scripts.get("helper").add(agent.search(WORDS_OF_RECALL));
+        }
+    }
+
+    /** What the last call of a task returned. */
+    String lastResultOf(String task) {
+        List<Step> steps = stepsOf(task);
+        String items = steps.get(steps.size() - 1).request().items().toString();
+        // The id comes with the call, and again with its result.
+        return items.substring(items.indexOf("call_" + task + "_" + (steps.size() - 2)));
+    }
+
     static void needsTheAgents() {
         Needs.that(Files.exists(AGENTS.resolve("installed")), "the agents of .ci/install/agents");
     }
@@ -70,7 +88,9 @@ final class LongTask {
             for (int word = 1; text.length() < PART_CHARS; word++) {
                 text.append(WORDS.get(random.nextInt(WORDS.size()))).append(word % 25 == 0 ? ".\n" : " ");
             }
-            Files.writeString(project.resolve(name), text + "End of " + name);
+            Files.writeString(
+                    project.resolve(name),
+                    (part == 0 ? "The beginning for " + task + ".\n" : "") + text + "End of " + name);
             calls.add(agent.shell("cat " + name));
         }
         return calls;

@@ -52,6 +52,12 @@ enum RealAgent {
         }
 
         @Override
+        ToolCall search(String words) {
+            String code = "text(await tools.mcp__compactor__search_history(%s))".formatted(json("{'q':%s}", words));
+            return new ToolCall("functions", "exec", TextNode.valueOf(code));
+        }
+
+        @Override
         List<ToolCall> delegation(String prompt) {
             return List.of(
                     new ToolCall("collaboration", "spawn_agent", json("{'task_name':'reader','message':%s}", prompt)),
@@ -67,6 +73,11 @@ enum RealAgent {
             return Map.of(
                     ".config/opencode/opencode.json",
                     json(settings, origin + "/v1", ScriptedProvider.WINDOW).toString());
+        }
+
+        @Override
+        ToolCall search(String words) {
+            return new ToolCall("", "compactor_search_history", json("{'q':%s}", words));
         }
     },
 
@@ -112,6 +123,10 @@ enum RealAgent {
 
     ToolCall shell(String command) {
         return new ToolCall("", "bash", json("{'command':%s,'description':'Read a part'}", command));
+    }
+
+    ToolCall search(String words) {
+        return new ToolCall("", "mcp__compactor__search_history", json("{'q':%s}", words));
     }
 
     /** The calls that have a sub-agent work on a prompt. Empty for an agent that is not tested with one. */

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A program that takes its base URL from the variables of the providers' own libraries. */
 final class AnyCommand implements Agent {
@@ -23,11 +24,12 @@ final class AnyCommand implements Agent {
     }
 
     @Override
-    public Launch redirect(Function<Endpoint, String> proxied, Path files) {
+    public Launch redirect(Function<Endpoint, String> proxied, Path files, @Nullable String recall) {
         return new Launch(Map.of(
-                Endpoint.ANTHROPIC_URL,
-                Endpoint.withoutVersion(proxied.apply(anthropic)),
-                Endpoint.OPENAI_URL,
-                proxied.apply(openAi)));
+                        Endpoint.ANTHROPIC_URL,
+                        Endpoint.withoutVersion(proxied.apply(anthropic)),
+                        Endpoint.OPENAI_URL,
+                        proxied.apply(openAi)))
+                .with(RECALL_URL, recall);
     }
 }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Claude Code reads {@code ANTHROPIC_BASE_URL}, and the {@code env} of its settings overrides the environment. */
 final class ClaudeCode implements Agent {
@@ -67,17 +68,28 @@ final class ClaudeCode implements Agent {
     }
 
     @Override
-    public Launch redirect(Function<Endpoint, String> proxied, Path files) {
+    public Launch redirect(Function<Endpoint, String> proxied, Path files, @Nullable String recall) {
         String url = Endpoint.withoutVersion(proxied.apply(endpoint));
         Map<String, String> variables = Map.of(Endpoint.ANTHROPIC_URL, url, HINTS, "1");
+        List<String> inserted = new ArrayList<>();
+        if (recall != null && !invocation.command().contains("--strict-mcp-config")) {
+            ObjectNode servers = Json.object();
+            servers.putObject("mcpServers")
+                    .putObject(RECALL)
+                    .put("type", "http")
+                    .put("url", recall);
+            // Both options take any number of words, unless their value is joined to them.
+            inserted.addAll(List.of("--mcp-config=" + servers, "--allowedTools=mcp__" + RECALL));
+        }
         if (!settingsNameTheUrl) {
-            return new Launch(variables);
+            return new Launch(variables, inserted, Set.of());
         }
         ObjectNode settings = inline.deepCopy();
         settings.withObjectProperty("env").put(Endpoint.ANTHROPIC_URL, url);
         Set<Integer> replaced = invocation.flags("--settings").stream()
                 .flatMap(flag -> flag.positions().stream())
                 .collect(Collectors.toSet());
-        return new Launch(variables, List.of("--settings", settings.toString()), replaced);
+        inserted.addAll(List.of("--settings", settings.toString()));
+        return new Launch(variables, inserted, replaced);
     }
 }

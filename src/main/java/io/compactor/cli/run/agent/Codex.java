@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Codex takes its provider from {@code config.toml}, a profile's file and {@code -c}. It reads no URL from a variable. */
 final class Codex implements Agent {
@@ -92,7 +93,7 @@ final class Codex implements Agent {
     }
 
     @Override
-    public Launch redirect(Function<Endpoint, String> proxied, Path files) {
+    public Launch redirect(Function<Endpoint, String> proxied, Path files, @Nullable String recall) {
         // The last override of a key counts, so the user's overrides of this key and its tables go before ours.
         List<Invocation.Flag> moved = overrides.stream()
                 .filter(override -> (urlKey + ".").startsWith(keyOf(override) + "."))
@@ -101,6 +102,9 @@ final class Codex implements Agent {
         moved.forEach(override -> inserted.addAll(List.of("-c", override.value())));
         inserted.addAll(List.of("-c", urlKey + "=\"" + proxied.apply(endpoint) + "\""));
         inserted.addAll(List.of("-c", "features.enable_request_compression=false"));
+        if (recall != null) {
+            inserted.addAll(List.of("-c", "mcp_servers." + RECALL + ".url=\"" + recall + "\""));
+        }
         Set<Integer> removed =
                 moved.stream().flatMap(flag -> flag.positions().stream()).collect(Collectors.toSet());
         return new Launch(Map.of(), inserted, removed);

@@ -15,6 +15,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * opencode lays {@code OPENCODE_CONFIG_CONTENT} over its files. A provider that is named there is switched on, so only
@@ -126,12 +127,19 @@ final class Opencode implements Agent {
     }
 
     @Override
-    public Launch redirect(Function<Endpoint, String> proxied, Path files) {
+    public Launch redirect(Function<Endpoint, String> proxied, Path files, @Nullable String recall) {
         ObjectNode settings = content.deepCopy();
         providers.forEach((name, endpoint) -> settings.withObjectProperty("provider")
                 .withObjectProperty(name)
                 .withObjectProperty("options")
                 .put("baseURL", proxied.apply(endpoint)));
+        if (recall != null) {
+            settings.withObjectProperty("mcp")
+                    .putObject(RECALL)
+                    .put("type", "remote")
+                    .put("url", recall)
+                    .put("oauth", false);
+        }
         return new Launch(Map.of(CONTENT, settings.toString()));
     }
 }

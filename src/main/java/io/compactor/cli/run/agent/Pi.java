@@ -14,6 +14,7 @@ import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,7 +34,10 @@ final class Pi implements Agent {
 
     private final Map<String, Endpoint> byUrl = new TreeMap<>();
 
+    private final boolean hasMcp;
+
     Pi(Invocation invocation) {
+        hasMcp = Collections.disjoint(invocation.command(), List.of("--no-mcp", "--no-extensions", "-ne"));
         Path home = invocation
                 .flag("--agent-dir")
                 .map(invocation.directory()::resolve)
@@ -94,7 +98,7 @@ final class Pi implements Agent {
     }
 
     @Override
-    public Launch redirect(Function<Endpoint, String> proxied, Path files) {
+    public Launch redirect(Function<Endpoint, String> proxied, Path files, @Nullable String recall) {
         ObjectNode redirects = Json.object();
         byUrl.forEach((url, endpoint) -> redirects.put(url, proxied.apply(endpoint) + pathOf(endpoint.api())));
         Path extension = files.resolve("compactor.js");
@@ -106,8 +110,9 @@ final class Pi implements Agent {
             throw new CommandFailure("cannot write " + extension + ": " + e.getMessage(), e);
         }
         return new Launch(
-                Map.of("PI_COMPACTOR_REDIRECTS", redirects.toString()),
-                List.of("--extension", extension.toString()),
-                Set.of());
+                        Map.of("PI_COMPACTOR_REDIRECTS", redirects.toString()),
+                        List.of("--extension", extension.toString()),
+                        Set.of())
+                .with("PI_COMPACTOR_MCP_URL", hasMcp ? recall : null);
     }
 }

@@ -1,5 +1,8 @@
 // Sends pi's model calls to the proxy. The models keep their own base URLs, by which pi knows each provider's quirks.
-export default function () {
+export default function (pi) {
+  if (process.env.PI_COMPACTOR_MCP_URL) {
+    pi.registerMcpServer?.("compactor", { url: process.env.PI_COMPACTOR_MCP_URL, exposure: "direct" });
+  }
   const redirects = new Map(Object.entries(JSON.parse(process.env.PI_COMPACTOR_REDIRECTS ?? "{}")));
   const fetch = globalThis.fetch;
   globalThis.fetch = (target, options) => {

@@ -135,6 +135,6 @@ class AgentTest {
     }
 
     private Launch launch(Agent agent) {
-        return agent.redirect(endpoint -> "http://proxy/v1", home);
+        return agent.redirect(endpoint -> "http://proxy/v1", home, null);
     }
 }
