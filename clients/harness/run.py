@@ -127,7 +127,7 @@ class Recipe:
         largest = max(call.tokens for call in calls)
         return (
             f"{len(calls)} calls, at most {largest} of {self.conversation.window} tokens, "
-            f"{self.conversation.overflows} overflows, killed at {self.held_at}, {self.calls_in_outage} calls without it"
+            f"{self.conversation.overflows} overflows, {self.calls_in_outage} in the outage from page {self.held_at}"
         )
 
 

@@ -27,7 +27,7 @@ class Reply:
 
 
 def answer_in(format: str, reply: Reply) -> list[Json | str]:
-    return [*{"anthropic": messages, "chat": chat, "responses": responses}[format](reply)]
+    return chat(reply) if format == "chat" else [*(messages(reply) if format == "anthropic" else responses(reply))]
 
 
 def error_in(format: str, tokens: int, window: int) -> tuple[int, Json | list[Json | str]]:
@@ -37,7 +37,8 @@ def error_in(format: str, tokens: int, window: int) -> tuple[int, Json | list[Js
         return 400, {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
     error = {"type": "invalid_request_error", "code": "context_length_exceeded"}
     if format == "chat":
-        message = f"This model's maximum context length is {window} tokens. However, your messages resulted in {tokens} tokens."
+        message = f"This model's maximum context length is {window} tokens. "
+        message += f"However, your messages resulted in {tokens} tokens."
         return 400, {"error": error | {"message": message}}
     response = {"id": "resp_failed", "object": "response", "status": "in_progress", "output": []}
     failed = {"status": "failed", "error": error | {"message": "Your input exceeds the context window of this model."}}
