@@ -66,7 +66,7 @@ public final class ProxyScorer {
 
     private synchronized void expect(LookAhead ahead, int step, JsonNode request) {
         Window history = windowOf(request);
-        turn = new Scorer.ModelTurn(ahead.needed(step, history), history.tokens() >= policy.triggerTokens());
+        turn = new Scorer.ModelTurn(ahead.needed(step, history), history.tokens() >= policy.triggerTokens(), false);
     }
 
     private ObjectNode requestOf(Context context) {

@@ -7,16 +7,20 @@ import io.compactor.http.Health;
 import io.compactor.http.HttpApi;
 import io.compactor.http.HttpSettings;
 import io.compactor.http.Route;
+import io.compactor.http.TokenSettings;
 import io.compactor.http.server.Extension;
 import io.compactor.provider.Summarizers;
 import io.compactor.proxy.Proxy;
 import io.compactor.proxy.Traffic;
+import io.compactor.records.cost.Account;
+import io.compactor.session.Output;
 import io.compactor.session.Sessions;
 import io.compactor.topology.Cluster;
 import io.compactor.topology.Pipeline;
 import io.compactor.topology.PipelineSettings;
 import io.compactor.topology.Topic;
 import io.compactor.topology.TopicSettings;
+import io.compactor.topology.metrics.AccountMetrics;
 import io.compactor.worker.Worker;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -34,6 +38,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +59,7 @@ public final class Service implements AutoCloseable {
     private volatile @Nullable Worker worker;
     private @Nullable InetSocketAddress address;
 
-    /** Hears what requests through the proxy save, and what summaries cost. */
+    /** Hears what requests through the proxy hold, and what is added to the sessions' accounts. */
     @Internal
     public interface Observer extends Traffic {
         Observer NONE = new Observer() {};
@@ -62,7 +67,7 @@ public final class Service implements AutoCloseable {
         @Override
         default void forwarded(String label, @Nullable String sessionId, long held, long planned) {}
 
-        default void summarized(String sessionId, long tokens) {}
+        default void accounted(String sessionId, Account added) {}
 
         /** Routes of its own. */
         default List<Extension> extensions(Sessions sessions) {
@@ -117,8 +122,7 @@ public final class Service implements AutoCloseable {
         PipelineSettings settings = configuration.pipeline();
         Summarizers summarizers = role == Role.PROCESSOR
                 ? null
-                : new Summarizers(
-                        configuration.summarizers(), configuration.environment(), registry, observer::summarized);
+                : new Summarizers(configuration.summarizers(), configuration.environment(), registry);
         HttpSettings http =
                 given == null ? null : claimPort(given, settings.processor().advertisedHost());
         if (role != Role.WORKER) {
@@ -131,7 +135,8 @@ public final class Service implements AutoCloseable {
             closers.push(calls::close);
             worker = calls;
         }
-        Pipeline topology = role == Role.WORKER ? null : new Pipeline(settings, address, registry, this::fail);
+        Pipeline topology =
+                role == Role.WORKER ? null : new Pipeline(settings, address, registry, this::fail, accounts());
         if (topology != null) {
             closers.push(topology::close);
             pipeline = topology;
@@ -152,6 +157,14 @@ public final class Service implements AutoCloseable {
                     topology != null ? gatewayRoutes(topology, summarizers) : List.of(),
                     topology != null ? extensions(topology) : List.of())::close);
         }
+    }
+
+    private Consumer<Output.Accounted> accounts() {
+        List<String> tenants = configuration.http().tokens().stream()
+                .map(TokenSettings::prefix)
+                .toList();
+        return new AccountMetrics(registry, tenants)
+                .andThen(output -> observer.accounted(output.sessionId(), output.added()));
     }
 
     private List<Extension> extensions(Pipeline topology) {

@@ -46,6 +46,7 @@ final class Matching {
     private int idleSteps;
     private int refreshes;
     private boolean settled;
+    private boolean counted;
     private @Nullable HistoryMatch earlier;
 
     /** What the provider's refusal of this request calls for. */
@@ -209,6 +210,8 @@ final class Matching {
         Demand last = end == request.size() && refresh ? demand : Demand.NONE;
         refreshes = end < through ? 0 : refreshes;
         idleSteps = items.isEmpty() ? idleSteps : 0;
+        // A request counts once, and not again when it is cut for another try.
+        boolean call = !counted && end == through && demand.equals(Demand.NONE);
         HistoryStep step = new HistoryStep(
                 new Hashes(after),
                 query.items().slice(held, end),
@@ -216,7 +219,10 @@ final class Matching {
                 request.setting(),
                 refresh,
                 last.dropThinking(),
-                last.refusedTokens());
+                last.refusedTokens(),
+                call,
+                terms.observe(),
+                policy.pricesDigests());
         Event event = Event.builder(Event.Type.HISTORY)
                 .format(request.format())
                 .policy(policy.changes())
@@ -226,7 +232,12 @@ final class Matching {
                 .items(items)
                 .build();
         return sessions.submit(id, event, Preparer.STORE_PATIENCE)
-                .thenComposeAsync(receipt -> at(id, opening), threads);
+                .thenComposeAsync(
+                        receipt -> {
+                            counted |= call;
+                            return at(id, opening);
+                        },
+                        threads);
     }
 
     /** An item that no event can hold is stored shortened, under the hash of the whole. */

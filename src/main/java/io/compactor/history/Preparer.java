@@ -223,7 +223,7 @@ public final class Preparer {
         Terms local = new Terms("", null, terms.policy(), Map.of(), null, true, null);
         SessionClient memory = new OwnedSessions(new MemorySessions(settings, System::currentTimeMillis), null);
         RequestPolicy digests = new RequestPolicy(
-                policy.changes().deepCopy().put("summarizer", Policy.LOCAL).put("auto_compact", true), inForce);
+                policy.changes().deepCopy().put("summarizer", Policy.LOCAL).put("auto_compact", true), inForce, false);
         Matching again = new Matching(memory, request, local, digests, demand, settings.limits(), threads);
         return Futures.start(again::run)
                 .thenApply(match -> {

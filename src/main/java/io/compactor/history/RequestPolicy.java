@@ -8,8 +8,9 @@ import io.compactor.session.SessionSettings;
  * The policy of one request's session.
  *
  * @param changes what its events say, over the service's defaults
+ * @param pricesDigests whether the request is only observed, and a model would otherwise write its summaries
  */
-record RequestPolicy(ObjectNode changes, Policy inForce) {
+record RequestPolicy(ObjectNode changes, Policy inForce, boolean pricesDigests) {
     private static final String IDLE_EXPIRY = "7d";
 
     /** {@code shownWindow} is what a refusal has shown of the model's window, or 0. Throws {@link Refusal}. */
@@ -34,6 +35,7 @@ record RequestPolicy(ObjectNode changes, Policy inForce) {
         changes.put("summarizer", terms.observe() ? Policy.LOCAL : configured.summarizer());
         Policy inForce = settings.defaults().with(changes);
         settings.checkSummarizer(inForce);
-        return new RequestPolicy(changes, inForce);
+        return new RequestPolicy(
+                changes, inForce, terms.observe() && settings.summarizers().containsKey(configured.summarizer()));
     }
 }

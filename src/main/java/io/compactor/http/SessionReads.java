@@ -107,7 +107,8 @@ final class SessionReads {
                 .asRow()
                 .put("incarnation", overview.incarnation())
                 .put("trigger_tokens", overview.triggerTokens())
-                .put("emergency_tokens", overview.emergencyTokens()));
+                .put("emergency_tokens", overview.emergencyTokens())
+                .set("account", read(id, state -> state.account(id))));
     }
 
     Reply passages(ApiCall call) {

@@ -1,6 +1,5 @@
 package io.compactor.provider;
 
-import io.compactor.Internal;
 import io.compactor.concurrent.Daemons;
 import io.compactor.provider.dialect.Dialect;
 import io.compactor.records.CompactionRequest;
@@ -11,7 +10,6 @@ import io.compactor.summary.LocalSummarizer;
 import io.compactor.summary.PromptTemplate;
 import io.compactor.summary.Summarizer;
 import io.compactor.summary.SummarizerProfile;
-import io.compactor.transcript.Usage;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,7 +26,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -39,24 +36,12 @@ public final class Summarizers implements Summarizer {
     private static final int LOCAL_CONCURRENCY = 16;
 
     private final Map<String, SummarizerSettings> settings;
-    private final ObjLongConsumer<String> spent;
     private final Map<String, Throttle> throttles = new HashMap<>();
     private final Map<String, Summarizer> byName = new HashMap<>();
 
     /** Throws {@link IllegalArgumentException} for a bad setting or a missing key, naming it. */
     public Summarizers(
             Map<String, SummarizerSettings> settings, Map<String, String> environment, MeterRegistry meters) {
-        this(settings, environment, meters, (sessionId, tokens) -> {});
-    }
-
-    /** {@code spent} hears of each call's input and output tokens, with its session's id. */
-    @Internal
-    public Summarizers(
-            Map<String, SummarizerSettings> settings,
-            Map<String, String> environment,
-            MeterRegistry meters,
-            ObjLongConsumer<String> spent) {
-        this.spent = spent;
         check(settings);
         this.settings = Map.copyOf(settings);
         settings.forEach((name, one) ->
@@ -106,14 +91,7 @@ public final class Summarizers implements Summarizer {
             return CompletableFuture.completedFuture(
                     CompactionResult.failed(request, Failure.of(Failure.Type.INVALID_REQUEST, message)));
         }
-        CompletableFuture<CompactionResult> call = summarizer.summarize(request);
-        var unused = call.thenAccept(result -> {
-            Usage usage = result.usage();
-            if (usage != null) {
-                spent.accept(request.sessionId(), usage.inputTokens() + usage.outputTokens());
-            }
-        });
-        return call;
+        return summarizer.summarize(request);
     }
 
     private Summarizer withFallbacks(String name) {

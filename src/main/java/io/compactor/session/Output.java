@@ -5,6 +5,7 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.Named;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
+import io.compactor.records.cost.Account;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,10 @@ public sealed interface Output {
     /** These sessions read differently now, although the command was not for all of them. */
     @Internal
     record Changed(List<String> sessionIds) implements Output {}
+
+    /** What a command has added to a session's account. If it is {@code observed}, nothing was really saved. */
+    @Internal
+    record Accounted(String sessionId, boolean observed, Account added) implements Output {}
 
     /** A bug, for the log. The trace has no message, since a message may quote an item. */
     @Internal

@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Limits;
@@ -25,6 +26,7 @@ import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.summary.Search;
 import io.compactor.transcript.Item;
+import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -110,6 +112,15 @@ public final class SessionReader {
                         log.header().setup().getIncarnation(),
                         log.header().policy().triggerTokens(),
                         log.header().policy().emergencyTokens()));
+    }
+
+    @Internal
+    public Optional<ObjectNode> account(String id) {
+        return read(
+                id,
+                log -> Json.MAPPER
+                        .<ObjectNode>valueToTree(log.header().totals())
+                        .put("observed", log.header().account().getObserved()));
     }
 
     /** Whether no request is out. True of a session that does not exist. */

@@ -1,9 +1,12 @@
 package io.compactor.topology;
 
+import io.compactor.Internal;
 import io.compactor.records.EventReader;
 import io.compactor.session.NewerFormatException;
+import io.compactor.session.Output;
 import io.compactor.session.Sessions;
 import io.compactor.topology.internals.CommitFailures;
+import io.compactor.topology.metrics.AccountMetrics;
 import io.compactor.topology.metrics.InputLag;
 import io.compactor.topology.metrics.KafkaMeters;
 import io.compactor.topology.metrics.PipelineMetrics;
@@ -19,6 +22,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -61,6 +65,17 @@ public final class Pipeline implements AutoCloseable {
             @Nullable InetSocketAddress address,
             MeterRegistry registry,
             Consumer<PipelineException> onFatal) {
+        this(settings, address, registry, onFatal, new AccountMetrics(registry, List.of()));
+    }
+
+    /** {@code accounts} hears what each command adds to its session's account, on a stream thread. */
+    @Internal
+    public Pipeline(
+            PipelineSettings settings,
+            @Nullable InetSocketAddress address,
+            MeterRegistry registry,
+            Consumer<PipelineException> onFatal,
+            Consumer<Output.Accounted> accounts) {
         this.onFatal = onFatal;
         TopicSettings topics = settings.topics();
         ProcessorSettings processor = settings.processor();
@@ -78,7 +93,7 @@ public final class Pipeline implements AutoCloseable {
 
             OwnedPartitions partitions = new OwnedPartitions(waiters, settings.lease());
             Topology topology = new SessionTopology(
-                            topics, settings.sessions(), partitions, lag::lags, new PipelineMetrics(registry))
+                            topics, settings.sessions(), partitions, lag::lags, new PipelineMetrics(registry, accounts))
                     .build();
             streams = new KafkaStreams(topology, new StreamsConfig(settings.streamsProperties(self, memory)));
             // Leaving hands the partitions to their standbys now, not after the failover timeout.

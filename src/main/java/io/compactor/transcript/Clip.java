@@ -1,8 +1,10 @@
 package io.compactor.transcript;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.transcript.ItemClipper.Level;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 
 /**
  * Shortens text and items, keeping head and tail, on code points. Ids, ciphertext and whatever a signature vouches
@@ -13,6 +15,8 @@ public final class Clip {
     private static final int LEAST_CHARS = 100;
 
     private static final int TRIES = 12;
+    /** In characters, on average over a text. */
+    private static final int LONGEST_TOKEN = 8;
 
     private Clip() {}
 
@@ -57,6 +61,23 @@ public final class Clip {
             best = floor < cost.applyAsLong(best) ? least : best;
         }
         return best;
+    }
+
+    /**
+     * The item with each tool output, argument and thought clipped to about {@code tokens}. What the user and the model
+     * say stays whole. It is for reading only, since a thought's signature no longer holds.
+     */
+    @Internal
+    public static Item forSummary(Format format, Item item, long seq, int tokens) {
+        ObjectNode copy = (ObjectNode) item.json().tree();
+        String mark = Marks.clipped(seq);
+        int chars = Math.max(LEAST_CHARS, LONGEST_TOKEN * Math.min(tokens, Integer.MAX_VALUE / 32));
+        UnaryOperator<String> clip = whole -> {
+            String shorter = text(chars(whole, chars, mark), tokens + Tokens.of(mark), mark);
+            return shorter.length() < whole.length() ? shorter : whole;
+        };
+        new ItemClipper(format, copy, seq, chars, Level.STRINGS, clip).cutToolsAndThoughts();
+        return format.read(copy);
     }
 
     private static Item longestWithin(

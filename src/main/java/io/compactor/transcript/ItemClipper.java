@@ -14,6 +14,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /** Clips every text of one item, in place, to one length. */
 final class ItemClipper {
@@ -33,10 +34,16 @@ final class ItemClipper {
     private final String mark;
     private final int chars;
     private final Level level;
+    private final UnaryOperator<String> clip;
     /** The values whose shape the format knows, once they are clipped. */
     private final Set<JsonNode> done = Collections.newSetFromMap(new IdentityHashMap<>());
 
     ItemClipper(Format format, ObjectNode item, long seq, int chars, Level level) {
+        this(format, item, seq, chars, level, text -> Clip.chars(text, chars, Marks.clipped(seq)));
+    }
+
+    ItemClipper(Format format, ObjectNode item, long seq, int chars, Level level, UnaryOperator<String> clip) {
+        this.clip = clip;
         this.format = format;
         this.item = item;
         this.mark = Marks.clipped(seq);
@@ -45,21 +52,48 @@ final class ItemClipper {
     }
 
     void cut() {
-        for (Format.Payload payload : format.payloads(item)) {
-            JsonNode value = payload.holder().path(payload.field());
-            JsonNode shorter = switch (payload.kind()) {
-                case CONTENT -> content(value);
-                case JSON -> json(value);
-                case JSON_TEXT -> jsonText(value);
-            };
-            payload.holder().set(payload.field(), shorter);
-            done.add(shorter);
-        }
+        format.payloads(item).forEach(this::cut);
         unknown(item, "", item);
     }
 
+    /** A message's own content is a tool's only if the message is nothing but one result. */
+    void cutToolsAndThoughts() {
+        List<Part> parts = format.parts(item);
+        List<Format.Payload> payloads = format.payloads(item);
+        boolean oneResult = payloads.size() == 1
+                && format.role(item) == Role.RESULT
+                && parts.stream().noneMatch(Part.Text.class::isInstance);
+        payloads.stream()
+                .filter(payload -> oneResult
+                        || !payload.holder().equals(item)
+                        || !payload.field().equals("content"))
+                .forEach(this::cut);
+        parts.stream().filter(Part.Thought.class::isInstance).forEach(thought -> cutThought(item, thought.text()));
+    }
+
+    private void cutThought(JsonNode node, String thought) {
+        for (Map.Entry<String, JsonNode> field : node.properties()) {
+            if (field.getValue().isTextual()
+                    && thought.strip().equals(field.getValue().textValue().strip())) {
+                field.setValue(text(thought));
+            }
+        }
+        node.forEach(child -> cutThought(child, thought));
+    }
+
+    private void cut(Format.Payload payload) {
+        JsonNode value = payload.holder().path(payload.field());
+        JsonNode shorter = switch (payload.kind()) {
+            case CONTENT -> content(value);
+            case JSON -> json(value);
+            case JSON_TEXT -> jsonText(value);
+        };
+        payload.holder().set(payload.field(), shorter);
+        done.add(shorter);
+    }
+
     private TextNode text(String text) {
-        return TextNode.valueOf(Clip.chars(text, chars, mark));
+        return TextNode.valueOf(clip.apply(text));
     }
 
     private JsonNode content(JsonNode value) {
@@ -189,7 +223,7 @@ final class ItemClipper {
             return json(value);
         }
         String text = value.textValue();
-        if (text.length() <= chars) {
+        if (clip.apply(text).equals(text)) {
             return value;
         }
         return Json.objectIn(text)

@@ -6,6 +6,7 @@ import static io.compactor.proxy.Calls.tree;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.gateway.StandInUpstream;
 import io.compactor.provider.Forwarding;
 import io.compactor.testing.TestKafka;
@@ -144,6 +145,34 @@ class ProxyTenantsIT {
                             .statusCode())
                     .isEqualTo(200);
         }
+    }
+
+    @Test
+    void aCallIsInTheAccountOfItsSessionAndOfItsTenantAlone() {
+        double acme = sentBy("acme/");
+        double other = sentBy("other/");
+
+        calls.post(
+                "/proxy/plain/v1/messages", talk("paid", 5), TOKEN, "acme-token", "Compactor-Session", "acme%2Fpaid");
+
+        JsonNode account = tree(calls.get("/v1/sessions/acme%2Fpaid", "Authorization", "Bearer acme-token"))
+                .path("account");
+        assertThat(account.path("calls").asInt()).isEqualTo(1);
+        assertThat(sentBy("acme/") - acme)
+                .isEqualTo(account.path("sent_tokens").asDouble())
+                .isPositive();
+        assertThat(sentBy("other/")).isEqualTo(other);
+    }
+
+    private static double sentBy(String tenant) {
+        String series = "compactor_account_tokens_total{kind=\"sent\",mode=\"applied\",tenant=\"" + tenant + "\"} ";
+        return calls.get("/metrics")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith(series))
+                .mapToDouble(line -> Double.parseDouble(line.substring(series.length())))
+                .findFirst()
+                .orElseThrow();
     }
 
     @ParameterizedTest

@@ -87,7 +87,6 @@ class PolicyTest {
             summary_clip_tokens    | -1
             prices                 | [3, 0.3]
             prices                 | [3, -1, 15]
-            prices                 | [0.3, 3, 15]
             summarizer_prices      | ['3', 0.3, 15]
             """)
     void aWrongOrContradictoryValueIsRefusedByItsName(String field, String value) {

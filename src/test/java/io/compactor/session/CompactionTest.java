@@ -39,7 +39,7 @@ class CompactionTest {
         assertThat(full.problem().code()).isEqualTo("summary_pending");
         assertThat(talk.requests()).hasSize(1);
         talk.summarize(first, "First part.");
-        assertThat(talk.text()).contains("First part.", "<digest>");
+        assertThat(talk.context().items()).isEqualTo(full.items());
         assertThat(talk.request().previousSummary()).isEqualTo("First part.");
         assertThat(talk.request().range().from()).isEqualTo(first.range().to() + 1);
         assertThat(talk.settle().status()).isEqualTo(Status.OK);
@@ -198,7 +198,7 @@ class CompactionTest {
 
     @Test
     void clearingSparesNamedToolsAndTheSummarizerSeesTheOriginals() {
-        Talk talk = new Talk("'clear_tool_outputs': true, 'keep_tool_outputs': ['plan']");
+        Talk talk = new Talk("'clear_tool_outputs': true, 'keep_tool_outputs': ['plan'], 'summary_clip_tokens': 0");
         ObjectNode plan = talk.result("p", 300);
         ObjectNode output = talk.result("o", 900);
         talk.append(talk.user(5), talk.call("p", "plan"), plan, talk.call("o", "run"), output);

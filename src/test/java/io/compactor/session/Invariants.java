@@ -68,7 +68,9 @@ final class Invariants {
                 .asLong(context.limit() * policy.path("trigger_percent").asLong() / 100);
         boolean asked = before != null && !before.compacting() && context.compacting() && context.status() == Status.OK;
         if (asked && before.status() == Status.OK && before.generation() == context.generation()) {
-            require("No loops", context.tokens() >= trigger, () -> "a request below the trigger");
+            boolean due = context.tokens() >= trigger
+                    || policy.path("compact_by_cost").asBoolean();
+            require("No loops", due, () -> "a request below the trigger");
             require("No loops", shadow.turns >= policy.path("min_turns_between").asInt(), () -> "a request too soon");
             require("No loops", policy.path("auto_compact").asBoolean(), () -> "a request that nobody asked for");
         }

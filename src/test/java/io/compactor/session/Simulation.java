@@ -15,6 +15,7 @@ import io.compactor.records.Source;
 import io.compactor.session.Output.Verdict;
 import io.compactor.session.RandomTranscript.Kind;
 import io.compactor.session.RandomTranscript.Made;
+import io.compactor.session.store.proto.StoredDraft;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
 import java.time.Duration;
@@ -50,6 +51,8 @@ final class Simulation {
     private long now = 1_000_000;
     private long offset;
     private long lastVersion;
+    /** The version at which a pause last started a request. */
+    private long pausedAt;
 
     Simulation(long seed) {
         random = new Random(seed * 0x9E3779B97F4A7C15L);
@@ -140,6 +143,10 @@ final class Simulation {
                 .put("alternate_roles", random.nextInt(4) == 0)
                 .put("max_calls_per_hour", random.nextInt(8) == 0 ? Integer.valueOf(5) : null)
                 .put("publish_when_idle", random.nextBoolean() ? "10s" : null)
+                .put("compact_when_idle", random.nextInt(3) == 0 ? "1s" : null)
+                .put("compact_by_cost", random.nextInt(4) == 0)
+                .<ObjectNode>set("prices", Json.array().add(3).add(2).add(3))
+                .put("summary_clip_tokens", List.of(0, 20, 200).get(random.nextInt(3)))
                 .put("summarizer", summarizers.get(random.nextInt(summarizers.size())));
     }
 
@@ -250,7 +257,7 @@ final class Simulation {
                     shadow.covers.put(stored, covers);
                 }
                 if (verdict == Verdict.GAVE_UP) {
-                    long through = reader.state(ID).orElseThrow().checkpoint().summarizedThrough();
+                    long through = written().getThrough();
                     boolean wholeGoal =
                             result.failure() != null && result.failure().type() == Failure.Type.OVERFLOW;
                     shadow.waived.addAll(covers);
@@ -267,6 +274,17 @@ final class Simulation {
             String invariant = verdict == Verdict.STALE ? "One winner" : "Failure is harmless";
             require(invariant, context.items().equals(before.items()), () -> "the context changed");
         }
+        if (request.kind() == CompactionRequest.Kind.HISTORY && verdict == Verdict.APPLIED) {
+            boolean changed = context.generation() != before.generation();
+            count(changed ? "last round" : "draft");
+            boolean owesMore =
+                    context.problem() != null && context.problem().code().equals("summary_pending");
+            boolean cutAgain = only(Output.Checkpointed.class, outputs).size() > 1;
+            require(
+                    "Once",
+                    !changed || !owesMore || cutAgain || result.compaction() != null,
+                    () -> "a round that is not the last changed the context");
+        }
         require("One winner", (before == null) == (context == null), () -> "a result revived the session");
         require(
                 "Accounted",
@@ -275,7 +293,20 @@ final class Simulation {
     }
 
     private String storedSummary() {
-        return reader.read(ID, log -> log.checkpoint().history().summary()).orElse("");
+        return written().getSummary();
+    }
+
+    /** The furthest summary, whether the context shows it or not. */
+    private StoredDraft written() {
+        return reader.read(
+                        ID,
+                        log -> log.header().work().hasDraft()
+                                ? log.header().work().getDraft()
+                                : StoredDraft.newBuilder()
+                                        .setThrough(log.checkpoint().history().summarized())
+                                        .setSummary(log.checkpoint().history().summary())
+                                        .build())
+                .orElse(StoredDraft.getDefaultInstance());
     }
 
     private void tick(long millis) {
@@ -373,7 +404,9 @@ final class Simulation {
         CompactionRequest request = output.request();
         require("Accounted", output.json().length <= LIMITS.maxValueBytes(), () -> "a request is too large");
         boolean unprompted = before != null && !before.compacting() && before.version() == context.version();
-        require("No loops", !unprompted, () -> "a request with no event before it");
+        boolean paused = !context.policy().path("compact_when_idle").isNull() && pausedAt != context.version();
+        pausedAt = unprompted ? context.version() : pausedAt;
+        require("No loops", !unprompted || paused, () -> "a request with no event before it");
         count(request.kind() + (request.context() == null ? "" : " with context"));
         worker.receive(request, shadow);
     }

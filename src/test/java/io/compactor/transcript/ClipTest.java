@@ -3,7 +3,9 @@ package io.compactor.transcript;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -34,6 +36,55 @@ class ClipTest {
         assertThat(clipped.facts().tokens()).isBetween(450, 500);
         assertThat(clipped.facts().results()).containsExactly("c1");
         assertThat(clipped.json().toString()).containsSubsequence("START", "seq 7", "END");
+    }
+
+    @ParameterizedTest
+    @MethodSource("io.compactor.transcript.Format#all")
+    void aSummarizerReadsResultsClippedAndWhatPeopleAndTheModelSayWhole(Format format) {
+        Items items = new Items(format);
+        Item result = Clip.forSummary(format, items.result("c1", LONG), 7, 200);
+
+        assertThat(result.facts().tokens()).isBetween(180, 240);
+        assertThat(result.json().toString()).containsSubsequence("START", "seq 7", "END");
+        for (Item said : List.of(items.message("user", LONG), items.message("assistant", LONG))) {
+            assertThat(Clip.forSummary(format, said, 7, 200).json().tree())
+                    .isEqualTo(said.json().tree());
+        }
+    }
+
+    @Test
+    void aSummarizerReadsThoughtsAndArgumentsClippedAndTextBesideAResultWhole() {
+        Format format = Format.anthropic();
+        ObjectNode response = Json.object().put("role", "assistant");
+        response.withArray("content")
+                .addObject()
+                .put("type", "thinking")
+                .put("thinking", LONG)
+                .put("signature", "s");
+        response.withArray("content")
+                .addObject()
+                .put("type", "tool_use")
+                .put("id", "c1")
+                .put("name", "write")
+                .putObject("input")
+                .put("path", "a.py")
+                .put("text", LONG);
+        ObjectNode mixed = Json.object().put("role", "user");
+        mixed.withArray("content")
+                .addObject()
+                .put("type", "tool_result")
+                .put("tool_use_id", "c1")
+                .put("content", LONG);
+        mixed.withArray("content").addObject().put("type", "text").put("text", LONG);
+
+        Item call = Clip.forSummary(format, format.read(response), 7, 200);
+        JsonNode answer =
+                Clip.forSummary(format, format.read(mixed), 8, 200).json().tree();
+
+        assertThat(call.facts().tokens()).isLessThan(520);
+        assertThat(call.json().tree().at("/content/1/input/path").asText()).isEqualTo("a.py");
+        assertThat(answer.at("/content/0/content").asText()).contains("seq 8");
+        assertThat(answer.at("/content/1/text").asText()).isEqualTo(LONG);
     }
 
     @Test

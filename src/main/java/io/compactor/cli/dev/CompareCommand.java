@@ -2,6 +2,7 @@ package io.compactor.cli.dev;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.compactor.cli.CommandFailure;
 import io.compactor.cli.Configuration;
@@ -11,10 +12,14 @@ import io.compactor.logs.compare.Comparison;
 import io.compactor.logs.compare.ComparisonReport;
 import io.compactor.logs.compare.Prices;
 import io.compactor.logs.compare.Score;
+import io.compactor.records.Durations;
 import io.compactor.records.Refusal;
+import io.compactor.records.cost.Rates;
 import io.compactor.session.SessionSettings;
+import io.compactor.transcript.Json;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -57,14 +62,21 @@ public final class CompareCommand implements Callable<Integer> {
     @Option(
             names = "--prices",
             paramLabel = PRICES,
-            description = "The agent's model's prices for a million tokens. Default: ${DEFAULT-VALUE}.")
-    private String prices = "3,0.3,15";
+            description = "The agent's model's prices for a million tokens. Default: the policy's, or 3,0.3,15.")
+    private @Nullable String prices;
 
     @Option(
             names = "--summarizer-prices",
             paramLabel = PRICES,
-            description = "The same for the summarizer's model. Default: --prices.")
+            description = "The same for the summarizer's model. Default: the policy's, or --prices.")
     private @Nullable String summarizerPrices;
+
+    @Option(
+            names = "--cache-lifetime",
+            paramLabel = "DURATION",
+            description = "The pause after which the prompt cache has expired, such as 5m. It adds a row for"
+                    + " compact_when_idle. Default: it never expires.")
+    private @Nullable String cacheLifetime;
 
     @Spec
     private CommandSpec spec;
@@ -74,11 +86,12 @@ public final class CompareCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         PrintWriter err = spec.commandLine().getErr();
-        Prices agent = prices("--prices", prices);
-        Prices summarizer = summarizerPrices == null ? agent : prices("--summarizer-prices", summarizerPrices);
         Configuration configuration = options.load();
-        SessionSettings settings = configuration.sessions();
-        Comparison comparison = new Comparison(settings, policies(settings), LogOptions.summarizers(configuration));
+        SessionSettings settings = priced(configuration.sessions());
+        Prices agent = prices(settings.defaults().spending().prices());
+        Prices summarizer = prices(settings.defaults().spending().summarizerPrices());
+        Comparison comparison =
+                new Comparison(settings, policies(settings), LogOptions.summarizers(configuration), cacheLifetime());
         LogOptions.Logs logs = options.read(files, err);
         if (logs.all().isEmpty()) {
             return ExitCode.SOFTWARE;
@@ -109,6 +122,7 @@ public final class CompareCommand implements Callable<Integer> {
 
     private Map<String, JsonNode> policies(SessionSettings settings) {
         Map<String, JsonNode> policies = Comparison.builtInPolicies(settings);
+        policies.putAll(Comparison.pricedPolicies(cacheLifetime()));
         for (String given : ownPolicies) {
             String[] parts = given.split("=", 2);
             String name = parts[0].strip();
@@ -133,11 +147,37 @@ public final class CompareCommand implements Callable<Integer> {
         return policies;
     }
 
-    private static Prices prices(String flag, String given) {
+    private @Nullable Duration cacheLifetime() {
+        return cacheLifetime == null
+                ? null
+                : Durations.parse(cacheLifetime)
+                        .filter(duration -> duration.toMillis() > 0)
+                        .orElseThrow(() -> CommandFailure.badSetting("--cache-lifetime takes a duration, such as 5m"));
+    }
+
+    /** The trigger by cost goes by the prices that the table is in. */
+    private SessionSettings priced(SessionSettings settings) {
+        ObjectNode changes = Json.object();
+        if (prices != null) {
+            changes.set("prices", rates("--prices", prices).json());
+        }
+        if (summarizerPrices != null) {
+            changes.set(
+                    "summarizer_prices",
+                    rates("--summarizer-prices", summarizerPrices).json());
+        }
+        return new SessionSettings(settings.defaults().with(changes), settings.limits(), settings.summarizers());
+    }
+
+    private static Prices prices(Rates rates) {
+        return new Prices(rates.fresh(), rates.cached(), rates.output());
+    }
+
+    private static Rates rates(String flag, String given) {
         String[] parts = given.strip().split("\\s*,\\s*", -1);
         if (parts.length != 3 || !Arrays.stream(parts).allMatch(part -> part.matches("\\d{0,9}\\.?\\d{1,9}"))) {
             throw CommandFailure.badSetting(flag + " takes three numbers, " + PRICES + ", as in 3,0.3,15");
         }
-        return new Prices(Double.parseDouble(parts[0]), Double.parseDouble(parts[1]), Double.parseDouble(parts[2]));
+        return new Rates(Double.parseDouble(parts[0]), Double.parseDouble(parts[1]), Double.parseDouble(parts[2]));
     }
 }

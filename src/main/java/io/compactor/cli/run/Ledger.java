@@ -1,6 +1,7 @@
 package io.compactor.cli.run;
 
 import io.compactor.cli.Service;
+import io.compactor.records.cost.Account;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,12 +12,15 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
  * The tokens of one run, in a file that the service appends to, so that they outlast a crash of the service. A line has
- * four numbers: requests, their tokens untouched, their tokens compacted, and the tokens of summaries.
+ * seven numbers: requests, their tokens untouched and compacted, the tokens of summaries and of lost cache, and the cost
+ * with compaction and without.
  */
 record Ledger(Path file) implements AutoCloseable {
     static Ledger open(Path directory) throws IOException {
@@ -32,29 +36,40 @@ record Ledger(Path file) implements AutoCloseable {
     String report(boolean observed) throws IOException {
         List<String[]> lines =
                 Files.readAllLines(file).stream().map(line -> line.split(" ")).toList();
-        long requests = sum(lines, 0);
-        long without = sum(lines, 1);
-        long summaries = sum(lines, 3);
-        long with = sum(lines, 2) + summaries;
+        long requests = (long) sum(lines, 0);
         if (requests == 0) {
             return "No model call of this run was answered through the proxy.";
         }
-        return String.format(
+        double summaries = sum(lines, 3);
+        double cost = sum(lines, 5);
+        double costWithout = sum(lines, 6);
+        String tokens = String.format(
                 Locale.ROOT,
-                "%,d %s: about %,d tokens %s with compaction, including %,d for summaries, and %,d %s: %d%% %s.",
+                "%,d %s: about %,.0f tokens %s with compaction, including %,.0f for summaries, and %,.0f %s.",
                 requests,
                 requests == 1 ? "request" : "requests",
-                with,
+                sum(lines, 2) + summaries,
                 observed ? "would have been sent" : "sent",
                 summaries,
-                without,
-                observed ? "were sent without" : "without",
-                Math.round(100.0 * Math.abs(without - with) / Math.max(1, without)),
-                with > without ? "more" : "saved");
+                sum(lines, 1),
+                observed ? "were sent without" : "without");
+        // Requests that only repeat a stored history are in no account.
+        return costWithout == 0
+                ? tokens
+                : tokens
+                        + String.format(
+                                Locale.ROOT,
+                                " In cost, net of summaries and of %,.0f tokens of lost cache: %d%% %s.",
+                                sum(lines, 4),
+                                Math.round(100 * Math.abs(costWithout - cost) / costWithout),
+                                cost > costWithout ? "more" : "saved");
     }
 
-    private static long sum(List<String[]> lines, int column) {
-        return lines.stream().mapToLong(line -> Long.parseLong(line[column])).sum();
+    private static double sum(List<String[]> lines, int column) {
+        return lines.stream()
+                .filter(line -> column < line.length)
+                .mapToDouble(line -> Double.parseDouble(line[column]))
+                .sum();
     }
 
     @Override
@@ -62,11 +77,11 @@ record Ledger(Path file) implements AutoCloseable {
         Files.deleteIfExists(file);
     }
 
-    /** The service's side. A summary counts for the run that is using its conversation, or else for the next one. */
+    /** The service's side. What an account gains counts for the run that is using its conversation, or else for the next one. */
     static final class Writer implements Service.Observer {
         private final Path directory;
         private final Map<String, String> runByConversation = new HashMap<>();
-        private final Map<String, Long> unassigned = new HashMap<>();
+        private final Map<String, Account> unassigned = new HashMap<>();
 
         Writer(Path directory) {
             this.directory = directory;
@@ -74,19 +89,19 @@ record Ledger(Path file) implements AutoCloseable {
 
         @Override
         public synchronized void forwarded(String run, @Nullable String sessionId, long held, long planned) {
-            Long summaries = null;
+            Account earlier = null;
             if (sessionId != null) {
                 runByConversation.put(conversationOf(sessionId), run);
-                summaries = unassigned.remove(conversationOf(sessionId));
+                earlier = unassigned.remove(conversationOf(sessionId));
             }
-            append(run, 1, held, planned, summaries == null ? 0 : summaries);
+            append(run, 1, held, planned, earlier == null ? Account.NONE : earlier);
         }
 
         @Override
-        public synchronized void summarized(String sessionId, long tokens) {
+        public synchronized void accounted(String sessionId, Account added) {
             String run = runByConversation.get(conversationOf(sessionId));
-            if (run == null || !append(run, 0, 0, 0, tokens)) {
-                unassigned.merge(conversationOf(sessionId), tokens, Long::sum);
+            if (run == null || !append(run, 0, 0, 0, added)) {
+                unassigned.merge(conversationOf(sessionId), added, Account::plus);
             }
         }
 
@@ -96,8 +111,17 @@ record Ledger(Path file) implements AutoCloseable {
         }
 
         /** False if the run has ended. */
-        private boolean append(String run, int requests, long without, long with, long summaries) {
-            String line = requests + " " + without + " " + with + " " + summaries + "\n";
+        private boolean append(String run, int requests, long without, long with, Account account) {
+            String line = Stream.<Number>of(
+                            requests,
+                            without,
+                            with,
+                            account.summaryInputTokens() + account.summaryOutputTokens(),
+                            account.lostCacheTokens(),
+                            account.cost(),
+                            account.costWithout())
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(" ", "", "\n"));
             try {
                 Files.writeString(directory.resolve(run), line, StandardOpenOption.APPEND);
                 return true;

@@ -9,6 +9,7 @@ import io.compactor.http.mcp.Recall;
 import io.compactor.http.server.ApiError;
 import io.compactor.http.server.Extension;
 import io.compactor.http.server.RequestBody;
+import io.compactor.records.cost.Account;
 import io.compactor.session.SessionClient;
 import io.compactor.session.Sessions;
 import io.javalin.http.HandlerType;
@@ -55,8 +56,8 @@ final class RunRecall implements Service.Observer {
     }
 
     @Override
-    public void summarized(String sessionId, long tokens) {
-        ledger.summarized(sessionId, tokens);
+    public void accounted(String sessionId, Account added) {
+        ledger.accounted(sessionId, added);
     }
 
     @Override

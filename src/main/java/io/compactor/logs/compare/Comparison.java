@@ -2,17 +2,21 @@ package io.compactor.logs.compare;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.Internal;
 import io.compactor.logs.Recording;
 import io.compactor.logs.Step;
 import io.compactor.logs.play.Fit;
 import io.compactor.records.Context;
+import io.compactor.records.Durations;
 import io.compactor.records.Policy;
 import io.compactor.session.SessionSettings;
 import io.compactor.summary.Summarizer;
 import io.compactor.transcript.Json;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Plays a recording under several policies side by side, and scores each before every model call. Thread-safe. */
 public final class Comparison {
@@ -24,12 +28,39 @@ public final class Comparison {
     private final SessionSettings settings;
     private final Map<String, JsonNode> policies;
     private final Summarizer summarizer;
+    private final long cacheMillis;
 
     /** {@code policies} are changes to the default policy, by the name of their row. */
     public Comparison(SessionSettings settings, Map<String, JsonNode> policies, Summarizer summarizer) {
-        this.settings = settings;
+        this(settings, policies, summarizer, null);
+    }
+
+    /** Nothing is cached after a pause of {@code cacheLifetime} between two calls. */
+    @Internal
+    public Comparison(
+            SessionSettings settings,
+            Map<String, JsonNode> policies,
+            Summarizer summarizer,
+            @Nullable Duration cacheLifetime) {
+        this.settings = PricedDigest.addedTo(settings);
         this.policies = policies;
-        this.summarizer = summarizer;
+        this.summarizer = new PricedDigest(summarizer);
+        this.cacheMillis = cacheLifetime == null ? Long.MAX_VALUE : cacheLifetime.toMillis();
+    }
+
+    /** What summaries would cost at each trigger. Compacting in pauses needs a cache that expires. */
+    @Internal
+    public static Map<String, JsonNode> pricedPolicies(@Nullable Duration cacheLifetime) {
+        ObjectNode plain =
+                method(PricedDigest.NAME).put("compact_by_cost", false).putNull("compact_when_idle");
+        Map<String, JsonNode> policies = new LinkedHashMap<>();
+        policies.put(PricedDigest.NAME, plain);
+        policies.put("priced, by cost", plain.deepCopy().put("compact_by_cost", true));
+        if (cacheLifetime != null) {
+            policies.put(
+                    "priced, when idle", plain.deepCopy().put("compact_when_idle", Durations.format(cacheLifetime)));
+        }
+        return policies;
     }
 
     /** The digest with and without its references, clearing and dropping; first the model's summary, if there is one. */
@@ -56,10 +87,10 @@ public final class Comparison {
         Map<String, PolicyRun> runs = new LinkedHashMap<>();
         policies.forEach(
                 (name, policy) -> runs.put(name, new PolicyRun(recording.sessionId(), settings, policy, summarizer)));
-        Scoring scoring = new Scoring(recording, whole, List.copyOf(runs.values()));
+        Scoring scoring = new Scoring(recording, whole, List.copyOf(runs.values()), cacheMillis);
         for (int i = 0; i < recording.steps().size(); i++) {
-            scoring.scoreCallBefore(i);
             Step step = recording.steps().get(i);
+            scoring.scoreCallBefore(i, step.timeMillis());
             if (!step.is("compact")) {
                 whole.play(step);
             }
@@ -80,24 +111,30 @@ public final class Comparison {
         private final LookAhead ahead;
         private final PolicyRun whole;
         private final List<PolicyRun> runs;
+        private final long cacheMillis;
+        private long lastCallAt;
         private int droppedBefore;
 
-        Scoring(Recording recording, PolicyRun whole, List<PolicyRun> runs) {
+        Scoring(Recording recording, PolicyRun whole, List<PolicyRun> runs, long cacheMillis) {
+            this.cacheMillis = cacheMillis;
             this.ahead = new LookAhead(recording);
             this.whole = whole;
             this.runs = runs;
         }
 
-        void scoreCallBefore(int step) {
+        void scoreCallBefore(int step, long time) {
             if (ahead.responds(step)) {
-                whole.context().ifPresent(context -> score(step, context));
+                boolean expired = time - lastCallAt >= cacheMillis;
+                lastCallAt = Math.max(lastCallAt, time);
+                whole.context().ifPresent(context -> score(step, context, expired));
             }
         }
 
-        private void score(int step, Context context) {
+        private void score(int step, Context context, boolean cacheExpired) {
             Window history = meter.measure(context);
             long trigger = Policy.DEFAULT.with(context.policy()).triggerTokens();
-            Scorer.ModelTurn call = new Scorer.ModelTurn(ahead.needed(step, history), history.tokens() >= trigger);
+            Scorer.ModelTurn call =
+                    new Scorer.ModelTurn(ahead.needed(step, history), history.tokens() >= trigger, cacheExpired);
             whole.scorer().sent(history, history.tokens() <= context.limit(), call);
 
             Window truncated = history.truncated(context.limit());

@@ -42,7 +42,7 @@ public final class ComparisonReport {
                 Model calls: %s. Prices for a million tokens: %s fresh, %s cached; the summarizer's %s, %s and %s output.
                 Recall: of the file names, symbols and ids that the agent went on to use in its next %s responses, the
                 share that its context held, at every call past the trigger (%s needed) or just after a compaction.
-                It says nothing of whether a summary's prose is right.
+                It says nothing of whether a summary's prose is right. Priced rows bill a digest as a model's summary.
                 """;
         return table.render()
                 + legend.formatted(

@@ -11,7 +11,7 @@ final class Scorer {
     private boolean justCut;
 
     /** One model call of the recording, as it is for every policy. */
-    record ModelTurn(Set<String> needed, boolean pastTrigger) {}
+    record ModelTurn(Set<String> needed, boolean pastTrigger, boolean cacheExpired) {}
 
     void compacted() {
         score = score.plus(Score.ofCompaction());
@@ -23,7 +23,7 @@ final class Scorer {
     }
 
     void sent(Window window, boolean fits, ModelTurn call) {
-        long cached = previous == null ? 0 : window.sharedPrefix(previous);
+        long cached = previous == null || call.cacheExpired() ? 0 : window.sharedPrefix(previous);
         Score.Recall recall = new Score.Recall(
                 call.needed().stream().filter(window::holds).count(),
                 call.needed().size());

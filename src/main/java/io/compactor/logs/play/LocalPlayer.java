@@ -8,6 +8,7 @@ import io.compactor.logs.Step;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
+import io.compactor.records.Durations;
 import io.compactor.records.Failure;
 import io.compactor.records.Refusal;
 import io.compactor.session.MemorySessions;
@@ -40,6 +41,8 @@ public final class LocalPlayer {
     private final Summarizer summarizer;
     private long limit;
     private long now;
+    /** When the pause after the last event would start a compaction. */
+    private long idleAt = Long.MAX_VALUE;
 
     public LocalPlayer(String sessionId, SessionSettings settings, Summarizer summarizer) {
         this.sessionId = sessionId;
@@ -58,6 +61,11 @@ public final class LocalPlayer {
 
     /** Applies a step's event, and the summaries that it calls for. Throws {@link LogException}. */
     public void submit(Step step, byte[] event) {
+        if (idleAt <= step.timeMillis()) {
+            now = Math.max(now, idleAt);
+            memory.tick();
+            settle(step);
+        }
         now = Math.max(now, step.timeMillis());
         try {
             Futures.join(client.submit(sessionId, event, Duration.ZERO));
@@ -69,7 +77,12 @@ public final class LocalPlayer {
             memory.tick();
         }
         settle(step);
-        limit = state().map(Context::limit).orElse(limit);
+        Optional<Context> state = state();
+        limit = state.map(Context::limit).orElse(limit);
+        idleAt = state.flatMap(context -> Durations.parse(
+                        context.policy().path("compact_when_idle").asText("")))
+                .map(pause -> now + pause.toMillis())
+                .orElse(Long.MAX_VALUE);
     }
 
     public Optional<Context> context() {

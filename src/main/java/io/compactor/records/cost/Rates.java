@@ -12,8 +12,7 @@ import java.util.stream.DoubleStream;
 /** What one model charges for a million tokens, in any one currency. */
 @Internal
 public record Rates(double fresh, double cached, double output) {
-    public static final String EXPECTED = "the prices of fresh input, cached input and output, as in [3, 0.3, 15],"
-            + " with cached input no dearer than fresh";
+    public static final String EXPECTED = "the prices of fresh input, cached input and output, as in [3, 0.3, 15]";
 
     private static final double MILLION = 1e6;
     private static final double HIGHEST = 1e9;
@@ -23,8 +22,7 @@ public record Rates(double fresh, double cached, double output) {
         boolean valid = list.isArray()
                 && list.size() == 3
                 && list.valueStream()
-                        .allMatch(price -> price.isNumber() && price.asDouble() >= 0 && price.asDouble() <= HIGHEST)
-                && list.get(1).asDouble() <= list.get(0).asDouble();
+                        .allMatch(price -> price.isNumber() && price.asDouble() >= 0 && price.asDouble() <= HIGHEST);
         return valid
                 ? Optional.of(new Rates(
                         list.get(0).asDouble(),

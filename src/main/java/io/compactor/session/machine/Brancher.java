@@ -6,6 +6,7 @@ import io.compactor.session.state.History;
 import io.compactor.session.state.Log;
 import io.compactor.session.state.Pins;
 import io.compactor.session.state.Seqs;
+import io.compactor.session.store.proto.StoredAccount;
 import io.compactor.session.store.proto.StoredAncestor;
 import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.session.store.proto.StoredCounts;
@@ -46,7 +47,21 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
                 .setNumber(at.getGeneration())
                 .setView(parent.header().generation().getView())
                 .setHasProviderItem(history.providerItem() != null)
-                .setSummaryPending(history.summaryPending());
+                .setSummaryPending(history.summaryPending())
+                .setSparedTokens(parent.checkpoint(at.getGeneration()).view().getSparedTokens());
+    }
+
+    /** It has spent nothing yet, and what it shares with its parent is in the provider's cache. */
+    StoredAccount.Builder account() {
+        StoredAccount.Builder account = StoredAccount.newBuilder();
+        if (parent.header().account().hasLastCall() && at.getSeq() > 0) {
+            account.getLastCallBuilder()
+                    .setAt(parent.header().account().getLastCall().getAt())
+                    .setViewTokens(
+                            Math.round(at.getTokens() / parent.header().meter().scale()))
+                    .setSparedTokens(generation().getSparedTokens());
+        }
+        return account;
     }
 
     /** It has taken no turn yet, so a side question that is never followed up buys no summary. */

@@ -5,6 +5,7 @@ import io.compactor.records.CompactionResult;
 import io.compactor.records.Event;
 import io.compactor.records.Reason;
 import io.compactor.records.Refusal;
+import io.compactor.records.cost.Account;
 import io.compactor.session.Command;
 import io.compactor.session.Output;
 import io.compactor.session.Receipt;
@@ -164,7 +165,13 @@ public final class Commands {
 
     public Output.Verdict answer(CompactionResult result, @Nullable String traceparent) {
         Header header = step.header(step.sessionId()).orElse(null);
-        if (header == null || !header.work().getPending().getId().equals(result.requestId())) {
+        if (header == null) {
+            // The session is gone, but its tenant has paid.
+            if (result.usage() != null) {
+                Account paid = Accounting.ofSummary(
+                        result.usage(), step.settings().defaults().spending());
+                step.outputs().add(new Output.Accounted(step.sessionId(), false, paid));
+            }
             return Output.Verdict.STALE;
         }
         StoredRequest pending = header.work().getPending();
@@ -173,6 +180,12 @@ public final class Commands {
                 step.sessionId(),
                 header,
                 traceparent == null && pending.hasTraceparent() ? pending.getTraceparent() : traceparent);
+        if (session.book(session.accounting().result(result))) {
+            session.saveWithTimer(header.activity().getTimer());
+        }
+        if (!pending.getId().equals(result.requestId())) {
+            return Output.Verdict.STALE;
+        }
         Results.Judgement judgement = session.judge(result);
         Plan.Hide plan = judgement.plan();
         if (plan != null
@@ -187,7 +200,7 @@ public final class Commands {
         return judgement.verdict();
     }
 
-    /** No session expires while {@code inputLags}, since its next event may be among those that wait. */
+    /** No session expires or counts as idle while {@code inputLags}, since its next event may be among those that wait. */
     public void fireTimer(boolean inputLags) {
         Session session = firing();
         if (Timers.expiryDue(session.header()) <= step.now() && !inputLags) {
@@ -196,6 +209,9 @@ public final class Commands {
         }
         if (Timers.retryDue(session.header()) <= step.now()) {
             session.send(session.requests().retry());
+        }
+        if (Timers.idleDue(session.header()) <= step.now() && !inputLags) {
+            new Compaction(session).startIdle();
         }
         new Compaction(session).runIfDue();
         session.save(step.now() + (inputLags ? EXPIRY_RECHECK : 1), null);

@@ -4,6 +4,7 @@ import io.compactor.records.Context;
 import io.compactor.records.Policy;
 import io.compactor.records.Reason;
 import io.compactor.session.plan.Budgets;
+import io.compactor.session.plan.CostTrigger;
 import io.compactor.session.plan.Plan;
 import io.compactor.session.plan.Planner;
 import io.compactor.session.rounds.Requests;
@@ -33,10 +34,33 @@ record Compaction(Session session) {
         }
         if (automatic && Planner.triggerIsDue(session.header(), budgets())) {
             session.apply(session.planner().atTrigger());
+        } else if (automatic && costIsDue()) {
+            session.apply(session.planner().atTrigger(Reason.COST));
+        }
+        if (Requests.areWanted(session.header()) && session.requests().goalIsReached()) {
+            boolean manual = session.header().work().getGoal().getReason() == Stored.number(Reason.MANUAL);
+            session.finishGoal();
+            if (manual || automatic) {
+                cutInEmergency();
+            }
         }
         if (Requests.areWanted(session.header())) {
             requestNextRound();
         }
+    }
+
+    /** Once in each pause. */
+    void startIdle() {
+        session.markIdle();
+        if (session.header().policy().autoCompact() && Planner.pauseIsDue(session.header(), budgets())) {
+            session.apply(session.planner().atTrigger(Reason.IDLE));
+        }
+    }
+
+    private boolean costIsDue() {
+        return session.header().policy().spending().compactByCost()
+                && CostTrigger.of(session.log()).isDue(session.summarizer())
+                && Planner.mayStart(session.header(), budgets());
     }
 
     void cutInEmergency() {

@@ -37,8 +37,10 @@ record EventHandler(Session session, Event event) {
                 && Objects.requireNonNullElse(event.generation(), 0L)
                         == before.generation().getNumber();
         List<Item> items = Appender.read(before.format(), event.items(), event.trees(), "items", "the session's");
+        long viewBefore = session.header().size().tokens();
         List<Entry> appended = session.append(new Appender(session.log(), event.eventId(), current)
                 .append(items, event.trees(), event.usage().outputTokens()));
+        session.book(session.accounting().responses(viewBefore, appended, event.generation() != null && !current));
         Context.Problem usageIgnored = report(UsageReport.of(event, session.header(), current), items);
 
         // The items and their usage answer the context as it was, so a changed prompt takes effect after them.

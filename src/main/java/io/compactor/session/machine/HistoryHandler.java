@@ -75,7 +75,11 @@ final class HistoryHandler {
         Session holder = before.getSuffix().isEmpty() ? first : first.other(conversation.session(before.getSuffix()));
         Session session = Conversation.endsAt(holder.header(), before.getSeq()) ? holder : branch(holder, offset);
         List<Entry> appended = append(session, version);
+        session.observe(history.observed(), history.pricesDigests());
         new Compaction(session).runIfDue();
+        if (history.call()) {
+            session.book(session.accounting().request());
+        }
         String suffix = session.log().sessionId().substring(conversation.id().length());
         index(session, suffix, appended);
 

@@ -8,14 +8,17 @@ import io.compactor.records.Reason;
 import io.compactor.records.Refusal;
 import io.compactor.records.SessionIds;
 import io.compactor.records.Source;
+import io.compactor.records.cost.Account;
 import io.compactor.session.Output;
 import io.compactor.session.Output.Window.Cause;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.plan.Budgets;
+import io.compactor.session.plan.CostTrigger;
 import io.compactor.session.plan.Layout;
 import io.compactor.session.plan.LoadedView;
 import io.compactor.session.plan.Plan;
 import io.compactor.session.plan.Planner;
+import io.compactor.session.plan.Savings;
 import io.compactor.session.query.Contexts;
 import io.compactor.session.rounds.Requests;
 import io.compactor.session.rounds.Results;
@@ -39,6 +42,7 @@ import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredPromptPart;
+import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.RawJson;
 import java.util.Arrays;
 import java.util.Collections;
@@ -99,7 +103,10 @@ final class Session {
                 header.activity().toBuilder().setVersion(version).clearLastEventId();
         Stored.ifPresent(event.eventId(), activity::setLastEventId);
         SetupChange change = SetupChange.of(event, header, settings, now);
-        header = header.with(activity.setLastEventAt(now).setUpdatedAt(now).setUnpublished(true))
+        header = header.with(activity.setLastEventAt(now)
+                        .setUpdatedAt(now)
+                        .setUnpublished(true)
+                        .clearIdle())
                 .with(change.setup())
                 .with(change.counts())
                 .with(change.work());
@@ -133,6 +140,7 @@ final class Session {
 
     /** Starts a generation for a changed prompt or changed rules. Under the same rules it reads no item. */
     void changePrompt(Size growth) {
+        header = header.with(header.account().toBuilder().clearLastCall());
         if (!header.view().equals(ViewRules.of(header))) {
             header = header.with(counts().setSize(header.size().plus(growth).stored()));
             apply(planner().layingOutAgain(Reason.INSTRUCTIONS));
@@ -161,7 +169,34 @@ final class Session {
             floorMoved |= entry.role().instructs();
         }
         header = header.with(appended.counts());
+        if (header.policy().spending().compactByCost()) {
+            long readable =
+                    header.account().getReadableTokens() + CostTrigger.of(log).readable(appended.entries());
+            header = header.with(header.account().toBuilder().setReadableTokens(readable));
+        }
         return appended.entries();
+    }
+
+    Accounting accounting() {
+        return new Accounting(log, now);
+    }
+
+    /** Returns whether the account has changed. The service's own state keeps none. */
+    boolean book(Accounting accounting) {
+        if (accounting.added().equals(Account.NONE) || header.setup().getInternal()) {
+            return false;
+        }
+        header = header.with(accounting.stored());
+        outputs.add(new Output.Accounted(log.sessionId(), header.account().getObserved(), accounting.added()));
+        return true;
+    }
+
+    void observe(boolean observed, boolean pricesDigests) {
+        header = header.with(header.account().toBuilder().setObserved(observed).setPricesDigests(pricesDigests));
+    }
+
+    void markIdle() {
+        header = header.with(header.activity().toBuilder().setIdle(true));
     }
 
     void measure(Meter meter) {
@@ -185,7 +220,8 @@ final class Session {
                 .with(brancher.setup())
                 .with(brancher.generation())
                 .with(brancher.counts())
-                .with(brancher.work());
+                .with(brancher.work())
+                .with(brancher.account());
         Session branch = new Session(step, id, start, traceparent);
         branch.store(brancher.pins());
         branch.inherit(brancher);
@@ -256,7 +292,7 @@ final class Session {
         if (plan instanceof Plan.Hide hide) {
             startGeneration(hide.layout(), hide.cause());
         } else if (plan instanceof Plan.Clear clear) {
-            startGeneration(clear.layout(), Checkpoint.Cause.of(Reason.THRESHOLD, Source.NONE));
+            startGeneration(clear.layout(), Checkpoint.Cause.of(clear.reason(), Source.NONE));
         } else if (plan instanceof Plan.Summarize summarize) {
             header = header.with(Requests.aiming(header.work(), summarize));
         } else if (plan instanceof Plan.Nothing nothing) {
@@ -272,10 +308,13 @@ final class Session {
 
     private void startGeneration(Layout layout, Checkpoint.Cause cause) {
         long tokensBefore = header.tokens();
+        Checkpoint previous = log.checkpoint();
+        Savings savings = Savings.of(layout);
         Reason reason = cause.reason();
         boolean compacts = reason != Reason.PIN && reason != Reason.INSTRUCTIONS;
         StoredCounts.Builder counts = layout.counts(header.counts());
-        StoredGeneration.Builder generation = layout.generation(header.generation());
+        StoredGeneration.Builder generation =
+                layout.generation(header.generation()).setSparedTokens(savings.spared());
         header = header.with(compacts && reason != Reason.REWIND ? counts.clearTurns() : counts)
                 .with(
                         reason == Reason.EMERGENCY
@@ -288,7 +327,17 @@ final class Session {
         if (!layout.view().pins().equals(log.pins())) {
             store(layout.view().pins());
         }
-        store(layout.checkpoint(cause, now, tokensBefore, header));
+        Checkpoint checkpoint =
+                layout.checkpoint(cause, now, tokensBefore, header).sparing(savings.hidden(), savings.spared());
+        if (header.work().hasDraft()
+                && header.work().getDraft().getThrough() <= layout.history().summarized()) {
+            header = header.with(header.work().toBuilder().clearDraft());
+        }
+        if (!checkpoint.startsLike(previous)) {
+            header =
+                    header.with(Accounting.afterChange(header.account(), Savings.intact(layout, checkpoint), compacts));
+        }
+        store(checkpoint);
     }
 
     private void store(Checkpoint checkpoint) {
@@ -304,7 +353,17 @@ final class Session {
     }
 
     Requests requests() {
-        return new Requests(log, header.work(), settings.profileOf(header.policy()), now);
+        return new Requests(log, header.work(), summarizer(), now);
+    }
+
+    SummarizerProfile summarizer() {
+        return settings.profileOf(header.policy());
+    }
+
+    void finishGoal() {
+        Requests.Finished finished = requests().finish();
+        header = header.with(finished.work());
+        finished.plan().ifPresent(this::apply);
     }
 
     void requestNextRound() {
@@ -322,8 +381,7 @@ final class Session {
 
     /** Takes a result of the request that is out. */
     Results.Judgement judge(CompactionResult result) {
-        Results.Judgement judgement =
-                new Results(log, header.work(), settings.profileOf(header.policy()), now).judge(result);
+        Results.Judgement judgement = new Results(log, header.work(), summarizer(), now).judge(result);
         header = header.with(judgement.work());
         Stored.ifPresent(judgement.plan(), this::apply);
         return judgement;

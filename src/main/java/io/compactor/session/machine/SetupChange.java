@@ -51,6 +51,9 @@ record SetupChange(StoredSetup.Builder setup, StoredCounts.Builder counts, Store
             settings.checkSummarizer(after);
             work.clearPending().clearRoundCeiling();
         }
+        if (after.spending().clipTokens() != before.spending().clipTokens()) {
+            work.clearPending(); // Its round was sized for the other length.
+        }
         if (work.hasPending()
                 && !work.getPending().getOut()
                 && !Objects.equals(after.maxCallsPerHour(), before.maxCallsPerHour())) {

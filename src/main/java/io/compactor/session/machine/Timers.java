@@ -13,7 +13,9 @@ final class Timers {
     /** 0 for no timer. One that fires early costs nothing, so an event that only pushes the time back leaves it alone. */
     static long next(Header header, long now, long earliestExpiry) {
         long work = header.generation().getCutContinues() ? now + 1 : retryDue(header);
-        long due = Math.min(work, Math.min(publishDue(header), Math.max(earliestExpiry, expiryDue(header))));
+        long due = Math.min(
+                work,
+                Math.min(publishDue(header), Math.max(earliestExpiry, Math.min(idleDue(header), expiryDue(header)))));
         long set = header.activity().getTimer();
         return due == NEVER ? 0 : set == 0 ? due : Math.min(set, due);
     }
@@ -26,6 +28,12 @@ final class Timers {
         return header.activity().getUnpublished()
                 ? afterIdle(header, header.policy().publishWhenIdle())
                 : NEVER;
+    }
+
+    static long idleDue(Header header) {
+        return header.activity().getIdle()
+                ? NEVER
+                : afterIdle(header, header.policy().spending().compactWhenIdle());
     }
 
     /** A branch goes with its conversation. */

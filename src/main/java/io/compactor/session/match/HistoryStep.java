@@ -17,6 +17,9 @@ import java.util.stream.LongStream;
  * @param refresh whether a history that is stored already moves on to the newest checkpoint, and is cut if it must be
  * @param dropThinking whether the provider has refused the history's thinking
  * @param refusedTokens the size at which the provider has refused the history, or 0
+ * @param call whether a model call goes out with this history
+ * @param observed whether the call is sent untouched, whatever the session's view
+ * @param pricesDigests whether a model would write the summaries, if it were not
  */
 @Internal
 public record HistoryStep(
@@ -26,7 +29,10 @@ public record HistoryStep(
         Setting setting,
         boolean refresh,
         boolean dropThinking,
-        long refusedTokens) {
+        long refusedTokens,
+        boolean call,
+        boolean observed,
+        boolean pricesDigests) {
     private static final long LARGEST = 1_000_000_000;
 
     /** The estimate and a hash of a request's system prompt, tools and leading instructions. */

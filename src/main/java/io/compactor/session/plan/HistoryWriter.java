@@ -58,7 +58,12 @@ public final class HistoryWriter {
 
     /** Takes a summary of everything up to {@code through}, and hides at least that much. */
     public History summarize(long through, String summary) {
-        return digested(hiding(view.cutAtOrAfter(through)).withSummary(through, summary));
+        return summarize(through, summary, through);
+    }
+
+    /** The same, but hides up to {@code cut} if that is more, with a digest for the difference. */
+    History summarize(long through, String summary, long cut) {
+        return digested(hiding(view.cutAtOrAfter(Math.max(through, cut))).withSummary(through, summary));
     }
 
     private History hiding(long cut) {

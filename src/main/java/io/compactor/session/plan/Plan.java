@@ -15,7 +15,7 @@ public sealed interface Plan {
     record Summarize(long through, Reason reason, @Nullable String instructions) implements Plan {}
 
     /** Start a generation in which old tool outputs are placeholders. */
-    record Clear(Layout layout) implements Plan {}
+    record Clear(Layout layout, Reason reason) implements Plan {}
 
     /** Start a generation that hides and clips what the layout says. */
     record Hide(Layout layout, Checkpoint.Cause cause) implements Plan {}

@@ -10,6 +10,8 @@ import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.History;
 import io.compactor.session.state.Size;
+import io.compactor.session.store.Stored;
+import io.compactor.session.store.proto.StoredDraft;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +31,18 @@ public final class Planner {
 
     /** Whether {@link #atTrigger} is worth loading the view for. It reads only the header. */
     public static boolean triggerIsDue(Header header, Budgets budgets) {
+        return budgets.atTrigger() && mayStart(header, budgets);
+    }
+
+    /** The same for a pause, in which a context above the target is compacted. */
+    public static boolean pauseIsDue(Header header, Budgets budgets) {
+        return !budgets.atTarget(header.size()) && mayStart(header, budgets);
+    }
+
+    /** What every trigger asks for. */
+    public static boolean mayStart(Header header, Budgets budgets) {
         return !header.work().hasGoal()
                 && !header.generation().getSummaryPending()
-                && budgets.atTrigger()
                 && !budgets.floorExceedsLimit()
                 && header.counts().getTurns() >= header.policy().minTurnsBetween()
                 && budgets.weight(header.size()) >= header.counts().getReplanAt();
@@ -39,13 +50,17 @@ public final class Planner {
 
     /** Clears if that is enough, and otherwise asks for a summary if it wins what the policy asks for. */
     public Plan atTrigger() {
+        return atTrigger(Reason.THRESHOLD);
+    }
+
+    public Plan atTrigger(Reason reason) {
         if (budgets.floorExceedsLimit()) {
             return new Plan.CannotFit();
         }
         long cut = view.cut();
-        return clearing(cut).orElseGet(() -> {
+        return clearing(cut, reason).orElseGet(() -> {
             if (foldsAnything(cut) && budgets.reclaims(expectedSize(cut))) {
-                return new Plan.Summarize(cut, Reason.THRESHOLD, null);
+                return new Plan.Summarize(cut, reason, null);
             }
             // Only growth can change the answer, unless a large last group is about to become foldable.
             boolean awaitsGrowth = view.weight(view.tailAfter(cut)) <= Math.max(budgets.recent, step());
@@ -59,7 +74,8 @@ public final class Planner {
             return new Plan.CannotFit();
         }
         long cut = view.cut();
-        return (header.work().hasGoal() ? Optional.<Plan>empty() : clearing(cut)).orElseGet(() -> hiding(cut));
+        return (header.work().hasGoal() ? Optional.<Plan>empty() : clearing(cut, Reason.THRESHOLD))
+                .orElseGet(() -> hiding(cut));
     }
 
     /** For a {@code compact} event, which goes by no watermark. */
@@ -103,8 +119,15 @@ public final class Planner {
     private Plan hiding(long cut) {
         History history = view.history();
         Source source = view.base.textSource();
-        if (foldsAnything(cut)) {
-            boolean drops = header.policy().summarizer().equals(Policy.DROP);
+        boolean drops = header.policy().summarizer().equals(Policy.DROP);
+        if (foldsAnything(cut) && !drops && header.work().hasDraft()) {
+            // The prompt cache is lost anyway, so what the rounds have written so far shows now.
+            StoredDraft draft = header.work().getDraft();
+            history = new HistoryWriter(view)
+                    .summarize(draft.getThrough(), draft.getSummary(), cut)
+                    .having(draft.getSeen());
+            source = history.summaryPending() ? Source.LOCAL : Stored.constant(Source.values(), draft.getSource());
+        } else if (foldsAnything(cut)) {
             HistoryWriter writer = new HistoryWriter(view);
             history = drops ? writer.summarize(cut, history.summary()) : writer.hide(cut);
             source = drops ? Source.NONE : Source.LOCAL;
@@ -149,7 +172,7 @@ public final class Planner {
     }
 
     /** Clears old tool outputs, if the policy allows it and that alone reaches the target. */
-    private Optional<Plan> clearing(long cut) {
+    private Optional<Plan> clearing(long cut, Reason reason) {
         if (!header.policy().clearToolOutputs()) {
             return Optional.empty();
         }
@@ -158,6 +181,6 @@ public final class Planner {
             return Optional.empty();
         }
         Layout layout = new Layout(view, new HistoryWriter(view).noteResults(cut)).clearedThrough(cut);
-        return budgets.atTarget(layout.size()) ? Optional.of(new Plan.Clear(layout)) : Optional.empty();
+        return budgets.atTarget(layout.size()) ? Optional.of(new Plan.Clear(layout, reason)) : Optional.empty();
     }
 }

@@ -94,6 +94,7 @@ public final class ListCompaction {
                 .put("compact_threshold", threshold)
                 .put("overhead_tokens", Math.min(most, terms.overheadTokens()))
                 .put("clear_tool_outputs", false)
+                .put("summary_clip_tokens", 0) // No log keeps the originals here.
                 .put("summarizer", terms.summarizer()));
     }
 
@@ -155,8 +156,7 @@ public final class ListCompaction {
 
     /** What to ask the summarizer next, or empty once the plan is carried out. */
     public Optional<CompactionRequest> nextRequest() {
-        Seqs span = log.branch()
-                .between(log.checkpoint().history().summarized(), work.getGoal().getThrough());
+        Seqs span = work.hasGoal() ? new Draft(log, work).wanted() : Seqs.NONE;
         if (span.isEmpty()) {
             return Optional.empty();
         }

@@ -10,7 +10,6 @@ import io.compactor.session.Output;
 import io.compactor.session.plan.Plan;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Header;
-import io.compactor.session.state.History;
 import io.compactor.session.state.Log;
 import io.compactor.session.state.Seqs;
 import io.compactor.session.store.Stored;
@@ -67,7 +66,7 @@ public final class Requests {
         StoredWork.Builder work =
                 before.toBuilder().clearGoal().clearBranchGoal().clearPending().clearFailure();
         new RefusalSearch(work.getSearchBuilder()).end();
-        return work;
+        return Draft.discard(work);
     }
 
     /** Adds a plan's goal to the one that the session has. */
@@ -76,7 +75,10 @@ public final class Requests {
         StoredGoal.Builder goal = work.getGoalBuilder().setReason(Stored.number(plan.reason()));
         goal.setThrough(Math.max(goal.getThrough(), plan.through()));
         Stored.ifPresent(plan.instructions(), goal::setInstructions);
-        // The request that is out knows nothing of new instructions.
+        // Neither the request that is out nor the draft knows of new instructions, so some round must still follow.
+        if (plan.instructions() != null && work.getDraft().getThrough() >= goal.getThrough()) {
+            Draft.discard(work);
+        }
         return plan.instructions() != null && !work.hasBranchGoal() ? work.clearPending() : work;
     }
 
@@ -93,14 +95,24 @@ public final class Requests {
                 .build());
     }
 
+    /** Whether the goal needs no round, because a summary that was written in a pause has reached it. */
+    public boolean goalIsReached() {
+        return work.hasGoal()
+                && !work.hasBranchGoal()
+                && new Draft(log, work).wanted().isEmpty();
+    }
+
+    /** The session's work once a goal that is reached has ended, and the generation that this starts. */
+    public record Finished(StoredWork.Builder work, Optional<Plan.Hide> plan) {}
+
+    public Finished finish() {
+        return new Finished(work, new Draft(log, work).finish());
+    }
+
     /** Starts the next round. An abandoned branch goes first. */
     public Next nextRound(@Nullable String traceparent) {
         goal().ifPresent(work::setGoal);
-        History history = log.checkpoint().history();
-        Seqs wanted = work.hasBranchGoal()
-                ? Seqs.of(work.getBranchGoal().getLeft())
-                : log.branch()
-                        .between(history.summarized(), Math.max(work.getGoal().getThrough(), history.hidden()));
+        Seqs wanted = work.hasBranchGoal() ? Seqs.of(work.getBranchGoal().getLeft()) : new Draft(log, work).wanted();
         if (search.stored().getSuspect() != wanted.after(0)) {
             search.end();
         }
@@ -136,6 +148,9 @@ public final class Requests {
         pending.setAttempt(pending.getAttempt() + 1)
                 .setOut(true)
                 .setSent(rounds.sent(pending).stored());
+        if (rounds.isPaidFor()) {
+            pending.setPromptTokens(rounds.promptTokens(pending));
+        }
         pending.setDue(now + (watchdog << Math.min(pending.getSilences(), MOST_DOUBLINGS)));
         CompactionRequest request = rounds.request(pending, true, now);
         byte[] json = Json.bytes(request);

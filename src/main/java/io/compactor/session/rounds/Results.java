@@ -135,7 +135,7 @@ public final class Results {
         }
         long ceiling = work.getRoundCeiling() + work.getRoundCeiling() / 8;
         work.setRoundCeiling(ceiling > Integer.MAX_VALUE ? 0 : ceiling);
-        apply(new LoadedView(log), span, summary, source);
+        apply(span, summary, source);
         return Verdict.APPLIED;
     }
 
@@ -156,26 +156,30 @@ public final class Results {
                 : Optional.empty();
     }
 
-    private void apply(LoadedView view, Seqs covered, String summary, Source source) {
+    private void apply(Seqs covered, String summary, Source source) {
         if (kind == Kind.HISTORY) {
-            Seqs seed = Seqs.of(List.of(header.counts().getSeed()));
-            work.setWithheld(Seqs.of(work.getWithheld())
-                    .plus(span)
-                    .minus(rounds.sent(pending))
-                    .minus(seed)
-                    .stored());
+            Draft draft = new Draft(log, work);
+            draft.extend(pending, rounds.sent(pending), covered.last(), summary, source);
+            if (pauseIsOver()) {
+                work.clearGoal();
+            } else if (draft.wanted().isEmpty()) {
+                plan = draft.finish().orElseThrow();
+            }
+        } else {
+            extendBranchSummary(covered, summary, source);
         }
         work.clearPending();
         search.end();
-        HistoryWriter writer = new HistoryWriter(view);
-        if (kind == Kind.HISTORY) {
-            long through = covered.last();
-            begin(
-                    new Layout(view, writer.summarize(through, summary).having(pending.getContextThrough())),
-                    source,
-                    through);
-            return;
-        }
+    }
+
+    /** The agent has paid for a new prompt cache since, so the draft waits for the next compaction. */
+    private boolean pauseIsOver() {
+        return work.getGoal().getReason() == Stored.number(Reason.IDLE)
+                && !header.activity().getIdle()
+                && !header.generation().getSummaryPending();
+    }
+
+    private void extendBranchSummary(Seqs covered, String summary, Source source) {
         History.LeftBranch earlier =
                 History.LeftBranch.from(work.getBranchGoal().getSoFar());
         History.LeftBranch soFar =
@@ -184,7 +188,9 @@ public final class Results {
         work.getBranchGoalBuilder().setLeft(left.stored()).setSoFar(soFar.stored());
         if (left.isEmpty()) {
             work.clearBranchGoal();
-            History history = writer.withoutOldSecrets(view.history()).withLeftBranch(soFar);
+            LoadedView view = new LoadedView(log);
+            History history =
+                    new HistoryWriter(view).withoutOldSecrets(view.history()).withLeftBranch(soFar);
             plan = new Plan.Hide(
                     new Layout(view, history), new Checkpoint.Cause(Reason.REWIND, source, pending.getId()));
         }
@@ -214,7 +220,7 @@ public final class Results {
         if (through < view.history().hidden() || view.cutAtOrAfter(through) != through) {
             return Verdict.STALE; // An emergency has hidden more than the item stands for, so text must cover it all.
         }
-        work.clearFailure();
+        Draft.discard(work).clearFailure();
         String model = header.model() != null ? header.model() : result.model();
         History history =
                 new HistoryWriter(view).hide(through).withProviderItem(new History.ProviderItem(model, 0, item.get()));
@@ -319,7 +325,7 @@ public final class Results {
                 "(Items %d to %d are left out: the summarizer refused them.)".formatted(span.after(0), span.last());
         Passage inPlace = new Passage(span.after(0), Role.MODEL, List.of(new Part.Text(note)));
         String previous = rounds.previousSummary(kind);
-        apply(new LoadedView(log), span, Digest.of(previous, List.of(inPlace), pending.getMaxTokens()), Source.LOCAL);
+        apply(span, Digest.of(previous, List.of(inPlace), pending.getMaxTokens()), Source.LOCAL);
         return Verdict.GAVE_UP;
     }
 
@@ -360,7 +366,7 @@ public final class Results {
                     : span.plus(log.branch().between(span.last(), work.getGoal().getThrough()));
             work.setRoundCeiling(0);
         }
-        apply(view, covered, new HistoryWriter(view).digest(previous, covered, pending.getMaxTokens()), Source.LOCAL);
+        apply(covered, new HistoryWriter(view).digest(previous, covered, pending.getMaxTokens()), Source.LOCAL);
         return Verdict.GAVE_UP;
     }
 }

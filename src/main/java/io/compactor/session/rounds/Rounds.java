@@ -3,8 +3,9 @@ package io.compactor.session.rounds;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionRequest.Kind;
 import io.compactor.records.EventReader;
+import io.compactor.records.Policy;
+import io.compactor.records.Reason;
 import io.compactor.session.plan.Budgets;
-import io.compactor.session.plan.HistoryWriter;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
@@ -28,6 +29,7 @@ import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Tokens;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,6 +59,8 @@ final class Rounds {
     private final SummarizerProfile profile;
     private final RefusalSearch search;
     private final Pins pins;
+    private final Draft draft;
+    private final Map<Long, Entry> clipped = new HashMap<>();
 
     /** {@code work} is the caller's draft, which this class only reads. */
     Rounds(Log log, StoredWork.Builder work, SummarizerProfile profile) {
@@ -66,6 +70,7 @@ final class Rounds {
         this.profile = profile;
         this.search = new RefusalSearch(work.getSearchBuilder());
         this.pins = log.pins();
+        this.draft = new Draft(log, work);
     }
 
     static Kind kindOf(StoredRequestOrBuilder request) {
@@ -110,7 +115,7 @@ final class Rounds {
                 tokensOfWholeGroups = spanTokens;
             }
             if (!stays(entry, kind)) {
-                tokens += cost(entry.item());
+                tokens += cost(asRead(entry).item());
                 bytesLeft -= Size.of(entry.item(), false).bytes();
             }
             if (holdsAny && (tokens > budget || bytesLeft < 0)) {
@@ -153,9 +158,7 @@ final class Rounds {
             return Seqs.NONE;
         }
         Seqs branch = log.branch();
-        return Seqs.of(Seqs.of(work.getWithheld())
-                .between(0, log.checkpoint().history().summarized())
-                .stream()
+        return Seqs.of(Seqs.of(work.getWithheld()).between(0, draft.through()).stream()
                 .filter(seq -> branch.contains(seq) && !stays(log.entry(seq), kind))
                 .boxed()
                 .toList());
@@ -197,9 +200,34 @@ final class Rounds {
         Seqs span = Seqs.of(pending.getSpan());
         long tokens = log.entries(span).stream()
                 .filter(entry -> !stays(entry, kind))
-                .mapToLong(entry -> cost(entry.item()))
+                .mapToLong(entry -> cost(asRead(entry).item()))
                 .sum();
         return Math.min(tokens, pending.getBudget());
+    }
+
+    /** About all that a model reads for a round. */
+    long promptTokens(StoredRequestOrBuilder pending) {
+        return sentTokens(pending) + Tokens.of(previousSummary(kindOf(pending))) + PROMPT_TOKENS;
+    }
+
+    boolean isPaidFor() {
+        return header.paysFor(profile);
+    }
+
+    /** An entry with its tools' texts clipped. A digest costs nothing, and so reads them whole. */
+    private Entry asRead(Entry entry) {
+        Policy policy = header.policy();
+        int most = policy.spending().clipTokens();
+        boolean whole = most == 0
+                || !isPaidFor()
+                || entry.facts().tokens() <= most
+                || entry.tools().stream()
+                        .anyMatch(tool -> policy.keepToolOutputs().contains(tool)
+                                || policy.questionTools().contains(tool));
+        return whole
+                ? entry
+                : clipped.computeIfAbsent(
+                        entry.seq(), seq -> entry.showing(Clip.forSummary(header.format(), entry.item(), seq, most)));
     }
 
     CompactionRequest request(StoredRequestOrBuilder pending, boolean withContext, long now) {
@@ -232,7 +260,7 @@ final class Rounds {
                 header.model(),
                 header.policy().summarizer(),
                 entries.stream()
-                        .map(entry -> fitted(entry, pending.getBudget(), byteBudget))
+                        .map(entry -> fitted(asRead(entry), pending.getBudget(), byteBudget))
                         .toList(),
                 entries.stream().map(Entry::seq).toList(),
                 previous.isEmpty() ? null : previous,
@@ -250,7 +278,7 @@ final class Rounds {
     String previousSummary(Kind kind) {
         return kind == Kind.BRANCH && work.hasBranchGoal()
                 ? work.getBranchGoal().getSoFar().getSummary()
-                : HistoryWriter.summarySoFar(log, log.checkpoint().history(), log.branch());
+                : draft.summary();
     }
 
     private Map<String, String> metadata() {
@@ -325,6 +353,10 @@ final class Rounds {
         }
         if (profile.input() == SummarizerProfile.Input.CONTEXT_TO_CUT) {
             return prefixThrough(through);
+        }
+        // After earlier rounds the context is too large, and after a pause it is in no cache.
+        if (work.hasDraft() || work.getGoal().getReason() == Stored.number(Reason.IDLE)) {
+            return null;
         }
         Checkpoint checkpoint = log.checkpoint();
         boolean showsOriginals = checkpoint.variants().keySet().stream().noneMatch(span::contains);

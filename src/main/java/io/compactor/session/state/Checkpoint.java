@@ -84,6 +84,21 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
         return new Checkpoint(generation, stored, view, new TreeMap<>());
     }
 
+    /** For one that has a view of its own. */
+    public Checkpoint sparing(long hiddenTokens, long sparedTokens) {
+        StoredView.Builder counted =
+                view.toBuilder().setHiddenTokens(hiddenTokens).setSparedTokens(sparedTokens);
+        return of(generation, stored.toBuilder().setView(counted).build());
+    }
+
+    /** Whether both put the same before their tails, and shorten the same items. */
+    public boolean startsLike(Checkpoint other) {
+        return history().hidden() == other.history().hidden()
+                && kept().equals(other.kept())
+                && variants.keySet().equals(other.variants.keySet())
+                && view.getMessage().equals(other.view.getMessage());
+    }
+
     /** The generation that laid out this view. */
     public long viewOf() {
         return stored.hasViewOf() ? stored.getViewOf() : generation;

@@ -4,16 +4,20 @@ import com.google.protobuf.ByteString;
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Policy;
+import io.compactor.records.cost.Account;
 import io.compactor.session.NewerFormatException;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.StoredItems;
 import io.compactor.session.store.StoredPolicy;
+import io.compactor.session.store.proto.StoredAccount;
 import io.compactor.session.store.proto.StoredActivity;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredHeader;
 import io.compactor.session.store.proto.StoredSetup;
+import io.compactor.session.store.proto.StoredTotals;
 import io.compactor.session.store.proto.StoredWork;
+import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Pairing;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +88,32 @@ public final class Header {
 
     public Header with(StoredActivity.Builder activity) {
         return new Header(stored.toBuilder().setActivity(activity), format, policy);
+    }
+
+    public Header with(StoredAccount.Builder account) {
+        return new Header(stored.toBuilder().setAccount(account), format, policy);
+    }
+
+    public StoredAccount account() {
+        return stored.getAccount();
+    }
+
+    public Account totals() {
+        StoredTotals totals = account().getTotals();
+        return new Account(
+                totals.getCalls(),
+                totals.getSentTokens(),
+                totals.getSparedTokens(),
+                totals.getLostCacheTokens(),
+                totals.getSummaryInputTokens(),
+                totals.getSummaryOutputTokens(),
+                totals.getCost(),
+                totals.getCostWithout());
+    }
+
+    /** Whether summaries cost tokens, or would if the session were not only observed. */
+    public boolean paysFor(SummarizerProfile summarizer) {
+        return !summarizer.equals(SummarizerProfile.LOCAL) || account().getPricesDigests();
     }
 
     public StoredSetup setup() {

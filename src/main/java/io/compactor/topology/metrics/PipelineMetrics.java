@@ -9,8 +9,10 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -22,6 +24,7 @@ public final class PipelineMetrics {
     private static final double[] TOKEN_BUCKETS = {4e3, 8e3, 16e3, 32e3, 64e3, 128e3, 256e3, 512e3, 1024e3};
 
     private final MeterRegistry registry;
+    private final Consumer<Output.Accounted> accounts;
     private final Map<Receipt.Outcome, Counter> events;
     private final Map<Refusal.Code, Counter> rejections;
     private final Map<Output.Verdict, Counter> results;
@@ -31,6 +34,11 @@ public final class PipelineMetrics {
     private final DistributionSummary tokensAfter;
 
     public PipelineMetrics(MeterRegistry registry) {
+        this(registry, new AccountMetrics(registry, List.of()));
+    }
+
+    public PipelineMetrics(MeterRegistry registry, Consumer<Output.Accounted> accounts) {
+        this.accounts = accounts;
         this.registry = registry;
         events = each(Receipt.Outcome.values(), outcome -> counter("events", "Events", "outcome", outcome.wireName()));
         rejections =
@@ -62,6 +70,8 @@ public final class PipelineMetrics {
             compactions(checkpoint.reason(), checkpoint.source()).increment();
             tokensBefore.record((double) checkpoint.tokensBefore());
             tokensAfter.record((double) checkpoint.tokensAfter());
+        } else if (output instanceof Output.Accounted accounted) {
+            accounts.accept(accounted);
         } else if (output instanceof Output.Request) {
             requests.increment();
         } else if (output instanceof Output.Window) {

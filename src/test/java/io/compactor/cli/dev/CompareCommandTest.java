@@ -41,6 +41,7 @@ class CompareCommandTest {
             assertThat(model.calls()).hasSize(Integer.parseInt(result.row("summary")[COMPACTIONS]));
             assertThat(result.row("summary")[SUMMARIZER_TOKENS]).isNotEqualTo("0");
             assertThat(result.row("digest")[SUMMARIZER_TOKENS]).isEqualTo("0");
+            assertThat(result.row("priced, by cost")[SUMMARIZER_TOKENS]).isNotEqualTo("0");
         }
     }
 
@@ -61,6 +62,7 @@ class CompareCommandTest {
             --policy | early={a                 | not YAML or JSON
             --policy | early=                   | must be an object
             --policy | drop={}                  | another row has that name
+            --cache-lifetime | soon             | takes a duration
             --prices | 3,-1,15                  | takes three numbers
             """)
     void wrongFlagIsNamed(String flag, String value, String message) {
