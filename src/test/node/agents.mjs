@@ -16,7 +16,7 @@ import OpenAI from "openai";
 
 setDefaultOpenAIClient(new OpenAI({ baseURL: "http://127.0.0.1:8080/v1", apiKey: process.env.COMPACTOR_TOKEN }));
 const modelSettings = { contextManagement: [{ type: "compaction", compactThreshold: 150000 }] };
-const agent = new Agent({ name: "Assistant", model: "gpt-5", tools, modelSettings });
+const agent = new Agent({ name: "Assistant", model: "gpt-5.5", tools, modelSettings });
 const result = await run(agent, "Fix the parser.", { maxTurns: 100 });
 
 console.log(result.finalOutput);
