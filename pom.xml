@@ -18,6 +18,9 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Two test JVMs fill each other's waits, and they are too short-lived for the optimizing compiler to pay. -->
+    <forkCount>2</forkCount>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <kafka.version>4.4.0</kafka.version>
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone.args>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.* -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</errorprone.args>
