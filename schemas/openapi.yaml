@@ -318,7 +318,29 @@ paths:
       summary: Copy a session to a new id, optionally in another format
       description: |
         The new session is independent, shows only once it is whole, and asks for no summary before its first event.
-        If `to` exists, the answer is 409 `session_exists`, unless the same `event_id` made it.
+        If `to` exists, the answer is 409 `session_exists`, unless the same `event_id` made it. A fork that breaks off
+        leaves no session, and what it stored is purged after 15 minutes. The token must be allowed to name the
+        summarizer that the fork inherits, unless that is `default`.
+
+        In the same format, the fork has the same seqs, event ids, branches and context. A fork of a proxied
+        conversation takes its main line, and is an ordinary session. With another `format`, it takes one branch and
+        numbers its items anew:
+
+        | In the parent | In the fork |
+        |---|---|
+        | Text, images, files, calls, results, function tools, pins, the summary | The same, in the new shapes |
+        | Thinking, reasoning, signatures, standing settings, reminders, hosted tools' definitions, unknown fields | Left out, and listed in `dropped` |
+        | A hosted tool's call or result, an unknown item or block | What can be read of it, as marked text; listed |
+        | Media that the format cannot carry, or that only a `file_id` names | A mark; listed |
+        | A provider's compaction item | A digest of the originals, and a summary after the first event; listed |
+        | A call id that is repeated, or an id or tool name that some provider refuses | Renamed |
+        | `shell_call` and other built-in calls that the client answers | A function call of that name; listed |
+        | `is_error` | A mark before the output; listed |
+        | To Chat: media in a result | A user message after the results |
+        | To Anthropic: leading instructions | `system`. Later ones stay `system` messages, which not every model takes |
+        | To Anthropic: a call with free text | The text in the field `input` |
+      parameters:
+        - $ref: "#/components/parameters/stepTimeout"
       requestBody:
         required: true
         content:
@@ -337,6 +359,71 @@ paths:
         "404": {$ref: "#/components/responses/NoSession"}
         "409": {$ref: "#/components/responses/Conflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        "504": {$ref: "#/components/responses/OutcomeUnknown"}
+  /v1/sessions/{id}/export:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: exportSession
+      summary: Stream a whole session, with all its branches
+      description: |
+        The lines show the session as it was when the call began. If the export fails after its first line, the
+        connection is broken, and the line with `end` is missing.
+      parameters:
+        - $ref: "#/components/parameters/stepTimeout"
+        - name: page
+          in: query
+          description: Instances ask each other for one page with this. It is no API for clients.
+          x-internal: true
+          schema: {type: string}
+      responses:
+        "200":
+          description: One JSON object a line.
+          content:
+            application/x-ndjson:
+              schema: {$ref: export.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/import:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: importSession
+      summary: Make a new session from an export, or from lines of items
+      description: |
+        As with a fork, the session shows only once it is whole, and asks for no summary before its first event. If its
+        items do not fit, a digest stands in until then: its status is `degraded`, but the gauge does not count it.
+        The body may have any size, one object twice `max_record_bytes`, and one item a little under `max_event_bytes`.
+      parameters:
+        - name: event_id
+          in: query
+          description: If an import with this id made the session, the answer is 200 with `duplicate`, and the body is not read.
+          schema: {type: string, minLength: 1, maxLength: 256}
+        - $ref: "#/components/parameters/stepTimeout"
+      requestBody:
+        required: true
+        content:
+          application/x-ndjson:
+            schema: {$ref: export.schema.json}
+      responses:
+        "200":
+          description: The new session exists.
+          content:
+            application/json:
+              schema: {$ref: fork-answer.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "408": {$ref: "#/components/responses/Refused"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Refused"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
         "504": {$ref: "#/components/responses/OutcomeUnknown"}
@@ -931,6 +1018,11 @@ components:
       name: timeout
       in: query
       description: Seconds for all waits together. More than 300 counts as 300. A write gets at least 5 to be applied.
+      schema: {type: number, minimum: 0, default: 30}
+    stepTimeout:
+      name: timeout
+      in: query
+      description: For how many seconds a step of the copy is tried again, as while a partition moves. The whole copy has no limit.
       schema: {type: number, minimum: 0, default: 30}
     branch:
       name: branch

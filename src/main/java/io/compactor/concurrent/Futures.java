@@ -65,6 +65,36 @@ public final class Futures {
         });
     }
 
+    /** Runs {@code step} again for as long as it completes with true. The stack does not grow with the steps. */
+    @Internal
+    public static CompletableFuture<Boolean> repeat(Supplier<CompletableFuture<Boolean>> step, Executor threads) {
+        CompletableFuture<Boolean> done = new CompletableFuture<>();
+        repeat(step, threads, done);
+        return done;
+    }
+
+    private static void repeat(
+            Supplier<CompletableFuture<Boolean>> step, Executor threads, CompletableFuture<Boolean> done) {
+        CompletableFuture<Boolean> again = start(step);
+        while (again.isDone() && !again.isCompletedExceptionally() && again.join()) {
+            again = start(step);
+        }
+        again.thenAcceptAsync(
+                        more -> {
+                            if (more) {
+                                repeat(step, threads, done);
+                            } else {
+                                done.complete(true);
+                            }
+                        },
+                        threads)
+                .whenComplete((nothing, failure) -> {
+                    if (failure != null) {
+                        done.completeExceptionally(causeOf(failure));
+                    }
+                });
+    }
+
     public static <T> void relay(CompletableFuture<T> from, CompletableFuture<T> to) {
         from.whenComplete((value, error) -> {
             if (error == null) {

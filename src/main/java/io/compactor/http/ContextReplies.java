@@ -12,6 +12,7 @@ import io.compactor.session.Sessions;
 import io.compactor.transcript.Json;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The forms that a context takes in answers. One that was read without its items has no keys for them. */
@@ -53,6 +54,11 @@ final class ContextReplies {
     /** The answer to an event whose session is gone, by that event or by a later one. */
     static Reply deleted(Receipt receipt, String sessionId) {
         return Reply.ok(new Deleted(receipt.eventId(), isDuplicate(receipt), receipt.appended(), sessionId, true));
+    }
+
+    /** The answer to a part of an import, whose session may not show yet. */
+    static Reply ofPart(Receipt receipt) {
+        return Reply.ok(Map.of("duplicate", isDuplicate(receipt), "appended", List.of(), "version", receipt.version()));
     }
 
     private static boolean isDuplicate(Receipt receipt) {

@@ -16,6 +16,9 @@ enum Endpoint {
     BREAKDOWN(HandlerType.GET, "/v1/sessions/{id}/breakdown"),
     MATCH(HandlerType.POST, "/v1/sessions/{id}/match"),
     MCP(HandlerType.POST, "/v1/sessions/{id}/mcp"),
+    FORK(HandlerType.POST, "/v1/sessions/{id}/fork", "timeout"),
+    EXPORT(HandlerType.GET, "/v1/sessions/{id}/export", "timeout", "page"),
+    IMPORT(HandlerType.POST, "/v1/sessions/{id}/import", "event_id", "timeout"),
     DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
     LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit", "status"),
     TOOLS(HandlerType.GET, "/v1/tools", "format");

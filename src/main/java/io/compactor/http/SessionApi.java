@@ -36,6 +36,7 @@ final class SessionApi {
     private final Executor threads;
     private final SessionWrites writes;
     private final SessionReads reads;
+    private final SessionCopies copies;
 
     SessionApi(Sessions sessions, Limits limits, Admission admission, MeterRegistry registry, Executor threads) {
         this.sessions = sessions;
@@ -44,10 +45,11 @@ final class SessionApi {
         this.maxEventBytes = limits.maxEventBytes();
         this.threads = threads;
         this.writes = new SessionWrites(sessions, new EventReader(limits), admission, threads);
+        this.copies = new SessionCopies(limits, admission, threads);
         this.reads = new SessionReads(sessions, admission, threads);
     }
 
-    private static ApiError notOwned(Caller caller) {
+    static ApiError notOwned(Caller caller) {
         return new ApiError(
                 ApiError.Code.FORBIDDEN,
                 "the token reaches only sessions whose id starts with " + Refusal.quoted(caller.prefix()));
@@ -65,6 +67,15 @@ final class SessionApi {
         }
         if (endpoint == Endpoint.MCP) {
             return mcp(call, http);
+        }
+        if (endpoint == Endpoint.FORK) {
+            return copies.fork(call, RequestBody.of(http));
+        }
+        if (endpoint == Endpoint.IMPORT) {
+            return copies.importLines(call, RequestBody.of(http));
+        }
+        if (endpoint == Endpoint.EXPORT && !call.query().values().containsKey("page")) {
+            return copies.export(call);
         }
         if (!endpoint.method().equals(HandlerType.POST)) {
             return atOwner(call, new byte[0]);
@@ -111,8 +122,9 @@ final class SessionApi {
         return switch (call.endpoint()) {
             case EVENTS -> writes.post(call, body);
             case DELETE -> writes.delete(call);
+            case EXPORT -> copies.page(call);
             case MATCH -> reads.match(call, body);
-            case MCP -> throw new IllegalStateException("MCP is served by any instance");
+            case MCP, FORK, IMPORT -> throw new IllegalStateException(call.endpoint() + " is served by any instance");
             case CONTEXT -> reads.context(call);
             case ITEMS -> reads.items(call);
             case SEARCH -> reads.search(call);

@@ -102,13 +102,7 @@ final class SessionReads {
 
     Reply session(ApiCall call) {
         String id = call.sessionId();
-        SessionReader.Overview overview = read(id, state -> state.overview(id));
-        return Reply.ok(overview.state()
-                .asRow()
-                .put("incarnation", overview.incarnation())
-                .put("trigger_tokens", overview.triggerTokens())
-                .put("emergency_tokens", overview.emergencyTokens())
-                .set("account", read(id, state -> state.account(id))));
+        return Reply.ok(read(id, state -> state.session(id)));
     }
 
     Reply passages(ApiCall call) {
@@ -148,7 +142,7 @@ final class SessionReads {
     }
 
     /** Answers a query once there is room for the {@code bytes} that building its answer takes. */
-    private static CompletableFuture<Reply> answer(ApiCall call, long bytes, SessionQuery<?> query) {
+    static CompletableFuture<Reply> answer(ApiCall call, long bytes, SessionQuery<?> query) {
         return call.ticket()
                 .awaitRoom(call.sessionId(), bytes)
                 .thenCompose(room -> call.sessions().here().read(call.sessionId(), query))
@@ -159,7 +153,7 @@ final class SessionReads {
         return sessions.read(id, query).orElseThrow(SessionReads::notFound);
     }
 
-    private static Refusal notFound() {
+    static Refusal notFound() {
         return new Refusal(Refusal.Code.SESSION_NOT_FOUND, "the session does not exist");
     }
 }

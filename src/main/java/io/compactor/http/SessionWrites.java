@@ -9,6 +9,7 @@ import io.compactor.records.Event;
 import io.compactor.records.EventReader;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
+import io.compactor.session.Caller;
 import io.compactor.session.Receipt;
 import io.compactor.session.Sessions;
 import io.compactor.session.query.ContextCursor;
@@ -45,8 +46,12 @@ final class SessionWrites {
         boolean settle = call.query().waitsUntilSettled();
         long deadline = System.nanoTime() + call.query().timeout().toNanos();
         String id = call.sessionId();
-        checkSummarizer(call, reader.read(id, body));
+        Event event = reader.read(id, body);
+        checkSummarizer(call.caller(), event.policy());
         CompletableFuture<Receipt> applied = submit(call, body);
+        if (event.type() == Event.Type.IMPORT) {
+            return applied.thenApply(ContextReplies::ofPart);
+        }
         return applied.thenComposeAsync(
                 receipt -> {
                     call.ticket().releaseBytes();
@@ -112,14 +117,13 @@ final class SessionWrites {
     }
 
     /** Null puts the summarizer back to {@code default}, and so names that one. */
-    private static void checkSummarizer(ApiCall call, Event event) {
-        JsonNode policy = event.policy();
+    static void checkSummarizer(Caller caller, @Nullable JsonNode policy) {
         JsonNode named = policy == null ? null : policy.get("summarizer");
         if (named == null || !(named.isNull() || named.isTextual())) {
             return;
         }
         String name = named.isNull() ? Policy.DEFAULT_SUMMARIZER : named.textValue();
-        if (!call.caller().mayName(name)) {
+        if (!caller.mayName(name)) {
             throw new ApiError(
                     ApiError.Code.FORBIDDEN, "the token may not name the summarizer " + Refusal.quoted(name));
         }

@@ -106,7 +106,10 @@ public record Event(
         @Internal
         HISTORY,
         /** What the provider counted for a request that was matched to the session. */
-        USAGE
+        USAGE,
+        /** One part of a fork or an import. */
+        @Internal
+        IMPORT
     }
 
     /** Whether it may bring a session into being. */

@@ -162,8 +162,8 @@ public final class EventReader {
         }
         Event.Type type = in.value("type")
                 .map(name -> Named.find(Event.Type.class, name.asText())
-                        .orElseThrow(() ->
-                                in.wrong("type", "append, compact, pin, unpin, rewind, delete, history or usage")))
+                        .orElseThrow(() -> in.wrong(
+                                "type", "append, compact, pin, unpin, rewind, delete, history, usage or import")))
                 .orElse(Event.Type.APPEND);
         in.allowOnly(FIELDS.getOrDefault(type, Set.of()), "an event of type " + type.wireName());
         if (!in.text("session_id", LONGEST_NAME).orElse(sessionId).equals(sessionId)) {
@@ -276,6 +276,7 @@ public final class EventReader {
                         case PIN, UNPIN -> List.of("seqs");
                         case HISTORY -> List.of("items", "history", "policy");
                         case USAGE -> List.of("usage", "history");
+                        case IMPORT -> List.of("items", "import");
                         case DELETE -> List.<String>of();
                     });
             fields.put(type, names);

@@ -53,7 +53,7 @@ public record Fields(JsonNode object, Refusal.Code code) {
         });
     }
 
-    Optional<String> text(String name, int longest) {
+    public Optional<String> text(String name, int longest) {
         return value(name).map(value -> text(name, value, longest));
     }
 

@@ -1,10 +1,13 @@
 package io.compactor.session;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
 import io.compactor.records.Urls;
+import io.compactor.session.copy.ExportCursor;
+import io.compactor.session.copy.Exporter;
 import io.compactor.session.match.HistoryMatch;
 import io.compactor.session.match.HistoryQuery;
 import io.compactor.summary.Search;
@@ -45,6 +48,17 @@ public record SessionQuery<T>(
     public static SessionQuery<Context> state() {
         return new SessionQuery<>(
                 (reader, id) -> reader.overview(id).map(SessionReader.Overview::state), "", new TypeReference<>() {});
+    }
+
+    public static SessionQuery<ObjectNode> session() {
+        return new SessionQuery<>(SessionReader::session, "", new TypeReference<>() {});
+    }
+
+    public static SessionQuery<Exporter.Page> export(ExportCursor from) {
+        return new SessionQuery<>(
+                (reader, id) -> reader.export(id, from),
+                "/export" + Urls.query("page", from.encoded()),
+                new TypeReference<>() {});
     }
 
     public static SessionQuery<Page<SessionReader.Original>> items(

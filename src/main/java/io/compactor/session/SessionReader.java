@@ -8,6 +8,9 @@ import io.compactor.records.Context;
 import io.compactor.records.Limits;
 import io.compactor.records.Page;
 import io.compactor.records.SessionIds;
+import io.compactor.session.copy.ExportCursor;
+import io.compactor.session.copy.Exporter;
+import io.compactor.session.copy.Origin;
 import io.compactor.session.match.Conversation;
 import io.compactor.session.match.HistoryMatch;
 import io.compactor.session.match.HistoryQuery;
@@ -121,6 +124,28 @@ public final class SessionReader {
                 log -> Json.MAPPER
                         .<ObjectNode>valueToTree(log.header().totals())
                         .put("observed", log.header().account().getObserved()));
+    }
+
+    /** The overview as the HTTP API gives it. */
+    @Internal
+    public Optional<ObjectNode> session(String id) {
+        return overview(id).map(overview -> {
+            ObjectNode row = overview.state()
+                    .asRow()
+                    .put("incarnation", overview.incarnation())
+                    .put("trigger_tokens", overview.triggerTokens())
+                    .put("emergency_tokens", overview.emergencyTokens());
+            account(id).ifPresent(account -> row.set("account", account));
+            readOwn(id, log -> Origin.stored(store, id, log.header()))
+                    .flatMap(stored -> stored)
+                    .ifPresent(stored -> row.set("origin", Origin.describe(stored)));
+            return row;
+        });
+    }
+
+    @Internal
+    public Optional<Exporter.Page> export(String id, ExportCursor from) {
+        return readOwn(id, log -> Exporter.page(log, conversation(log), from));
     }
 
     /** Whether no request is out. True of a session that does not exist. */
@@ -284,7 +309,11 @@ public final class SessionReader {
         byte[] first = {Keys.BACKLOG};
         store.scan(first, Keys.afterAll(first), (key, value) -> {
             StoredBacklog stored = Stored.BACKLOG.read(value);
-            statuses.add(Stored.constant(Context.Status.values(), stored.getStatus()));
+            Context.Status status = Stored.constant(Context.Status.values(), stored.getStatus());
+            // Nothing is wrong with a copy that has not asked for its summary yet.
+            if (!stored.getDormant() || status != Context.Status.DEGRADED) {
+                statuses.add(status);
+            }
             if (stored.hasPendingSince()) {
                 pendingSince.add(stored.getPendingSince());
             }

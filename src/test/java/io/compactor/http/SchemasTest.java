@@ -129,7 +129,6 @@ class SchemasTest {
         Map<String, List<String>> served = new HashMap<>();
         Stream.of("/healthz", "/readyz", "/metrics").forEach(probe -> served.put("GET " + probe, List.of()));
         Stream.of("/v1/responses", "/v1/responses/compact").forEach(added -> served.put("POST " + added, List.of()));
-        served.put("POST /v1/sessions/{id}/fork", List.of());
         served.put("POST /proxy/{upstream}/v1/{path}", List.of());
         served.put("POST /v1/prepare", List.of("wait", "timeout"));
         for (Endpoint endpoint : Endpoint.values()) {

@@ -46,6 +46,15 @@ class TwoInstancesIT {
                     assertServesEverySession(own);
                     assertReachesNone(own.as("blue-token"));
                 }
+                for (int n = 0; n < IDS.size(); n++) {
+                    String fork = "red/fork " + n;
+                    red.post(path(IDS.get(n)) + "/fork", "{\"to\": \"%s\"}".formatted(fork))
+                            .ok();
+                    assertThat(available(() -> red.get(path(fork) + "/items"))
+                                    .ok()
+                                    .path("data"))
+                            .hasSize(3);
+                }
                 assertThat(red.get("/metrics").text()).contains("compactor_http_forwards_total{outcome=\"answered\"}");
             }
         }

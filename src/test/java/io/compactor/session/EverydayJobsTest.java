@@ -66,6 +66,27 @@ class EverydayJobsTest {
                 .containsExactly("s10", "s11", "s13", "s14", "s16", "s17", "s19", "s20");
     }
 
+    @Test
+    void anImportThatIsAbandonedLeavesNoKey() {
+        talk.send("{'type': 'delete'}");
+        talk.send(
+                "{'type': 'import', 'system': 'Hi', 'import': {'stage': 's', 'runs': [{'count': 1, 'of': {'event_id': 'e', 'pin': true}}]}}",
+                talk.user(5));
+        talk.pass(60_000);
+        assertThat(keys()).isPositive();
+        assertThat(talk.reader.state(Talk.ID)).isEmpty();
+
+        talk.pass(15 * 60_000);
+
+        assertThat(keys()).isZero();
+    }
+
+    private int keys() {
+        List<byte[]> keys = new ArrayList<>();
+        talk.store.scan(new byte[] {0}, new byte[] {-1}, (key, value) -> keys.add(key));
+        return keys.size();
+    }
+
     private List<String> listed(Set<Status> statuses) {
         List<String> ids = new ArrayList<>();
         Page<Context> page;

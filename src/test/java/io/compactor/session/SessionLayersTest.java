@@ -18,7 +18,8 @@ import org.junit.jupiter.api.Test;
 
 class SessionLayersTest {
     /** From top to bottom. */
-    private static final List<String> LAYERS = List.of("machine", "query", "match", "rounds", "plan", "state", "store");
+    private static final List<String> LAYERS =
+            List.of("machine", "copy", "query", "match", "rounds", "plan", "state", "store");
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

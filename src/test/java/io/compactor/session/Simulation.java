@@ -30,10 +30,9 @@ import java.util.TreeMap;
 
 /** One session's life, drawn from one seed: a careless agent, an unreliable worker, restarts, and a jumping clock. */
 final class Simulation {
-    private static final String ID = "team/sim";
+    static final String ID = "team/sim";
     private static final Limits LIMITS = new Limits(512 * 1024, 256 * 1024, 1_000, 64);
-    private static final SessionSettings SETTINGS =
-            new SessionSettings(Policy.DEFAULT, LIMITS, UnreliableWorker.PROFILES);
+    static final SessionSettings SETTINGS = new SessionSettings(Policy.DEFAULT, LIMITS, UnreliableWorker.PROFILES);
 
     /** How often each kind of thing happened, so that a test can tell that the run was not idle. */
     final Map<String, Integer> seen = new TreeMap<>();
@@ -43,7 +42,7 @@ final class Simulation {
     private final RandomTranscript transcript;
     private final UnreliableWorker worker;
     private final MemoryStore store = new MemoryStore();
-    private final SessionReader reader = new SessionReader(store);
+    final SessionReader reader = new SessionReader(store);
     private final List<ObjectNode> sent = new ArrayList<>();
     private SessionMachine machine = new SessionMachine(store, SETTINGS);
     private Shadow shadow = new Shadow();
@@ -74,7 +73,7 @@ final class Simulation {
                 () -> "a deleted session leaves " + snapshot().keySet());
     }
 
-    private void step() {
+    void step() {
         int roll = random.nextInt(1_000);
         if (context == null) {
             append(event().put("format", format.name()).put("model", "a").set("policy", policy()), transcript.next());

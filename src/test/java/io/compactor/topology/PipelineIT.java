@@ -101,6 +101,9 @@ class PipelineIT {
                         .containsEntry("ce_subject", "traced")
                         .containsEntry("content-type", "application/json")
                         .containsKeys("ce_id", "ce_source", "ce_time"));
+        assertThat(headers(
+                        awaitRecords(service.topic(Topic.WINDOWS), "traced", 1).get(0)))
+                .containsEntry("ce_cause", "compaction");
     }
 
     @Test

@@ -140,8 +140,10 @@ public final class Gate {
             try {
                 if (outcome.isPresent() && !http.res().isCommitted()) {
                     Reply reply = outcome.get();
-                    if (ticket != null && reply.body().length > SOCKET_BUFFER_BYTES) {
-                        ticket.count(reply.body().length);
+                    if (ticket != null && (reply.body().length > SOCKET_BUFFER_BYTES || reply.rest() != null)) {
+                        if (reply.rest() == null) {
+                            ticket.count(reply.body().length);
+                        }
                         return ReplyWriter.start(http, reply, ticket);
                     }
                     reply.writeTo(http.res());

@@ -5,12 +5,27 @@ import io.compactor.transcript.Json;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A whole response. The body is JSON unless the headers say otherwise. */
+/**
+ * A response. The body is JSON unless the headers say otherwise.
+ *
+ * @param rest gives the body's next piece once the client has taken this one; null if this is all
+ */
 @Internal
-public record Reply(int status, byte[] body, Map<String, String> headers) {
+public record Reply(
+        int status,
+        byte[] body,
+        Map<String, String> headers,
+        @Nullable Supplier<CompletableFuture<Reply>> rest) {
     static final String JSON = "application/json";
     public static final Reply NO_CONTENT = new Reply(204, new byte[0]);
+
+    public Reply(int status, byte[] body, Map<String, String> headers) {
+        this(status, body, headers, null);
+    }
 
     public Reply(int status, byte[] body) {
         this(status, body, Map.of());
@@ -40,7 +55,7 @@ public record Reply(int status, byte[] body, Map<String, String> headers) {
             response.setHeader("Retry-After", "1");
         }
         headers.forEach(response::setHeader);
-        if (body.length > 0) {
+        if (body.length > 0 && rest == null) {
             response.setContentLength(body.length);
         }
     }

@@ -9,9 +9,11 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One request's body, whatever its content type. It is read on no thread, and counted as it arrives. */
@@ -26,6 +28,8 @@ public final class RequestBody implements ReadListener {
     private volatile boolean listening;
     /** Null while bytes are thrown away, and once the body is handed over. */
     private volatile @Nullable Buffer body;
+
+    private volatile @Nullable BodyPieces pieces;
 
     private RequestBody(HttpServletRequest request) {
         this.request = request;
@@ -46,11 +50,28 @@ public final class RequestBody implements ReadListener {
      * @param limitName what the error calls {@code maxBytes}
      */
     public CompletableFuture<byte[]> read(int maxBytes, String limitName, Admission.Ticket ticket) {
+        requirePlain();
+        return readEncoded(maxBytes, limitName, ticket);
+    }
+
+    /** For a body of any size. Each call of the supplier reads one more piece, and an empty one at the end. */
+    public Supplier<CompletableFuture<byte[]>> inPieces(Admission.Ticket ticket) {
+        requirePlain();
+        BodyPieces reader = new BodyPieces(request, ticket, over);
+        return () -> {
+            if (!listening) {
+                pieces = reader;
+                listen(reader);
+            }
+            return reader.next();
+        };
+    }
+
+    private void requirePlain() {
         String encoding = request.getHeader("Content-Encoding");
         if (encoding != null && !encoding.equalsIgnoreCase("identity")) {
             throw new ApiError(ApiError.Code.UNSUPPORTED_ENCODING, "send the body without `Content-Encoding`");
         }
-        return readEncoded(maxBytes, limitName, ticket);
     }
 
     /** Like {@link #read}, but gives the bytes as they came, whatever their {@code Content-Encoding}. */
@@ -61,7 +82,7 @@ public final class RequestBody implements ReadListener {
         body = arriving;
         ticket.beginTransfer(() -> fail(
                 new ApiError(ApiError.Code.REQUEST_TIMEOUT, "the body stalled while other requests needed its room")));
-        listen();
+        listen(this);
         return arriving.whole.orTimeout(SLOWEST.toSeconds(), TimeUnit.SECONDS).handle((bytes, failure) -> {
             body = null;
             ticket.endTransfer();
@@ -86,17 +107,18 @@ public final class RequestBody implements ReadListener {
             if (!hasBody || request.getHeader("Expect") != null) {
                 return CompletableFuture.completedFuture(true);
             }
-            listen();
+            listen(this);
         }
+        Optional.ofNullable(pieces).ifPresent(BodyPieces::discardRest);
         return over.completeOnTimeout(false, LONGEST_DISCARD.toSeconds(), TimeUnit.SECONDS);
     }
 
-    private void listen() {
+    private void listen(ReadListener listener) {
         listening = true;
         try {
-            request.getInputStream().setReadListener(this);
+            request.getInputStream().setReadListener(listener);
         } catch (IOException e) {
-            onError(e);
+            listener.onError(e);
         }
     }
 

@@ -46,6 +46,9 @@ public final class Commands {
 
     /** With {@code failedPlanning}, the event is applied and nothing is planned. */
     public Receipt submit(Event event, Command.Submit command, @Nullable Refusal failedPlanning) {
+        if (event.type() == Event.Type.IMPORT) {
+            return new Importer(step, event, command).apply();
+        }
         Optional<Session> existing = addressee(event, command.traceparent());
         Optional<Receipt> duplicate = existing.flatMap(session -> duplicate(session, event));
         byte[] deletion = event.type() == Event.Type.DELETE && event.eventId() != null

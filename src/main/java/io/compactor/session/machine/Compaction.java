@@ -32,6 +32,9 @@ record Compaction(Session session) {
         if (header.generation().getCutContinues() ? !session.hasNewGeneration() : automatic) {
             cutInEmergency();
         }
+        if (header.activity().getDormant()) {
+            return;
+        }
         if (automatic && Planner.triggerIsDue(session.header(), budgets())) {
             session.apply(session.planner().atTrigger());
         } else if (automatic && costIsDue()) {

@@ -60,7 +60,7 @@ record EventHandler(Session session, Event event) {
                 Seqs seqs = Seqs.of(event.seqs().stream().map(this::existing).toList());
                 new Pinning(session).set(session.log().entries(seqs), event.type() == Event.Type.PIN);
             }
-            case APPEND, REWIND, DELETE, HISTORY, USAGE -> {}
+            case APPEND, REWIND, DELETE, HISTORY, USAGE, IMPORT -> {}
         }
         long firstSeq = appended.isEmpty() ? 0 : appended.get(0).seq();
         return new Receipt(

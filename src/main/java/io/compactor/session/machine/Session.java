@@ -30,6 +30,7 @@ import io.compactor.session.state.Log;
 import io.compactor.session.state.Meter;
 import io.compactor.session.state.Pins;
 import io.compactor.session.state.PromptPart;
+import io.compactor.session.state.Seqs;
 import io.compactor.session.state.Size;
 import io.compactor.session.state.StoredLog;
 import io.compactor.session.state.ViewRules;
@@ -42,9 +43,11 @@ import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredPromptPart;
+import io.compactor.session.store.proto.StoredView;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.RawJson;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -99,8 +102,10 @@ final class Session {
 
     /** Takes note of an event, and of the metadata, model and policy that it sets. */
     void receive(Event event, long version) {
-        StoredActivity.Builder activity =
-                header.activity().toBuilder().setVersion(version).clearLastEventId();
+        StoredActivity.Builder activity = header.activity().toBuilder()
+                .setVersion(version)
+                .clearLastEventId()
+                .clearDormant();
         Stored.ifPresent(event.eventId(), activity::setLastEventId);
         SetupChange change = SetupChange.of(event, header, settings, now);
         header = header.with(activity.setLastEventAt(now)
@@ -242,6 +247,43 @@ final class Session {
                         new Layout(inherited, later.history()), Checkpoint.Cause.of(Reason.REWIND, later.textSource()));
             });
         }
+    }
+
+    /** It asks for no summary until {@link #receive} takes its next event. */
+    void makeDormant() {
+        header = header.with(header.activity().toBuilder().setDormant(true));
+    }
+
+    void withhold(Seqs instructions) {
+        Seqs all = Seqs.of(header.work().getWithheld()).plus(instructions);
+        header = header.with(header.work().toBuilder().setWithheld(all.stored()));
+    }
+
+    /** Replaces the view of the generation that this command has just started. */
+    void showInstead(StoredView.Builder view, Collection<Entry> variants, Size size) {
+        long generation = header.generation().getNumber();
+        variants.forEach(
+                entry -> changes.put(Keys.owned(Keys.VARIANT, log.owner(), generation, entry.seq()), entry.encode()));
+        header = header.with(counts().setSize(size.stored())
+                .setMeter(header.meter().inNewGeneration(size.tokens()).stored()));
+        store(Checkpoint.of(
+                generation,
+                log.checkpoint().stored().toBuilder()
+                        .setView(view)
+                        .setTokensAfter(header.tokens())
+                        .build()));
+        log.forgetCheckpoint();
+    }
+
+    /** For a session that is kept out of sight between two commands, in place of {@link #save}. */
+    byte[] encodedHeader() {
+        return header.encode();
+    }
+
+    /** Saves such a session at last. */
+    void reveal() {
+        publishFor.add(Cause.IMPORT);
+        save(0, null);
     }
 
     void joinConversation(StoredConversation.Builder place) {

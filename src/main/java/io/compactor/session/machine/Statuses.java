@@ -32,8 +32,9 @@ final class Statuses {
 
     /** What the gauges count of a session; null if it is {@code ok} and has no request out. */
     static byte @Nullable [] backlogValue(Header header) {
-        StoredBacklog.Builder stored =
-                StoredBacklog.newBuilder().setStatus(header.activity().getStatus());
+        StoredBacklog.Builder stored = StoredBacklog.newBuilder()
+                .setStatus(header.activity().getStatus())
+                .setDormant(header.activity().getDormant());
         if (header.work().hasPending()) {
             stored.setPendingSince(header.work().getPending().getSince());
         }
@@ -71,8 +72,9 @@ final class Statuses {
         if (header.work().hasFailure()) {
             return new Problem("summarizer_failed", header.work().getFailure());
         }
+        String until = header.activity().getDormant() ? "the next event asks for the summary" : "the summary arrives";
         return header.generation().getSummaryPending()
-                ? new Problem("summary_pending", "a digest stands in until the summary arrives")
+                ? new Problem("summary_pending", "a digest stands in until " + until)
                 : null;
     }
 }

@@ -31,7 +31,7 @@ final class Timers {
     }
 
     static long idleDue(Header header) {
-        return header.activity().getIdle()
+        return header.activity().getIdle() || header.activity().getDormant()
                 ? NEVER
                 : afterIdle(header, header.policy().spending().compactWhenIdle());
     }

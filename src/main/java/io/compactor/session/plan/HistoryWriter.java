@@ -62,7 +62,7 @@ public final class HistoryWriter {
     }
 
     /** The same, but hides up to {@code cut} if that is more, with a digest for the difference. */
-    History summarize(long through, String summary, long cut) {
+    public History summarize(long through, String summary, long cut) {
         return digested(hiding(view.cutAtOrAfter(Math.max(through, cut))).withSummary(through, summary));
     }
 

@@ -115,6 +115,11 @@ public abstract class Log {
         return checkpoint;
     }
 
+    /** For a command that has stored the current checkpoint anew. */
+    public final void forgetCheckpoint() {
+        checkpoint = Checkpoint.START;
+    }
+
     /** The seqs of the current branch. */
     public final Seqs branch() {
         return checkpoint().branchTo(header().counts().getLastSeq());

@@ -66,6 +66,20 @@ public record Meter(StoredMeter stored) {
                 : this;
     }
 
+    /** With what another session has learnt. Unless {@code tokens} is 0, that is the size of {@code view}. */
+    public Meter copying(double ratio, double scale, long overhead, long tokens, Size view) {
+        return changed(StoredMeter.newBuilder()
+                .setUsualScale((float) plausible(ratio))
+                .setScale((float) plausible(scale))
+                .setOverhead(Math.max(0, Math.min(overhead, Integer.MAX_VALUE)))
+                .setAnchorEstimate(view.tokens())
+                .setAnchorTokens(Math.max(0, Math.min(tokens, Integer.MAX_VALUE))));
+    }
+
+    private static double plausible(double ratio) {
+        return ratio >= LEAST_RATIO ? Math.min(ratio, GREATEST_RATIO) : LEAST_RATIO;
+    }
+
     public Meter withoutReports() {
         return changed(stored.toBuilder().clearScale().clearOverhead());
     }

@@ -21,6 +21,7 @@ public final class Keys {
     public static final byte CHECKPOINT = 'c';
     public static final byte EVENT = 'e';
     public static final byte ITEM = 'i';
+    public static final byte ORIGIN = 'o';
     public static final byte PINS = 'p';
     public static final byte PROMPT_PART = 's';
     public static final byte VARIANT = 'v';
@@ -34,6 +35,9 @@ public final class Keys {
     /** The event id of a {@code delete}, which outlives its session, and the time at which to forget it. */
     static final byte DELETION = 'D';
 
+    /** The header of a session that is being imported. It expires as a deletion does. */
+    private static final byte STAGE = 'S';
+
     public static final byte DELETION_EXPIRY = 'X';
 
     public static final byte PURGE = 'P';
@@ -41,7 +45,9 @@ public final class Keys {
     public static final byte TIMER = 'T';
 
     /** The kinds that belong to an incarnation, in the order of their keys. */
-    static final byte[] OF_A_SESSION = {BRANCH, CHECKPOINT, EVENT, POSITION, ITEM, PINS, CHAIN, PROMPT_PART, VARIANT};
+    static final byte[] OF_A_SESSION = {
+        BRANCH, CHECKPOINT, EVENT, POSITION, ITEM, ORIGIN, PINS, CHAIN, PROMPT_PART, VARIANT
+    };
 
     private static final int TIMED_PREFIX = 1 + Long.BYTES;
 
@@ -109,9 +115,17 @@ public final class Keys {
 
     /** A hash, so that nothing that names a deleted session stays behind. */
     public static byte[] deletion(String sessionId, String eventId) {
-        UUID hash = UUID.nameUUIDFromBytes((sessionId + "\0" + eventId).getBytes(UTF_8));
+        return hashed(DELETION, sessionId, eventId);
+    }
+
+    public static byte[] stage(String sessionId, String stage) {
+        return hashed(STAGE, sessionId, stage);
+    }
+
+    private static byte[] hashed(byte kind, String sessionId, String name) {
+        UUID hash = UUID.nameUUIDFromBytes((sessionId + "\0" + name).getBytes(UTF_8));
         return ByteBuffer.allocate(1 + 2 * Long.BYTES)
-                .put(DELETION)
+                .put(kind)
                 .putLong(hash.getMostSignificantBits())
                 .putLong(hash.getLeastSignificantBits())
                 .array();

@@ -13,11 +13,13 @@ import io.compactor.session.store.proto.StoredBytes;
 import io.compactor.session.store.proto.StoredCheckpoint;
 import io.compactor.session.store.proto.StoredEntry;
 import io.compactor.session.store.proto.StoredHeader;
+import io.compactor.session.store.proto.StoredOrigin;
 import io.compactor.session.store.proto.StoredPins;
 import io.compactor.session.store.proto.StoredPosition;
 import io.compactor.session.store.proto.StoredProblem;
 import io.compactor.session.store.proto.StoredReceipt;
 import io.compactor.session.store.proto.StoredReferences;
+import io.compactor.session.store.proto.StoredStage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.function.Consumer;
@@ -58,6 +60,9 @@ public record Stored<T extends MessageLite>(
 
     public static final Stored<StoredPosition> POSITION =
             new Stored<>("a history's position", 2, StoredPosition.parser(), null);
+    public static final Stored<StoredStage> STAGE = new Stored<>("an import", 2, StoredStage.parser(), null);
+    public static final Stored<StoredOrigin> ORIGIN =
+            new Stored<>("a session's origin", 2, StoredOrigin.parser(), null);
     public static final Stored<StoredBytes> NAME = new Stored<>("a hash or a suffix", 2, StoredBytes.parser(), null);
 
     /** The value of a key that says everything itself, as a timer's does. */
