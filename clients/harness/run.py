@@ -6,8 +6,9 @@ A recipe is an entry of a clients/*/recipes.json, with a `name` and a shell `com
 environment has PATH, JAVA_HOME, INSTALLED (where clients/check has put the packages), SESSION_ID, MODEL, COMPACTOR_URL,
 COMPACTOR_TOKEN, and the base URLs and keys of OpenAI and Anthropic as their SDKs read them.
 
-The command is an agent that streams, sends its whole history, and prints the model's last words. It has one tool,
-`read_page(page: integer)`, whose result is "Page N: " and then "all is well. " 200 times.
+The command is an agent that streams with usage, sends its whole history, caps its output at 1,000 tokens if at all,
+and prints the model's last words. It has one tool, `read_page(page: integer)`, whose result is "Page N: " and then
+"all is well. " 200 times.
 
 With `"small_model": true` the model's window is smaller than the service believes, so the wrapper must recover from an
 overflow. With `"prints": TEXT` the command is an example that calls no model, and ends before the service is killed.
@@ -100,7 +101,7 @@ class Recipe:
         seen = self.conversation
         yield from seen.faults
         if self.process.poll() != 0 or self.prints not in self.log.read_text():
-            yield f"it did not end well (exit code {self.process.poll()}), having printed {self.prints!r}"
+            yield f"it should print {self.prints!r} and exit with 0; its exit code is {self.process.poll()}"
             return
         if self.is_example:
             return
@@ -117,8 +118,10 @@ class Recipe:
             yield "the session does not hold each page once"
         if len(originals) // 4 < 3 * WINDOW:
             yield "the history is shorter than three windows"
-        if (tokens := service.get(f"/v1/sessions/{self.name}")["tokens"]) != seen.calls[-1].tokens:
-            print("DEBUG", self.name, tokens, seen.calls[-1].tokens)
+        state = service.get(f"/v1/sessions/{self.name}")
+        cut_since = state["checkpoint"] and state["checkpoint"]["head_seq"] == state["head_seq"]
+        if state["tokens"] != seen.calls[-1].tokens and not cut_since:
+            yield f"the session counts {state['tokens']} tokens, so the usage of {seen.calls[-1].tokens} is missing"
 
     def figures(self) -> str:
         calls = self.conversation.calls
@@ -126,8 +129,8 @@ class Recipe:
             return ""
         largest = max(call.tokens for call in calls)
         return (
-            f"{len(calls)} calls, at most {largest} of {self.conversation.window} tokens, "
-            f"{self.conversation.overflows} overflows, {self.calls_in_outage} in the outage from page {self.held_at}"
+            f"{len(calls)} calls, {self.calls_in_outage} of them in the outage after page {self.held_at}; "
+            f"at most {largest} of {self.conversation.window} tokens; overflows: {self.conversation.overflows}"
         )
 
 
@@ -182,15 +185,10 @@ def main(names: list[str]) -> int:
             if faults:
                 print(*faults, recipe.log.read_text()[-3000:], sep="\n")
                 failed = True
-        print(
-            "DEBUG",
-            *[
-                l
-                for l in service.text("/metrics").splitlines()
-                if ("prepare" in l and "bucket" not in l) or "history" in l or "usage" in l or "cursor" in l
-            ],
-            sep="\n",
-        )
+        agents, lost = sum(not recipe.is_example for recipe in recipes), service.cursors_refused()
+        if not agents <= lost <= 2 * agents:
+            print(f"FAIL each of {agents} agents should have lost one cursor in the restart, but {lost} were refused")
+            failed = True
         if failed:
             print("The end of the service's log:", service.log.read_text()[-3000:], sep="\n")
         return int(failed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import time
@@ -33,6 +34,8 @@ class Service:
     def start(self) -> None:
         """Returns once it is ready."""
         settings = {name: value for name, value in os.environ.items() if not name.startswith("COMPACTOR_")}
+        # So short a run would not repay the optimizing compiler.
+        settings.setdefault("JAVA_OPTS", "-XX:TieredStopAtLevel=1")
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(self._command, env=settings | {"TOKEN": TOKEN}, stdout=log, stderr=log)
         end = time.monotonic() + STARTUP_SECONDS
@@ -56,3 +59,7 @@ class Service:
 
     def get(self, path: str) -> Any:
         return json.loads(self.text(path))
+
+    def cursors_refused(self) -> int:
+        found = re.search(r'_count\{.*route="/v1/prepare",status="409"} (\d+)', self.text("/metrics"))
+        return int(found[1]) if found else 0

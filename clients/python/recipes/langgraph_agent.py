@@ -1,4 +1,4 @@
-"""LangGraph, with Claude. `ChatOpenAI` takes `http_client` likewise."""
+"""LangGraph, with Claude."""
 
 from langchain_anthropic import ChatAnthropic
 from langchain_core.messages import HumanMessage, SystemMessage
@@ -9,7 +9,8 @@ from task import INSTRUCTIONS, MODEL, SESSION_ID, TASK, read_page
 from context_compactor import Compactor
 
 compactor = Compactor()
-model = ChatAnthropic(model=MODEL, http_client=compactor.http_client(session=SESSION_ID))
+http_client = compactor.http_client(session=SESSION_ID)
+model = ChatAnthropic(model=MODEL, max_tokens=1000, http_client=http_client)
 with_tools = model.bind_tools([read_page])
 
 

@@ -8,4 +8,4 @@ export {
   UnavailableError,
 } from "./errors.ts";
 export type { Session } from "./session.ts";
-export type { CallOptions, Context, EventFields, ForkFields, Format, Match, Original, Page } from "./types.ts";
+export type { CallOptions, Context, EventFields, Fork, ForkFields, Format, Match, Original, Page } from "./types.ts";

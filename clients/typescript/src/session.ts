@@ -1,7 +1,18 @@
 import { BadRequestError, NotFoundError } from "./errors.ts";
 import { isObject, parse } from "./json.ts";
 import { type Call, type Service, sessionPath } from "./service.ts";
-import type { CallOptions, Context, EventFields, ForkFields, Format, Json, Match, Original, Page } from "./types.ts";
+import type {
+  CallOptions,
+  Context,
+  EventFields,
+  Fork,
+  ForkFields,
+  Format,
+  Json,
+  Match,
+  Original,
+  Page,
+} from "./types.ts";
 
 const RECALL_ROUTES = new Map([
   ["search_history", { route: "search", names: ["q"] }],
@@ -65,8 +76,8 @@ export class Session<Item extends object = Json> {
     await this.#service.call(`${this.#path}/events`, write({ ...options, type: "delete" }));
   }
 
-  /** Makes the independent session `to` from this one, and returns the service's answer. */
-  fork(to: string, fields: ForkFields = {}): Promise<Json> {
+  /** Makes the independent session `to` from this one, in another `format` if asked. */
+  fork(to: string, fields: ForkFields = {}): Promise<Fork> {
     return this.#service.call(`${this.#path}/fork`, write({ ...fields, to }));
   }
 

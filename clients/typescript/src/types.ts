@@ -61,6 +61,13 @@ export interface Context<Item = Json> {
   usage_ignored?: { code: string; message: string };
 }
 
+/** The new session. */
+export interface Fork extends Pick<Context, "session_id" | "format" | "tokens" | "limit"> {
+  duplicate: boolean;
+  /** What had no counterpart in a new format. */
+  dropped: { kind: string; count: number; seqs: number[] }[];
+}
+
 export interface Match {
   seq: number;
   excerpt: string;

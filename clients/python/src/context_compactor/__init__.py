@@ -3,7 +3,7 @@
 from ._client import AsyncCompactor, Compactor
 from ._errors import AuthError, BadRequestError, CompactorError, ConflictError, NotFoundError, UnavailableError
 from ._session import AsyncSession, Session
-from ._types import Context, EventFields, Format, Match, Original, Page
+from ._types import Context, EventFields, Fork, Format, Match, Original, Page
 
 __all__ = [
     "AsyncCompactor",
@@ -15,6 +15,7 @@ __all__ = [
     "ConflictError",
     "Context",
     "EventFields",
+    "Fork",
     "Format",
     "Match",
     "NotFoundError",

@@ -9,7 +9,7 @@ from ._errors import BadRequestError, NotFoundError
 from ._io import finish
 from ._json import encode, parse
 from ._service import Service, session_path
-from ._types import Context, EventFields, Format, Json, Match, Original, Page
+from ._types import Context, EventFields, Fork, Format, Json, Match, Original, Page
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -80,10 +80,10 @@ class AsyncSession:
         model: str | None = None,
         policy: Mapping[str, Any] | None = None,
         event_id: str | None = None,
-    ) -> Json:
-        """Makes the independent session `to` from this one, up to the seq `at`, and returns the service's answer."""
+    ) -> Fork:
+        """Makes the independent session `to` from this one, up to the seq `at`, and in another `format` if asked."""
         fields = {"to": to, "at": at, "format": format, "model": model, "policy": policy, "event_id": event_id}
-        return await self._service.call(f"{self._path}/fork", _identified(fields))
+        return cast(Fork, await self._service.call(f"{self._path}/fork", _identified(fields)))
 
     async def search(self, q: str, *, limit: int | None = None, before: int | None = None) -> Page[Match]:
         """Searches the originals, summarized ones too."""

@@ -53,6 +53,18 @@ class Context(TypedDict):
     usage_ignored: NotRequired[Json]
 
 
+class Fork(TypedDict):
+    """The new session."""
+
+    session_id: str
+    format: Format
+    tokens: int
+    limit: int
+    duplicate: bool
+    dropped: list[Json]
+    """What had no counterpart in a new format."""
+
+
 class Match(TypedDict):
     seq: int
     excerpt: str
