@@ -243,6 +243,12 @@ cases:
             stream: &begun [{type: message_start, message: {usage: *usage}}, {type: content_block_start}]
       - {send: *one, then: [*measured, {provider: untouched}]}
 
+  - name: a stream with a wrong type is passed on as it arrives
+    steps:
+      - send: *one
+        cancel: true
+        then: [*measured, {provider: untouched, ending: open, headers: {content-type: text/plain}, stream: *begun}]
+
   - name: a broken stream breaks for the caller, and is neither repeated nor reported
     steps:
       - {send: *one, then: [*measured, {provider: untouched, ending: broken, stream: *begun}]}
@@ -263,6 +269,44 @@ cases:
     steps:
       - send: *one
         then: [{prepare: {request: *one}}, {provider: untouched, <<: *too_long}, {prepare: {request: *one, overflow: *overflow}}]
+
+  - name: thinking that the provider refuses is left out, and stays out
+    steps:
+      - send: &thought
+          messages:
+            - *u1
+            - &old_thought {role: assistant, content: [{type: thinking, thinking: Hm., signature: old}, &said {type: text, text: one}]}
+            - *u2
+            - &only_thought {role: assistant, content: [{type: redacted_thinking, data: hidden}]}
+            - *u3
+        then:
+          - {prepare: {request: *thought}}
+          - &stale {provider: untouched, status: 400, answer: {error: {message: "Invalid `signature` in `thinking` block"}}}
+          - provider: {messages: [*u1, &thoughtless {role: assistant, content: [*said]}, *u2, *u3]}
+      - send: &more_thought
+          messages:
+            - *u1
+            - *old_thought
+            - *u2
+            - *only_thought
+            - *u3
+            - &new_thought {role: assistant, content: [{type: thinking, thinking: Hm., signature: new}, *said]}
+            - *u4
+        then:
+          - {prepare: {request: *more_thought}}
+          - {provider: &rest_of_thought {messages: [*u1, *thoughtless, *u2, *u3, *new_thought, *u4]}}
+      - {send: *more_thought, then: [{prepare: {request: *more_thought}, <<: *down}, {provider: *rest_of_thought}]}
+
+  - name: refused thinking and an overflow get one more try each
+    steps:
+      - send: *thought
+        then:
+          - {prepare: {request: *thought}}
+          - *stale
+          - {provider: {messages: [*u1, *thoughtless, *u2, *u3]}, <<: *too_long}
+          - {prepare: {request: *thought, overflow: *overflow}, answer: {request: {messages: [*summary, *old_thought, *u3]}}}
+          - {<<: *stale, provider: {messages: [*summary, *thoughtless, *u3]}}
+      - {send: *one, then: [{prepare: {request: *one}}, *stale]}
 
   # Outages
 

@@ -41,6 +41,7 @@ class Conversation:
     before_answer: Callable[[Call], None]
     calls: list[Call] = field(default_factory=list)
     overflows: int = 0
+    stale_thinking: int = 0
     faults: list[str] = field(default_factory=list)
 
 
@@ -81,14 +82,21 @@ def fault_in(request: Json, items: list[Json]) -> str | None:
         if kind == "result" and id not in waiting:
             return f"the result {id} has no call"
         waiting = waiting | {id} if kind == "call" else waiting - {id}
-    for index, item in enumerate(items):
-        if any(
-            block["type"] == "thinking" and block["signature"] != signature(items[:index]) for block in blocks(item)
-        ):
-            return "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
     if json.dumps(request).count('"cache_control": {') > 4:
         return "A maximum of 4 blocks with cache_control may be provided."
     return None if request.get("stream") else "the agent must stream"
+
+
+def has_stale_thinking(items: list[Json]) -> bool:
+    return any(
+        block["type"] == "thinking" and block["signature"] != signature(items[:index])
+        for index, item in enumerate(items)
+        for block in blocks(item)
+    )
+
+
+def refusal(message: str) -> tuple[int, Json]:
+    return 400, {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
 
 
 def respond(conversation: Conversation, format: str, request: Json, key: str) -> tuple[int, Json | list[Json | str]]:
@@ -96,7 +104,10 @@ def respond(conversation: Conversation, format: str, request: Json, key: str) ->
     items = [{"role": "user", "content": items}] if isinstance(items, str) else items
     if fault := fault_in(request, items) if key == KEY else "the provider's key is missing":
         conversation.faults.append(fault)
-        return 400, {"type": "error", "error": {"type": "invalid_request_error", "message": fault}}
+        return refusal(fault)
+    if has_stale_thinking(items):
+        conversation.stale_thinking += 1
+        return refusal("Invalid `signature` in `thinking` block. The block is bound to a different conversation.")
     prompt = json.dumps([items, *(request.get(name) for name in ("system", "instructions", "tools"))])
     tokens = len(prompt) // 4
     if tokens > conversation.window:

@@ -46,7 +46,7 @@ class Recipe:
         self.is_small = entry.get("small_model", False)
         self.conversation = Conversation(SMALL_WINDOW if self.is_small else WINDOW, self.hold_half_way)
         self.held_at: int | None = None
-        self.calls_in_outage = 0
+        self.went_on_in_outage = False
         self._killed = killed
 
     def hold_half_way(self, call: Call) -> None:
@@ -93,9 +93,9 @@ class Recipe:
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
 
-    def went_on(self) -> int:
-        """The calls that have followed the one that was held."""
-        return sum(self.held_at is not None and call.pages > self.held_at for call in self.conversation.calls)
+    def went_on(self) -> bool:
+        """Whether a call has followed the one that was held."""
+        return any(self.held_at is not None and call.pages > self.held_at for call in self.conversation.calls)
 
     def faults(self, service: Service) -> Iterator[str]:
         seen = self.conversation
@@ -109,7 +109,10 @@ class Recipe:
             yield f"it did not read each page once: {[call.pages for call in seen.calls]}"
         if not (1 <= seen.overflows <= 4 if self.is_small else seen.overflows == 0):
             yield f"{seen.overflows} calls overflowed"
-        if not self.calls_in_outage:
+        # A service that has just restarted may cut without its store, and so change the prefix.
+        if seen.stale_thinking > 3:
+            yield f"its thinking was refused {seen.stale_thinking} times"
+        if not self.went_on_in_outage:
             yield "it made no call while the service was down"
         if not any(call.has_summary for call in seen.calls):
             yield "no call held the summarizer's summary"
@@ -124,13 +127,12 @@ class Recipe:
             yield f"the session counts {state['tokens']} tokens, so the usage of {seen.calls[-1].tokens} is missing"
 
     def figures(self) -> str:
-        calls = self.conversation.calls
-        if not calls:
+        seen = self.conversation
+        if not seen.calls:
             return ""
-        largest = max(call.tokens for call in calls)
         return (
-            f"{len(calls)} calls, {self.calls_in_outage} of them in the outage after page {self.held_at}; "
-            f"at most {largest} of {self.conversation.window} tokens; overflows: {self.conversation.overflows}"
+            f"{len(seen.calls)} calls of at most {max(call.tokens for call in seen.calls)} tokens, the kill after "
+            f"{self.held_at}; refused: {seen.overflows} overflows, {seen.stale_thinking} for thinking"
         )
 
 
@@ -172,7 +174,7 @@ def main(names: list[str]) -> int:
         killed.set()
         wait_for(recipes, Recipe.went_on, 30)
         for recipe in recipes:
-            recipe.calls_in_outage = recipe.went_on()
+            recipe.went_on_in_outage = recipe.went_on()
         service.start()
         note("it is ready again")
         wait_for(recipes, lambda _: False)

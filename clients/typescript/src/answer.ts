@@ -2,6 +2,7 @@
 
 import { at, isBlank, isObject, parse } from "./json.ts";
 import { errorIn, type Overflow, overflowIn, saysNothing } from "./overflow.ts";
+import { refusesThinking } from "./thinking.ts";
 import type { Json } from "./types.ts";
 
 /** Providers and gateways send these before the prompt has been looked at. */
@@ -94,7 +95,9 @@ export class Answer {
   constructor(response: Response, report: (usage: Json) => Promise<void>) {
     this.#response = response;
     this.#reader = response.body?.getReader();
-    this.#reading = new Reading(/^text\/event-stream/i.test(response.headers.get("content-type") ?? ""));
+    // Some servers give a stream no type, or a wrong one.
+    const type = response.headers.get("content-type")?.toLowerCase() ?? "";
+    this.#reading = new Reading(type.startsWith("text/event-stream") || (response.ok && !type.includes("json")));
     this.#report = response.ok ? report : undefined;
   }
 
@@ -111,6 +114,11 @@ export class Answer {
       return undefined;
     }
     return overflowIn(this.#response.status, this.#reading.opening);
+  }
+
+  /** Judges the start that `overflow` has read. */
+  refusesThinking(): boolean {
+    return refusesThinking(this.#response.status, this.#reading.opening);
   }
 
   async cancel(reason?: unknown): Promise<void> {

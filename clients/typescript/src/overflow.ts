@@ -43,6 +43,11 @@ export function errorIn(said: unknown): unknown {
   );
 }
 
+export function messageOf(error: unknown): string {
+  const words = typeof error === "string" ? error : (at(error, "message") ?? at(error, "detail") ?? "");
+  return (typeof words === "string" ? words : JSON.stringify(words)).slice(0, 4000);
+}
+
 export function saysNothing(choice: unknown): boolean {
   const message = at(choice, "delta") ?? at(choice, "message");
   return !isObject(message) || Object.entries(message).every(([name, value]) => name === "role" || isBlank(value));
@@ -56,8 +61,7 @@ export function overflowIn(status: number, answer: unknown): Overflow | undefine
     return { cause: "tokens" };
   if ([401, 402, 403, 429].includes(status) || (status < 400 && !errorIn(said))) return undefined;
   const error = errorIn(said) ?? said;
-  const words = typeof error === "string" ? error : (at(error, "message") ?? at(error, "detail") ?? "");
-  const message = (typeof words === "string" ? words : JSON.stringify(words)).slice(0, 4000);
+  const message = messageOf(error);
   const has = (...codes: string[]) => ["code", "type"].some((name) => codes.includes(String(at(error, name))));
   if (has(...OTHER_CODES) || PER_PERIOD.test(message)) return undefined;
   const stated = TOO_LONG.test(message) || LIMIT.test(message);

@@ -3,6 +3,7 @@ import { CompactorError, UnavailableError } from "./errors.ts";
 import { encodeFields, join } from "./json.ts";
 import type { Overflow } from "./overflow.ts";
 import { type Service, sessionPath } from "./service.ts";
+import { RefusedThinking } from "./thinking.ts";
 import { after, baseOf, continues, isShort, type Outline, outline, repeats, type Turn, Turns } from "./turns.ts";
 import type { Json } from "./types.ts";
 
@@ -52,6 +53,7 @@ export function isOutage(error: CompactorError): boolean {
 export class Preparer {
   readonly #service: Service;
   readonly #turns: Turns;
+  readonly #refused = new RefusedThinking();
   #shunnedUntil = 0;
 
   constructor(service: Service, memoryBytes: number) {
@@ -60,6 +62,16 @@ export class Preparer {
   }
 
   async prepare(call: ModelCall): Promise<Prepared> {
+    const prepared = await this.#fitted(call);
+    return { ...prepared, body: await this.#refused.leftOutOf(prepared.body) };
+  }
+
+  async withoutThinking(refused: Prepared): Promise<Prepared> {
+    await this.#refused.add(refused.body);
+    return { ...refused, body: await this.#refused.leftOutOf(refused.body) };
+  }
+
+  async #fitted(call: ModelCall): Promise<Prepared> {
     const scope = { session: call.session, format: call.body.format, policy: JSON.stringify(call.policy ?? null) };
     const earlier = this.#turns.of(scope);
     const request = await outline(scope, call.body, earlier);

@@ -63,14 +63,19 @@ async function fit(
 ): Promise<Response> {
   let prepared = await preparer.prepare(call);
   let answer = await send(prepared);
+  // Each kind of refusal gets one more try. The caller gets the refusal if the request cannot be changed.
+  const tries = new Set(["overflow", "thinking"]);
   try {
-    const overflow = await answer.overflow();
-    call.signal?.throwIfAborted();
-    const shorter = overflow && (await preparer.prepare({ ...call, overflow }));
-    if (shorter && !isSame(shorter.body, prepared.body)) {
+    while (tries.size) {
+      const overflow = await answer.overflow();
+      call.signal?.throwIfAborted();
+      const cause = overflow ? "overflow" : answer.refusesThinking() && "thinking";
+      if (!cause || !tries.delete(cause)) break;
+      const other = await (overflow ? preparer.prepare({ ...call, overflow }) : preparer.withoutThinking(prepared));
+      if (isSame(other.body, prepared.body)) break;
       await answer.cancel();
-      prepared = shorter;
-      answer = await send(shorter);
+      prepared = other;
+      answer = await send(other);
     }
   } catch (error) {
     await answer.cancel();

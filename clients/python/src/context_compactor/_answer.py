@@ -9,6 +9,7 @@ import httpx2
 from ._io import Io, finish
 from ._json import at, parse
 from ._overflow import error_in, overflow_in, says_nothing
+from ._thinking import refuses_thinking
 from ._types import Json
 
 # Providers and gateways send these before the prompt has been looked at.
@@ -82,6 +83,12 @@ def _is_preliminary(event: Any) -> bool:
     return at(event, "type") in PRELIMINARY or (is_empty and not error_in(event))
 
 
+def _is_stream(response: httpx2.Response) -> bool:
+    """Some servers give a stream no type, or a wrong one."""
+    kind = response.headers.get("content-type", "").lower()
+    return kind.startswith("text/event-stream") or (response.is_success and "json" not in kind)
+
+
 class Answer(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     """The body of a provider's response, for the caller to read."""
 
@@ -90,7 +97,7 @@ class Answer(httpx2.SyncByteStream, httpx2.AsyncByteStream):
         self._response = response
         self._read = io.reader(response)
         self._report = report if response.is_success else None
-        self._reading = Reading(response.headers.get("content-type", "").lower().startswith("text/event-stream"))
+        self._reading = Reading(_is_stream(response))
         self._kept_back: deque[bytes | None] = deque()
         self._failure: httpx2.RequestError | None = None
 
@@ -108,6 +115,10 @@ class Answer(httpx2.SyncByteStream, httpx2.AsyncByteStream):
             self._failure = failure
             return None
         return overflow_in(self._response.status_code, self._reading.opening)
+
+    def refuses_thinking(self) -> bool:
+        """Judges the start that `overflow` has read."""
+        return refuses_thinking(self._response.status_code, self._reading.opening)
 
     def response(self, headers: dict[str, str]) -> httpx2.Response:
         given = self._response

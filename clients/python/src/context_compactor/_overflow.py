@@ -37,6 +37,10 @@ def error_in(said: Any) -> Any:
     return at(said, "error") or at(said, "response", "error") or at(said, "choices", 0, "error") or flat
 
 
+def message_of(error: Any) -> str:
+    return str(error if isinstance(error, str) else at(error, "message") or at(error, "detail") or "")[:4000]
+
+
 def says_nothing(choice: Any) -> bool:
     message = at(choice, "delta") or at(choice, "message")
     return not isinstance(message, dict) or not any(value for name, value in message.items() if name != "role")
@@ -51,7 +55,7 @@ def overflow_in(status: int, said: Any) -> Json | None:
     if status in (401, 402, 403, 429) or (status < 400 and not error_in(said)):
         return None
     error = error_in(said) or said
-    message = str(error if isinstance(error, str) else at(error, "message") or at(error, "detail") or "")[:4000]
+    message = message_of(error)
     codes = {str(at(error, "code")), str(at(error, "type"))}
     if codes & OTHER_CODES or PER_PERIOD.search(message):
         return None

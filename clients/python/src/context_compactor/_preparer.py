@@ -10,6 +10,7 @@ from ._body import Body, list_name
 from ._errors import CompactorError, UnavailableError
 from ._json import at, encode, join
 from ._service import Retries, Service, log, session_path
+from ._thinking import RefusedThinking
 from ._turns import History, Scope, Turn, Turns
 from ._types import Json
 
@@ -41,9 +42,18 @@ class Preparer:
     def __init__(self, service: Service, memory_bytes: int) -> None:
         self._service = service
         self._turns = Turns(memory_bytes)
+        self._refused = RefusedThinking()
         self._shunned_until = 0.0
 
     async def prepare(self, body: Body, terms: Terms, overflow: Json | None = None) -> Prepared:
+        prepared = await self._fitted(body, terms, overflow)
+        return prepared._replace(body=self._refused.left_out_of(prepared.body))
+
+    def without_thinking(self, refused: Prepared) -> Prepared:
+        self._refused.add(refused.body)
+        return refused._replace(body=self._refused.left_out_of(refused.body))
+
+    async def _fitted(self, body: Body, terms: Terms, overflow: Json | None) -> Prepared:
         scope = Scope(terms.session, body.format, encode(terms.policy))
         earlier = self._turns.of(scope)
         history = History(scope, body, earlier)

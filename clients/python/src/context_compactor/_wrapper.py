@@ -1,6 +1,5 @@
 """The transports that make each model call fit."""
 
-from contextlib import AsyncExitStack
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
@@ -50,15 +49,27 @@ class Wrapper:
 
     async def _call(self, request: httpx2.Request, body: Body, terms: Terms) -> httpx2.Response:
         prepared = await self._preparer.prepare(body, terms)
-        async with AsyncExitStack() as unwanted:
-            answer = await self._send(request, body, prepared)
-            unwanted.push_async_callback(answer.aclose)
-            if overflow := await answer.overflow():
-                shorter = await self._preparer.prepare(body, terms, overflow)
-                if shorter.body != prepared.body:
-                    await answer.aclose()
-                    prepared, answer = shorter, await self._send(request, body, shorter)
-            unwanted.pop_all()
+        answer = await self._send(request, body, prepared)
+        # Each kind of refusal gets one more try. The caller gets the refusal if the request cannot be changed.
+        tries = {"overflow", "thinking"}
+        try:
+            while tries:
+                overflow = await answer.overflow()
+                cause = "overflow" if overflow else "thinking" if answer.refuses_thinking() else None
+                if cause not in tries:
+                    break
+                tries -= {cause}
+                if overflow:
+                    other = await self._preparer.prepare(body, terms, overflow)
+                else:
+                    other = self._preparer.without_thinking(prepared)
+                if other.body == prepared.body:
+                    break
+                await answer.aclose()
+                prepared, answer = other, await self._send(request, body, other)
+        except BaseException:
+            await answer.aclose()
+            raise
         return answer.response({SESSION_HEADER: quote(prepared.session, safe="")} if prepared.session else {})
 
     async def _send(self, request: httpx2.Request, body: Body, prepared: Prepared) -> Answer:
