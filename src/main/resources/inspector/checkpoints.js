@@ -56,6 +56,8 @@ export function checkpointsTab(scope) {
         h('section', { class: 'card kept', 'aria-label': 'What the model got' },
           h('div', { class: 'heading' }, h('h2', {}, 'Summary'), SOURCES[checkpoint.source] && badge(SOURCES[checkpoint.source])),
           prose(checkpoint.summary, 'No summary.', 'text summary'),
+          h('div', { class: 'heading' }, h('h2', {}, 'Working state')),
+          prose(checkpoint.working_state, 'No rules, answers or plan.', 'text working-state'),
           h('div', { class: 'heading' }, h('h2', {}, 'References')),
           prose(checkpoint.references, 'No references.', 'text code references')),
         h('section', { class: 'originals' },

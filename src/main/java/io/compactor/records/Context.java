@@ -114,6 +114,7 @@ public record Context(
      *
      * @param summary all the prose that stands for the hidden items: the summary, then the digest of what it lacks
      * @param references the list of names as the model sees it; only in the list of checkpoints
+     * @param workingState the rules, answers and plan, likewise
      */
     public record Checkpoint(
             long generation,
@@ -130,7 +131,41 @@ public record Context(
             String references,
 
             String createdAt,
-            @Nullable String requestId) {}
+            @Nullable String requestId,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String workingState) {
+
+        /** A checkpoint without working state. */
+        public Checkpoint(
+                long generation,
+                Reason reason,
+                Source source,
+                long summarizedThrough,
+                long hiddenThrough,
+                long headSeq,
+                long tokensBefore,
+                long tokensAfter,
+                String summary,
+                @Nullable String references,
+                String createdAt,
+                @Nullable String requestId) {
+            this(
+                    generation,
+                    reason,
+                    source,
+                    summarizedThrough,
+                    hiddenThrough,
+                    headSeq,
+                    tokensBefore,
+                    tokensAfter,
+                    summary,
+                    references,
+                    createdAt,
+                    requestId,
+                    null);
+        }
+    }
 
     @Internal
     public Context atVersion(long other) {

@@ -165,6 +165,18 @@ public record Policy(
         return budget(givenReferenceTokens, 4_000, 6);
     }
 
+    /** What a list without a given budget may grow to, where the other budgets are not used up. */
+    @Internal
+    public int mostReferenceTokens() {
+        return budget(givenReferenceTokens, 4_000, 20);
+    }
+
+    /** What it claims even where they are, since a small window has as many names to keep as a large one. */
+    @Internal
+    public int assuredReferenceTokens() {
+        return budget(givenReferenceTokens, 4_000, 12);
+    }
+
     public int workingStateTokens() {
         return budget(givenWorkingStateTokens, 20_000, 15);
     }

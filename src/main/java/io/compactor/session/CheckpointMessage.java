@@ -9,7 +9,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The text of the user message that stands for hidden history. Any section may be empty. */
-public record CheckpointMessage(String summary, String digest, String leftBranch, String references) {
+public record CheckpointMessage(
+        String summary, String digest, String leftBranch, String references, String workingState) {
     /** About what the message costs when its sections are empty. */
     @Internal
     public static final int FRAME_TOKENS = 80;
@@ -22,8 +23,14 @@ public record CheckpointMessage(String summary, String digest, String leftBranch
     private static final String DIGEST = "digest";
     private static final String LEFT_BRANCH = "abandoned_branch";
     private static final String REFERENCES = "references";
+    private static final String WORKING_STATE = "working_state";
     private static final OwnTags OWN_TAGS =
-            new OwnTags("/?(?:compacted_history|summary|digest|abandoned_branch|references)\\b");
+            new OwnTags("/?(?:compacted_history|summary|digest|abandoned_branch|references|working_state)\\b");
+
+    /** A message without working state. */
+    public CheckpointMessage(String summary, String digest, String leftBranch, String references) {
+        this(summary, digest, leftBranch, references, "");
+    }
 
     /** The message that these parts are, if they are one of ours. */
     public static Optional<CheckpointMessage> in(List<Part> parts) {
@@ -35,7 +42,11 @@ public record CheckpointMessage(String summary, String digest, String leftBranch
             return Optional.empty();
         }
         return Optional.of(new CheckpointMessage(
-                section(text, SUMMARY), section(text, DIGEST), section(text, LEFT_BRANCH), section(text, REFERENCES)));
+                section(text, SUMMARY),
+                section(text, DIGEST),
+                section(text, LEFT_BRANCH),
+                section(text, REFERENCES),
+                section(text, WORKING_STATE)));
     }
 
     public String text() {
@@ -43,11 +54,12 @@ public record CheckpointMessage(String summary, String digest, String leftBranch
                 + tagged(SUMMARY, summary)
                 + tagged(DIGEST, digest)
                 + tagged(LEFT_BRANCH, leftBranch)
+                + tagged(WORKING_STATE, workingState)
                 + tagged(REFERENCES, references)
                 + CLOSE;
     }
 
-    /** All sections but the references. */
+    /** All sections but the working state and the references. */
     public String prose() {
         return Stream.of(summary, digest, leftBranch)
                 .filter(text -> !text.isEmpty())

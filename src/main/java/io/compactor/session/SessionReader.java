@@ -232,16 +232,15 @@ public final class SessionReader {
                 id,
                 log -> new Pages(Seqs.NONE.plus(1, log.header().generation().getNumber()), after, limit, descending)
                         .fill(log::checkpoint, checkpoint -> checkpoint.view().getSerializedSize(), PAGE_BYTES)
-                        .map(checkpoint -> checkpoint.describe(
-                                checkpoint.history().prose(), references(log, checkpoint.message()))));
+                        .map(checkpoint ->
+                                checkpoint.describe(checkpoint.history().prose(), shown(log, checkpoint.message()))));
     }
 
-    private static String references(Log log, @Nullable Item message) {
+    private static CheckpointMessage shown(Log log, @Nullable Item message) {
         return Optional.ofNullable(message)
                 .flatMap(item -> CheckpointMessage.in(
                         log.header().format().parts(item.json().tree())))
-                .map(CheckpointMessage::references)
-                .orElse("");
+                .orElse(new CheckpointMessage("", "", "", ""));
     }
 
     /** Sessions in {@link #ID_ORDER}, each as its {@link #state} with an empty summary. */

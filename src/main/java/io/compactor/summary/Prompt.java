@@ -33,6 +33,9 @@ public record Prompt(String system, String user) {
             follow. Say what that request asks for and how far the work had got; do not report it as finished.""";
     private static final String NO_SECRETS =
             "Never copy a password, key, token or other secret into the note: say only where it is kept.";
+    private static final String RULES = """
+            Quote each lasting rule or preference of the user, and each change to one, word for word and untranslated, on \
+            a line of its own that starts with "> ".""";
     private static final String FOCUS = "The user asks that the note attend to this in particular:";
     private static final String IN_PLACE = """
             Pause the work. The conversation above is about to be shortened, and you will carry on from a hand-off note \
@@ -76,6 +79,9 @@ public record Prompt(String system, String user) {
     private static String finished(List<String> blocks, CompactionRequest request, PromptTemplate template) {
         if (request.endsMidTurn() && request.kind() == CompactionRequest.Kind.HISTORY) {
             blocks.add(MID_TURN);
+        }
+        if (request.kind() == CompactionRequest.Kind.HISTORY) {
+            blocks.add(RULES);
         }
         blocks.add(NO_SECRETS);
         blocks.add(template.fill(request));

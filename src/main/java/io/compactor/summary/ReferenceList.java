@@ -4,27 +4,25 @@ import io.compactor.summary.References.Kind;
 import io.compactor.summary.References.Reference;
 import io.compactor.summary.text.NameScanner;
 import io.compactor.summary.text.OneLine;
+import io.compactor.summary.text.SharedPaths;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * References as text: a line for each kind, names apart by spaces, best first. Files in one long directory share it, as
- * in a shell: {@code dir/{a.py b.py}}. Changed files always have their whole path.
+ * References as text: a line for each kind, names apart by spaces, best first. Files share their directories, but for the
+ * few that were changed last, which have their whole path.
  */
 final class ReferenceList {
-    private static final int LONG_DIRECTORY = 20;
-    private static final Pattern ENTRY = Pattern.compile("\"([^\"]*+)\"|([^ {]++)(?:\\{([^}]*+)})?");
+    private static final int WHOLE_PATHS = 5;
 
-    private final Map<Kind, Map<String, List<String>>> lines = new EnumMap<>(Kind.class);
+    private final Map<Kind, SharedPaths> lines = new EnumMap<>(Kind.class);
+    private int changedFiles;
     private final Set<String> covered = new HashSet<>();
 
     private ReferenceList() {}
@@ -36,8 +34,9 @@ final class ReferenceList {
                 && name.codePoints().noneMatch(c -> (c != ' ' && OneLine.isBlank(c)) || "\"<>".indexOf(c) >= 0);
     }
 
-    static String render(List<Reference> ranked, int maxTokens) {
+    static String render(List<Reference> ranked, int maxTokens, List<String> shown) {
         ReferenceList list = new ReferenceList();
+        shown.forEach(text -> NameScanner.scan(text, (name, kind) -> list.covered.add(name)));
         List<Reference> chosen = new ArrayList<>();
         int room = maxTokens;
         for (int i = 0; i < ranked.size() && room > 0; i++) {
@@ -83,17 +82,7 @@ final class ReferenceList {
     }
 
     private static List<String> names(String line) {
-        List<String> names = new ArrayList<>();
-        for (Matcher entry = ENTRY.matcher(line); entry.find(); ) {
-            if (entry.group(3) == null) {
-                names.add(entry.group(1) == null ? entry.group(2) : entry.group(1));
-            } else if (entry.group(2).length() <= NameScanner.LONGEST) {
-                for (String file : entry.group(3).split(" ", -1)) {
-                    names.add(entry.group(2) + file);
-                }
-            }
-        }
-        return names.stream().filter(ReferenceList::canShow).toList();
+        return SharedPaths.parse(line).stream().filter(ReferenceList::canShow).toList();
     }
 
     private static String label(Kind kind) {
@@ -108,28 +97,21 @@ final class ReferenceList {
     }
 
     private int costOf(Reference reference) {
-        Map<String, List<String>> line = lines.get(reference.kind());
-        String head = headOf(reference);
-        if (line != null && line.containsKey(head)) {
-            return Tokens.of(reference.name().substring(head.length()))
-                    + (line.get(head).size() == 1 ? 2 : 0);
-        }
-        return Tokens.of(quoted(reference.name())) + (line == null ? Tokens.of(label(reference.kind())) + 1 : 0);
+        SharedPaths line = lines.get(reference.kind());
+        return line == null
+                ? new SharedPaths().costOf(reference.name(), false) + Tokens.of(label(reference.kind())) + 1
+                : line.costOf(reference.name(), shares(reference));
     }
 
-    /** The directory that a name may share with others, or else the whole name. */
-    private static String headOf(Reference reference) {
-        String name = reference.name();
-        int slash = name.lastIndexOf('/');
-        boolean shares = reference.kind().isFile() && reference.kind() != Kind.FILE_CHANGED && !needsQuotes(name);
-        return shares && slash >= LONG_DIRECTORY && slash < name.length() - 1 ? name.substring(0, slash + 1) : name;
+    private boolean shares(Reference reference) {
+        return reference.kind() == Kind.FILE_CHANGED
+                ? changedFiles >= WHOLE_PATHS
+                : reference.kind().isFile();
     }
 
     private void add(Reference reference) {
-        String head = headOf(reference);
-        lines.computeIfAbsent(reference.kind(), kind -> new LinkedHashMap<>())
-                .computeIfAbsent(head, any -> new ArrayList<>())
-                .add(reference.name().substring(head.length()));
+        lines.computeIfAbsent(reference.kind(), kind -> new SharedPaths()).add(reference.name(), shares(reference));
+        changedFiles += reference.kind() == Kind.FILE_CHANGED ? 1 : 0;
     }
 
     /** A name that is part of one already listed need not be listed again. */
@@ -142,20 +124,7 @@ final class ReferenceList {
 
     private String text() {
         StringJoiner text = new StringJoiner("\n");
-        lines.forEach((kind, heads) -> {
-            StringJoiner line = new StringJoiner(" ", label(kind), "");
-            heads.forEach((head, rests) -> line.add(
-                    rests.size() == 1 ? quoted(head + rests.get(0)) : head + "{" + String.join(" ", rests) + "}"));
-            text.add(line.toString());
-        });
+        lines.forEach((kind, line) -> text.add(label(kind) + line.text()));
         return text.toString();
-    }
-
-    private static String quoted(String name) {
-        return needsQuotes(name) ? '"' + name + '"' : name;
-    }
-
-    private static boolean needsQuotes(String name) {
-        return name.indexOf(' ') >= 0 || name.indexOf('{') >= 0 || name.indexOf('}') >= 0;
     }
 }

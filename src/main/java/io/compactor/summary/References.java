@@ -2,13 +2,16 @@ package io.compactor.summary;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.Internal;
 import io.compactor.summary.text.Secrets;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** The ranked names that hidden history holds, carried from one generation to the next. Immutable. */
@@ -43,8 +46,7 @@ public record References(List<Reference> ranked) {
     public record Reference(String name, Kind kind, long lastSeq, int weight) {}
 
     private record Scored(Reference reference, int tokens, double score) implements Comparable<Scored> {
-        static Scored of(Reference reference, NameWeights inTail, long now) {
-            int tokens = Tokens.of(reference.name());
+        static Scored of(Reference reference, NameWeights inTail, long now, int tokens) {
             double worth = NameWeights.weightAt(now, reference) / Math.max(2, tokens);
             return new Scored(reference, tokens, inTail.has(reference.name()) ? worth / 50 : worth);
         }
@@ -89,13 +91,22 @@ public record References(List<Reference> ranked) {
 
     /** The best references, as text of at most {@code maxTokens} by our estimate; empty if there are none. */
     public String render(int maxTokens) {
-        return ReferenceList.render(ranked, maxTokens);
+        return render(maxTokens, List.of());
+    }
+
+    /** The same, without the names that {@code shown} texts hold anyway. */
+    @Internal
+    public String render(int maxTokens, List<String> shown) {
+        return ReferenceList.render(ranked, maxTokens, shown);
     }
 
     /** Changed files come first and read files next, each within a share; then what has most weight for its tokens. */
     private static References best(List<Reference> all, NameWeights inTail, long now, int maxTokens) {
         List<Scored> byScore = new ArrayList<>(all.size());
-        all.forEach(reference -> byScore.add(Scored.of(reference, inTail, now)));
+        Map<String, Integer> filesUnder = new HashMap<>();
+        all.forEach(
+                reference -> directories(reference).forEach(directory -> filesUnder.merge(directory, 1, Integer::sum)));
+        all.forEach(reference -> byScore.add(Scored.of(reference, inTail, now, tokens(reference, filesUnder))));
         Collections.sort(byScore);
         List<Scored> ranked = new ArrayList<>(within(maxTokens / 3, newest(Kind.FILE_CHANGED, byScore)));
         ranked.addAll(within(maxTokens / 8, newest(Kind.FILE_READ, byScore)));
@@ -106,6 +117,28 @@ public record References(List<Reference> ranked) {
         return new References(within((long) LISTS_KEPT * maxTokens, ranked).stream()
                 .map(Scored::reference)
                 .toList());
+    }
+
+    /** About what a name takes in a list, where the files under a directory share its cost. */
+    private static int tokens(Reference reference, Map<String, Integer> filesUnder) {
+        double tokens = 0;
+        int start = 0;
+        for (String directory : directories(reference)) {
+            tokens += Tokens.of(directory.substring(start)) / (double) filesUnder.getOrDefault(directory, 1);
+            start = directory.length();
+        }
+        return (int) Math.ceil(tokens) + Tokens.of(reference.name().substring(start));
+    }
+
+    private static List<String> directories(Reference reference) {
+        List<String> directories = new ArrayList<>(0);
+        String name = reference.name();
+        for (int slash = name.indexOf('/', 1);
+                slash >= 0 && reference.kind().isFile();
+                slash = name.indexOf('/', slash + 1)) {
+            directories.add(name.substring(0, slash + 1));
+        }
+        return directories;
     }
 
     private static List<Scored> newest(Kind kind, List<Scored> references) {

@@ -140,6 +140,14 @@ final class ResponsesFormat extends Format {
         return role;
     }
 
+    @Override
+    Details details(JsonNode item, int images) {
+        Details details = super.details(item, images);
+        boolean loads =
+                type(item).equals("tool_search_output") && !item.path("tools").isEmpty();
+        return loads ? details.with(Details.Trait.LOADS_TOOLS) : details;
+    }
+
     /** A tool search that the provider ran itself needs no answer from the client. */
     private static boolean isHostedSearch(JsonNode item) {
         return type(item).startsWith("tool_search_")

@@ -160,6 +160,29 @@ class ReferencesTest {
                 Files read: /home/dev/project/api/{routes.go handler.go}""");
     }
 
+    @Test
+    void pathsShareDirectoriesAtEveryDepthButTheLastChangedAreWhole() {
+        List<String> paths = IntStream.range(0, 12)
+                .mapToObj(i -> "/home/dev/project/" + (i % 2 == 0 ? "frontend/" : "backend/") + "f" + i + ".go")
+                .toList();
+        paths.forEach(path -> history.call("write", Map.of("path", path)));
+
+        String text = found().render(300);
+
+        assertThat(text)
+                .contains(paths.subList(7, 12))
+                .endsWith(
+                        "/home/dev/project/{frontend/{f6.go f4.go f2.go f0.go} backend/f5.go backend/f3.go backend/f1.go}");
+        assertThat(names(References.parse(text), Kind.FILE_CHANGED)).containsExactlyInAnyOrderElementsOf(paths);
+    }
+
+    @Test
+    void timestampsColourCodesAndNamesThatAreShownAnywayTakeNoRoom() {
+        history.result("10:15:02.9202900Z \\u001b[31mERROR in 1500ms: first_name other_name");
+
+        assertThat(found().render(100, List.of("Rename first_name."))).isEqualTo("Symbols: other_name");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {"a", "a_b/", "-", "\\", "#1", "http://", "cmd:\"", "<<", "cat x.py;", "*** Add File: ", "é語", " "

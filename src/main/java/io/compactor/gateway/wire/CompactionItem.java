@@ -2,6 +2,7 @@ package io.compactor.gateway.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.records.Named;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * {"origin":…,"references":…,"kept":[…],"tail":[…]}
  * </pre>
  *
- * CRC is the CRC-32 of all that follows the first line. It detects damage and proves nothing: the content is the
+ * The JSON has a {@code working_state} too, if there is any. CRC is the CRC-32 of all that follows the first line. It detects damage and proves nothing: the content is the
  * client's own input, and is trusted no further than the rest of it.
  *
  * @param kept the hidden items that go before the checkpoint: instructions, requests, open calls, others' compactions
@@ -41,7 +42,12 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public record CompactionItem(
-        Origin origin, String summary, String references, List<InputItem> kept, List<InputItem> tail) {
+        Origin origin,
+        String summary,
+        String references,
+        String workingState,
+        List<InputItem> kept,
+        List<InputItem> tail) {
     private static final String MARKER = "context-compactor/";
     private static final int VERSION = 1;
     private static final Pattern START = Pattern.compile(MARKER + "([1-9]\\d{0,8})\\b");
@@ -60,6 +66,10 @@ public record CompactionItem(
     record Rest(
             @Nullable String origin,
             @Nullable String references,
+
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable
+            String workingState,
+
             @Nullable List<RawJson> kept,
             @Nullable List<RawJson> tail) {}
 
@@ -74,7 +84,12 @@ public record CompactionItem(
                 .toList();
         List<InputItem> tail = items.subList(result.tailStart(), items.size());
         return new CompactionItem(
-                origin, result.message().prose(), result.message().references(), kept, tail);
+                origin,
+                result.message().prose(),
+                result.message().references(),
+                result.message().workingState(),
+                kept,
+                tail);
     }
 
     public static boolean isOurs(InputItem item) {
@@ -106,6 +121,7 @@ public record CompactionItem(
                     Named.find(Origin.class, rest.origin()).orElseThrow(CompactionItem::damaged),
                     new String(payload, 0, length, UTF_8),
                     rest.references(),
+                    Objects.requireNonNullElse(rest.workingState(), ""),
                     checked(rest.kept()),
                     checked(rest.tail()));
         } catch (IOException | UncheckedIOException | NumberFormatException e) {
@@ -114,7 +130,7 @@ public record CompactionItem(
     }
 
     String encode() {
-        Rest rest = new Rest(origin.wireName(), references, InputItem.raw(kept), InputItem.raw(tail));
+        Rest rest = new Rest(origin.wireName(), references, workingState, InputItem.raw(kept), InputItem.raw(tail));
         byte[] payload = (summary + "\n" + new String(Json.bytes(rest), UTF_8)).getBytes(UTF_8);
         return MARKER + VERSION + " " + checksum(payload) + " " + summary.getBytes(UTF_8).length + "\n"
                 + new String(payload, UTF_8);
@@ -130,7 +146,7 @@ public record CompactionItem(
 
     /** The user message that a model reads in the item's place. */
     InputItem checkpoint() {
-        return InputItem.userMessage(new CheckpointMessage(summary, "", "", references).text());
+        return InputItem.userMessage(new CheckpointMessage(summary, "", "", references, workingState).text());
     }
 
     private static List<InputItem> checked(@Nullable List<RawJson> raw) {

@@ -23,6 +23,7 @@ public final class Budgets {
     private static final int RECORD_SHARE = 16;
 
     private static final int BYTES_PER_TOKEN = 6;
+    private static final long STATE_TEXT_PERCENT = 40;
 
     private final Header header;
     private final Size floorSize;
@@ -46,6 +47,14 @@ public final class Budgets {
     final long user;
     final int summary;
     final int references;
+    /** What the references may grow to, where the other budgets are not used up. */
+    final int mostReferences;
+    /** The weight of the working state and the kept loads together. They come on top of the goal. */
+    final long state;
+
+    final int stateText;
+    /** How much working state a checkpoint stores, which does not shrink with the room. */
+    final int storedState;
 
     /** By the floor that the header has on record. */
     public static Budgets of(Log log) {
@@ -81,7 +90,7 @@ public final class Budgets {
         long recentWanted = Math.min(room, policy.keepRecentTokens());
         long userWanted = Math.min(room, policy.keepUserTokens());
         long summaryWanted = Math.min(room, policy.summaryMaxTokens());
-        long referencesWanted = Math.min(room, policy.referenceTokens());
+        long referencesWanted = Math.min(room, policy.assuredReferenceTokens());
         long wanted = recentWanted + userWanted + summaryWanted + referencesWanted;
         double fit = Math.min(1, Math.max(0, room - CheckpointMessage.FRAME_TOKENS * scale) / Math.max(1, wanted));
         double share = fit / scale;
@@ -91,6 +100,16 @@ public final class Budgets {
         long summaryShare = Math.max(LEAST_SUMMARY, Math.min(mostText, (long) (summaryWanted * share)));
         summary = (int) Math.min(policy.summaryMaxTokens(), summaryShare);
         references = (int) Math.min(mostText, (long) (referencesWanted * Math.min(1, share)));
+        mostReferences = (int) Math.max(
+                references, Math.min(mostText, (long) (policy.mostReferenceTokens() / Math.max(1, scale))));
+
+        long used = floor + room;
+        long beyondGoal =
+                Math.max((Math.min(policy.triggerTokens(), emergencyTokens) - used) / 2, (emergencyTokens - used) / 4);
+        state = (long) (Math.max(0, Math.min(policy.workingStateTokens(), beyondGoal)) / Math.max(1, scale));
+        int wantedText = (int) Math.min(mostText / 2, policy.workingStateTokens() * STATE_TEXT_PERCENT / 100);
+        stateText = (int) Math.min(state, (long) (wantedText / Math.max(1, scale)));
+        storedState = (int) Math.min(mostText / 2, 2L * wantedText);
     }
 
     /** What something costs against a budget: its tokens, or more if it is heavy in bytes or in images. */

@@ -14,6 +14,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Moves the cursors of a loaded view, and writes the text that code contributes: the digest and the references. */
 @Internal
@@ -50,7 +52,7 @@ public final class HistoryWriter {
 
     /** Hides up to {@code cut} at once, with a digest for what the summary does not cover. */
     public History hide(long cut) {
-        History history = hiding(cut);
+        History history = new StateWriter(view).caughtUp(hiding(cut));
         boolean seedHidden = log.header().counts().getSeed() <= history.hidden();
         String summary = seedHidden ? summarySoFar(log, history, view.branch) : history.summary();
         return digested(history.withSummary(history.summarized(), summary));
@@ -63,7 +65,10 @@ public final class HistoryWriter {
 
     /** The same, but hides up to {@code cut} if that is more, with a digest for the difference. */
     public History summarize(long through, String summary, long cut) {
-        return digested(hiding(view.cutAtOrAfter(Math.max(through, cut))).withSummary(through, summary));
+        StateWriter state = new StateWriter(view);
+        History history = state.caughtUp(hiding(view.cutAtOrAfter(Math.max(through, cut))))
+                .withSummary(through, summary);
+        return digested(state.withNominated(history, view.history().summarized()));
     }
 
     private History hiding(long cut) {
@@ -107,10 +112,35 @@ public final class HistoryWriter {
         return withReferences(base, base.references(), results, cut).having(cut);
     }
 
+    /** Adds the references of the items of the tail that {@code clipped} is the first to clip. */
+    History noteClipped(Layout clipped) {
+        History history = withoutOldSecrets(clipped.history());
+        Set<Long> seqs = new TreeSet<>(
+                clipped.newVariants().tailMap(history.hidden() + 1).keySet());
+        List<Long> fresh = seqs.stream()
+                .filter(seq -> !view.base.variants().containsKey(seq))
+                .toList();
+        if (fresh.isEmpty() || log.header().policy().referenceTokens() == 0) {
+            return clipped.history();
+        }
+        seqs.addAll(view.base.variants().keySet());
+        List<Passage> leaving = newest(Seqs.of(fresh), Integer.MAX_VALUE, REFERENCE_BYTES);
+        return withReferences(history, history.references(), leaving, history.hidden(), seqs)
+                .having(fresh.get(fresh.size() - 1));
+    }
+
     private History withReferences(History history, References earlier, List<Passage> leaving, long cut) {
-        List<Passage> tail = newest(view.branch.between(cut, Long.MAX_VALUE), DIGEST_ITEMS, DIGEST_BYTES);
+        return withReferences(
+                history, earlier, leaving, cut, view.base.variants().keySet());
+    }
+
+    /** The tail does not count as showing the names of its {@code shortened} items. */
+    private History withReferences(
+            History history, References earlier, List<Passage> leaving, long cut, Set<Long> shortened) {
+        Seqs whole = view.branch.between(cut, Long.MAX_VALUE).minus(Seqs.of(List.copyOf(shortened)));
+        List<Passage> tail = newest(whole, DIGEST_ITEMS, DIGEST_BYTES);
         return history.withReferences(
-                earlier.with(leaving, tail, log.header().policy().referenceTokens()));
+                earlier.with(leaving, tail, log.header().policy().mostReferenceTokens()));
     }
 
     private History digested(History history) {

@@ -1,6 +1,5 @@
 package io.compactor.session.plan;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
 import io.compactor.session.state.Adjustments;
@@ -15,10 +14,10 @@ import io.compactor.session.store.StoredItems;
 import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredView;
+import io.compactor.summary.state.Questions;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
-import io.compactor.transcript.Marks;
 import io.compactor.transcript.Role;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
@@ -33,9 +32,6 @@ import org.jspecify.annotations.Nullable;
 /** A view that could start the next generation. Making one stores nothing, so the planner can weigh several. */
 @Internal
 public final class Layout {
-    /** An output smaller than this would win nothing by being cleared. */
-    private static final int WORTH_CLEARING = 60;
-
     private static final int LEAST_CLIP = 80;
 
     final LoadedView view;
@@ -53,12 +49,23 @@ public final class Layout {
     private final Budgets budgets;
     private final Format format;
 
+    /** What the message may take beside its prose. */
+    private final long besideProse;
+
     public Layout(LoadedView view, History history) {
+        this(view, history, true);
+    }
+
+    /** A layout whose references do not grow into the room that is left, which is quicker to make. */
+    static Layout sketch(LoadedView view, History history) {
+        return new Layout(view, history, false);
+    }
+
+    private Layout(LoadedView view, History history, boolean fills) {
         this.view = view;
         this.history = history;
         budgets = view.budgets;
         format = view.header.format();
-        message = writeMessage();
         note = history.providerItem() == null || history.leftBranch() == null
                 ? null
                 : view.asItem(new CheckpointMessage("", "", history.leftBranchSummary(), ""));
@@ -79,26 +86,65 @@ public final class Layout {
             }
         }
 
-        long taken = view.floor.tokens()
-                + budgets.weight(messageSize())
-                + Math.min(budgets.recent, view.weight(tail.values()));
+        String state = view.renderedState(history);
+        int stateTokens = Tokens.of(state);
+        for (Entry load : view.loads.choose(history, tail.values(), kept.keySet(), budgets.state - stateTokens)) {
+            if (kept.putIfAbsent(load.seq(), load) == null
+                    && !load.item()
+                            .json()
+                            .equals(view.log.entry(load.seq()).item().json())) {
+                newVariants.put(load.seq(), load);
+            }
+        }
+
+        CheckpointMessage text = writeMessage(state);
+        long room = budgets.goal - view.floor.tokens() - Math.min(budgets.recent, view.weight(tail.values()));
+        long written = text == null ? 0 : budgets.weight(sizeOf(view.asItem(text))) - stateTokens;
         candidates.removeIf(entry -> !entry.isRequest() || kept.containsKey(entry.seq()));
-        for (KeptRequests.Kept request : new KeptRequests(view, history).choose(candidates, budgets.goal - taken)) {
+        for (KeptRequests.Kept request : new KeptRequests(view, history).choose(candidates, room - written)) {
             kept.put(request.entry().seq(), request.entry());
+            room -= view.weight(request.entry());
             if (request.changed()) {
                 newVariants.put(request.entry().seq(), request.entry());
             }
         }
+
+        long forReferences = room - CheckpointMessage.FRAME_TOKENS;
+        besideProse =
+                (long) CheckpointMessage.FRAME_TOKENS + stateTokens + referenceTokens(forReferences - budgets.summary);
+        if (fills && text != null && !text.references().isEmpty()) {
+            text = withReferences(text, referenceTokens(forReferences - Tokens.of(text.prose())));
+        }
+        message = text == null ? null : view.asItem(text);
     }
 
-    /** The message is cut down only when it has become far too large for the policy, as after a change of window. */
-    private @Nullable Item writeMessage() {
+    private int referenceTokens(long room) {
+        return (int) Math.max(budgets.references, Math.min(budgets.mostReferences, room));
+    }
+
+    /** The list leaves out the names that the rest of the message and the kept items show. */
+    private CheckpointMessage withReferences(CheckpointMessage text, int maxTokens) {
+        List<String> shown = new ArrayList<>(List.of(text.prose(), text.workingState()));
+        for (Entry entry : kept.values()) {
+            format.parts(entry.item().json().tree()).forEach(part -> shown.add(part.text()));
+        }
+        String references = history.references().render(maxTokens, shown);
+        return new CheckpointMessage(text.summary(), text.digest(), text.leftBranch(), references, text.workingState());
+    }
+
+    /** The most tokens that the message would have with a summary of this length, if its working state stayed the same. */
+    long longestMessage(long summaryTokens) {
+        return besideProse + summaryTokens;
+    }
+
+    /** The prose is cut down only when it has become far too large for the policy, as after a change of window. */
+    private @Nullable CheckpointMessage writeMessage(String state) {
         String references = view.renderedReferences(history);
         if (history.hidden() == 0 && history.leftBranch() == null && references.isEmpty()) {
             return null;
         }
-        CheckpointMessage whole =
-                new CheckpointMessage(history.summary(), history.digest(), history.leftBranchSummary(), references);
+        CheckpointMessage whole = new CheckpointMessage(
+                history.summary(), history.digest(), history.leftBranchSummary(), references, state);
         long most =
                 Math.max(budgets.headroom / 2 - CheckpointMessage.FRAME_TOKENS - budgets.references, budgets.summary);
         long tokens = Tokens.of(whole.prose());
@@ -108,28 +154,25 @@ public final class Layout {
                     shortened(whole.summary(), share),
                     shortened(whole.digest(), share),
                     shortened(whole.leftBranch(), share),
-                    references);
+                    references,
+                    state);
         }
-        return view.asItem(whole);
+        return whole;
     }
 
     private static String shortened(String text, double share) {
         return Clip.text(text, (int) (Tokens.of(text) * share), "\n[…]\n");
     }
 
-    /** Replaces the tool outputs up to {@code cut} by placeholders, but for pins and the tools that the policy spares. */
+    /** Replaces the tool outputs up to {@code cut} by placeholders, but for pins, loads and the user's answers. */
     Layout clearedThrough(long cut) {
-        List<String> spared = view.header.policy().keepToolOutputs();
-        for (Entry entry : List.copyOf(tail.headMap(cut + 1).values())) {
-            Set<Integer> positions = new HashSet<>();
-            for (int i = 0; i < entry.tools().size(); i++) {
-                if (!spared.contains(entry.tools().get(i))) {
-                    positions.add(i);
-                }
-            }
-            if (!positions.isEmpty() && !view.pins().require(entry) && view.weight(entry) > WORTH_CLEARING) {
-                ObjectNode tree = (ObjectNode) entry.item().json().tree();
-                show(entry, format.read(format.withResultsCleared(tree, positions, Marks.cleared(entry.seq()))));
+        List<Entry> old = List.copyOf(tail.headMap(cut + 1).values());
+        Set<String> answers = Questions.answersIn(
+                old.stream().map(view.log::passage).toList(),
+                view.header.policy().questionTools());
+        for (Entry entry : old) {
+            if (!view.pins().require(entry)) {
+                show(entry, Outputs.cleared(view, entry, answers).item());
             }
         }
         return this;

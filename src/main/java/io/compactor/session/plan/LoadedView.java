@@ -50,6 +50,8 @@ public final class LoadedView {
     /** As the base shows it. */
     final List<Entry> tail;
 
+    final KeptLoads loads;
+
     /** What no compaction can remove. */
     public final Size floor;
 
@@ -67,6 +69,7 @@ public final class LoadedView {
     private final SortedMap<Long, Entry> hidden = new TreeMap<>();
 
     private final Map<ByteString, String> rendered = new HashMap<>();
+    private final Map<List<Object>, String> renderedStates = new HashMap<>();
     private final Map<CheckpointMessage, Item> messages = new HashMap<>();
     private final Map<List<Long>, Item> clips = new HashMap<>();
     private final Map<Long, Layout> sketches = new HashMap<>();
@@ -86,6 +89,7 @@ public final class LoadedView {
         tail = log.tail(base, branch.between(history.hidden(), Long.MAX_VALUE));
         horizon = tail.isEmpty() ? branch.last() : tail.get(tail.size() - 1).seq();
         pins = log.pins();
+        loads = new KeptLoads(this);
         base.kept().forEach(this::load);
         load(history.firstRequest());
         load(history.hidden() == 0 ? 0 : log.entry(history.hidden()).request());
@@ -103,7 +107,7 @@ public final class LoadedView {
         this.floor = floor;
         budgets = new Budgets(header, floor, log.limits());
         if (isPartial()) {
-            unread = header.size().minus(new Layout(this, history).size());
+            unread = header.size().minus(Layout.sketch(this, history).size());
         }
     }
 
@@ -151,6 +155,19 @@ public final class LoadedView {
                 history.stored().getReferences(), same -> history.references().render(budgets.references));
     }
 
+    /** The working state as a message shows it. */
+    String renderedState(History history) {
+        return renderedStates.computeIfAbsent(
+                List.of(history.stored().getWorkingState(), history.hidden()),
+                same -> history.workingState()
+                        .shownBefore(
+                                () -> tailAfter(history.hidden()).stream()
+                                        .map(log::passage)
+                                        .toList(),
+                                header.policy())
+                        .render(budgets.stateText));
+    }
+
     /** They mostly share their message too. */
     Item asItem(CheckpointMessage message) {
         return messages.computeIfAbsent(
@@ -164,7 +181,7 @@ public final class LoadedView {
 
     /** The view that hides up to {@code cut} with no text changed, for weighing only. */
     Layout sketch(long cut) {
-        return sketches.computeIfAbsent(cut, same -> new Layout(this, hiding(cut)));
+        return sketches.computeIfAbsent(cut, same -> Layout.sketch(this, hiding(cut)));
     }
 
     /** The size of an item in a new generation, in which all thinking is stale. */
@@ -289,14 +306,19 @@ public final class LoadedView {
         }
         long first = history.firstRequest();
         Set<Long> open = new TreeSet<>(history.openCalls());
+        List<Long> loaded = new ArrayList<>(history.loads());
         for (Entry entry : tailThrough(cut)) {
+            if (loads.isLoad(entry)) {
+                loaded.add(entry.seq());
+            }
             first = first == 0 ? entry.request() : first;
             entry.asyncCalls().forEach(open::remove);
             if (entry.leavesRunning() || entry.facts().calls().stream().anyMatch(Call::async)) {
                 open.add(entry.seq());
             }
         }
-        return history.hiding(cut, first, List.copyOf(open));
+        return history.hiding(cut, first, List.copyOf(open))
+                .withLoads(loaded.subList(Math.max(0, loaded.size() - KeptLoads.MOST), loaded.size()));
     }
 
     private void load(long seq) {

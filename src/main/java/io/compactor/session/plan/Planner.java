@@ -4,7 +4,6 @@ import io.compactor.Internal;
 import io.compactor.records.Policy;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
-import io.compactor.session.CheckpointMessage;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
@@ -134,7 +133,7 @@ public final class Planner {
         }
         Layout layout = new Layout(view, history);
         if (budgets.atEmergency(layout.sizeForAnyModel())) {
-            layout.clipped();
+            layout = new Layout(view, new HistoryWriter(view).noteClipped(layout.clipped())).clipped();
         }
         return budgets.isWorthAGeneration(layout.sizeForAnyModel())
                 ? new Plan.Hide(layout, Checkpoint.Cause.of(Reason.EMERGENCY, source))
@@ -154,7 +153,7 @@ public final class Planner {
         Layout layout = view.sketch(cut);
 
         long text = header.policy().summarizer().equals(Policy.DROP) ? 0 : budgets.summary;
-        long longest = CheckpointMessage.FRAME_TOKENS + text + budgets.references;
+        long longest = layout.longestMessage(text);
         long growth = Math.min(longest - layout.messageSize().tokens(), view.weight(view.tailThrough(cut)) / 2);
         return layout.size().plus(new Size(growth, growth, 4 * growth));
     }
@@ -166,7 +165,7 @@ public final class Planner {
             return false;
         }
         Layout layout = view.sketch(cut);
-        Layout uncut = new Layout(view, view.base.history());
+        Layout uncut = view.sketch(view.history().hidden());
         Size after = layout.size().minus(view.base.history().providerItem() == null ? Size.ZERO : layout.messageSize());
         return after.tokens() < uncut.size().tokens() || budgets.weight(after) < budgets.weight(uncut.size());
     }
@@ -176,11 +175,15 @@ public final class Planner {
         if (!header.policy().clearToolOutputs()) {
             return Optional.empty();
         }
-        Size bare = new Layout(view, view.history()).clearedThrough(cut).size();
+        Size bare = Layout.sketch(view, view.history()).clearedThrough(cut).size();
         if (!budgets.atTarget(bare) || !budgets.reclaims(bare)) {
             return Optional.empty();
         }
-        Layout layout = new Layout(view, new HistoryWriter(view).noteResults(cut)).clearedThrough(cut);
+        History noted = new HistoryWriter(view).noteResults(cut);
+        Layout layout = new Layout(view, noted).clearedThrough(cut);
+        if (!budgets.atTarget(layout.size())) {
+            layout = Layout.sketch(view, noted).clearedThrough(cut);
+        }
         return budgets.atTarget(layout.size()) ? Optional.of(new Plan.Clear(layout, reason)) : Optional.empty();
     }
 }

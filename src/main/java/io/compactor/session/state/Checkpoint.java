@@ -4,6 +4,7 @@ import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Reason;
 import io.compactor.records.Source;
+import io.compactor.session.CheckpointMessage;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.StoredItems;
 import io.compactor.session.store.proto.StoredCheckpoint;
@@ -138,7 +139,7 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
         return Seqs.of(view.getBranch()).plus(view.getLastSeq() + 1, seq);
     }
 
-    public Context.Checkpoint describe(String summary, @Nullable String references) {
+    public Context.Checkpoint describe(String summary, @Nullable CheckpointMessage shown) {
         Cause cause = cause();
         return new Context.Checkpoint(
                 generation,
@@ -150,8 +151,9 @@ public record Checkpoint(long generation, StoredCheckpoint stored, StoredView vi
                 stored.getTokensBefore(),
                 stored.getTokensAfter(),
                 summary,
-                references,
+                shown == null ? null : shown.references(),
                 Instant.ofEpochMilli(stored.getCreatedAt()).toString(),
-                cause.requestId());
+                cause.requestId(),
+                shown == null ? null : shown.workingState());
     }
 }

@@ -9,7 +9,10 @@ import io.compactor.session.store.proto.StoredHistory;
 import io.compactor.session.store.proto.StoredLeftBranch;
 import io.compactor.session.store.proto.StoredProviderItem;
 import io.compactor.session.store.proto.StoredReferences;
+import io.compactor.session.store.proto.StoredWorkingState;
 import io.compactor.summary.References;
+import io.compactor.summary.state.Fact;
+import io.compactor.summary.state.WorkingState;
 import io.compactor.transcript.Item;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -117,6 +120,46 @@ public record History(StoredHistory stored) {
 
     private StoredReferences storedReferences() {
         return Stored.REFERENCES.read(stored.getReferences().toByteArray());
+    }
+
+    public List<Long> loads() {
+        return stored.getLoadsList();
+    }
+
+    public long stateThrough() {
+        return stored.getWorkingState().getThrough();
+    }
+
+    public WorkingState workingState() {
+        Fact.Kind[] kinds = Fact.Kind.values();
+        return new WorkingState(stored.getWorkingState().getFactsList().stream()
+                .map(one -> new Fact(
+                        Stored.constant(kinds, one.getKind()),
+                        one.getSeq(),
+                        one.getText(),
+                        one.getPriority(),
+                        one.getId(),
+                        one.getStatus()))
+                .toList());
+    }
+
+    public History withWorkingState(WorkingState state, long through) {
+        StoredWorkingState.Builder changed =
+                stored.getWorkingState().toBuilder().clearFacts().setThrough(through);
+        for (Fact one : state.facts()) {
+            changed.addFacts(StoredWorkingState.Fact.newBuilder()
+                    .setKind(Stored.number(one.kind()))
+                    .setSeq(one.seq())
+                    .setText(one.text())
+                    .setPriority(one.priority())
+                    .setId(one.id())
+                    .setStatus(one.status()));
+        }
+        return of(stored.toBuilder().setWorkingState(changed));
+    }
+
+    public History withLoads(List<Long> seqs) {
+        return of(stored.toBuilder().clearLoads().addAllLoads(seqs));
     }
 
     public History withSummary(long through, String text) {

@@ -45,7 +45,7 @@ public final class NameScanner {
             char c = text.charAt(at);
             if (c < TRAITS.length && TRAITS[c] != 0) {
                 at = names.runFrom(at);
-            } else if (c == '\\' || c == '#' || c == 0x1B || c >= TRAITS.length) {
+            } else if (c == '\\' || c == '#' || c == '[' || c == 0x1B || c >= TRAITS.length) {
                 at = names.next(at);
             } else {
                 at++;
@@ -61,6 +61,11 @@ public final class NameScanner {
         }
         if (c == 0x1B && charAt(at + 1) == '[') {
             return skipping(at + 2, "0123456789;") + 1;
+        }
+        if (c == '[') {
+            // The escape before a colour code is often spelled out, or lost.
+            int end = skipping(at + 1, "0123456789;");
+            return end > at + 1 && charAt(end) == 'm' ? end + 1 : at + 1;
         }
         if (c == '#') {
             int end = skipping(at + 1, "0123456789");
@@ -299,6 +304,11 @@ public final class NameScanner {
         }
     }
 
+    /** The end of a timestamp, or a number with its unit. */
+    private static boolean isMeasure(String word, int letters) {
+        return letters == 1 ? word.endsWith("Z") : letters == 2 && (word.endsWith("ms") || word.endsWith("px"));
+    }
+
     private void word(String word) {
         boolean camelCase = false;
         boolean joined = false;
@@ -318,7 +328,11 @@ public final class NameScanner {
         }
         if (letters > 0 && (camelCase || joined)) {
             found.accept(word, digits > 3 ? Kind.ID : Kind.SYMBOL);
-        } else if (letters > 0 && digits > 0 && word.length() >= SHORTEST_ID && word.length() <= LONGEST_ID) {
+        } else if (letters > 0
+                && digits > 0
+                && word.length() >= SHORTEST_ID
+                && word.length() <= LONGEST_ID
+                && !isMeasure(word, letters)) {
             found.accept(word, Kind.ID);
         }
     }

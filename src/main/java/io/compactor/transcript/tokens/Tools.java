@@ -24,7 +24,8 @@ public final class Tools {
 
     /** The tokens of the deferred definitions among {@code tools} that {@code item} loads. */
     public static int loadedBy(JsonNode item, RawJson tools) {
-        Set<String> names = namedIn(item);
+        // An item that holds the definitions has been counted with them.
+        Set<String> names = namesAny(item) ? namedIn(item) : Set.of();
         int tokens = 0;
         for (JsonNode tool : tools.tree()) {
             if (isDeferred(tool) && names.contains(tool.path("name").asText())) {
@@ -43,8 +44,13 @@ public final class Tools {
         return false;
     }
 
-    private static Set<String> namedIn(JsonNode item) {
+    /** The tools that an item loads, by reference or with their definitions. */
+    public static Set<String> namedIn(JsonNode item) {
         Set<String> names = new HashSet<>();
+        if (Content.type(item).equals("tool_search_output")) {
+            addDefined(item, names);
+            return names;
+        }
         for (JsonNode typed : item) {
             if (Content.type(typed).equals("tool_reference")) {
                 names.add(typed.path("tool_name").asText(typed.path("name").asText()));
@@ -53,6 +59,13 @@ public final class Tools {
             }
         }
         return names;
+    }
+
+    private static void addDefined(JsonNode holder, Set<String> names) {
+        for (JsonNode tool : holder.path("tools")) {
+            names.add(tool.path("name").asText());
+            addDefined(tool, names);
+        }
     }
 
     /** Removes the deferred definitions from a list, and from the namespaces in it. */

@@ -49,8 +49,8 @@ class CompactionItemTest {
 
     @Test
     void anItemInsideAnItemIsRefused() {
-        String nested =
-                new CompactionItem(Origin.COMPACT, "s", "", List.of(InputItem.of(ITEM.toJson())), List.of()).encode();
+        String nested = new CompactionItem(Origin.COMPACT, "s", "", "", List.of(InputItem.of(ITEM.toJson())), List.of())
+                .encode();
 
         assertThatThrownBy(() -> CompactionItem.decode(nested)).hasMessageContaining("damaged");
     }
@@ -98,6 +98,6 @@ class CompactionItemTest {
     }
 
     private static CompactionItem item(Origin origin, String summary) {
-        return new CompactionItem(origin, summary, "a.py", List.of(RULE, FIRST), List.of(LATEST));
+        return new CompactionItem(origin, summary, "a.py", "", List.of(RULE, FIRST), List.of(LATEST));
     }
 }

@@ -90,7 +90,8 @@ class ExpansionTest {
 
     /** What stands before the checkpoint. */
     private static List<InputItem> window(Origin origin, List<InputItem> kept, InputItem... sent) {
-        List<InputItem> window = Expansion.rebuilt(List.of(sent), new CompactionItem(origin, "s", "", kept, List.of()));
+        List<InputItem> window =
+                Expansion.rebuilt(List.of(sent), new CompactionItem(origin, "s", "", "", kept, List.of()));
         return window.subList(0, window.size() - 1);
     }
 
