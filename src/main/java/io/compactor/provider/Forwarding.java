@@ -1,10 +1,13 @@
 package io.compactor.provider;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.compactor.Internal;
 import java.net.URI;
 import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +28,9 @@ public final class Forwarding {
             "(?i)connection|keep-alive|te|trailer|transfer-encoding|upgrade|http2-settings|expect|host|date|server|alt-svc"
                     + "|content-length|accept-encoding|(set-)?cookie|strict-transport-security|forwarded"
                     + "|(proxy|compactor|x-forwarded|access-control)-.*");
+
+    /** Clients send these unescaped and servers take them, but a {@link URI} does not. */
+    private static final Pattern NOT_IN_A_QUERY = Pattern.compile("[|{}^`\"<>\\\\]|%(?!\\p{XDigit}{2})");
 
     private Forwarding() {}
 
@@ -59,6 +65,16 @@ public final class Forwarding {
                 .filter(part -> part != null && !part.isEmpty())
                 .collect(Collectors.joining("&"));
         return URI.create(baseUrl.getScheme() + "://" + baseUrl.getRawAuthority()
-                + baseUrl.getRawPath().replaceFirst("/+$", "") + "/" + path + (query.isEmpty() ? "" : "?" + query));
+                + baseUrl.getRawPath().replaceFirst("/+$", "") + "/" + path
+                + (query.isEmpty() ? "" : "?" + escaped(query)));
+    }
+
+    private static String escaped(String query) {
+        return NOT_IN_A_QUERY
+                .matcher(query)
+                .replaceAll(found -> "%"
+                        + HexFormat.ofDelimiter("%")
+                                .withUpperCase()
+                                .formatHex(found.group().getBytes(UTF_8)));
     }
 }
