@@ -17,6 +17,7 @@ import io.compactor.transcript.Json;
 import io.compactor.transcript.MalformedItemException;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Role;
+import io.compactor.transcript.Tokens;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -119,6 +120,11 @@ public final class HistoryRequest {
                 leading.add(slice(span));
                 return;
             }
+            if (!Format.onlyAuthorOf(item).orElse(format).equals(format)) {
+                throw new Refusal(
+                        Refusal.Code.WRONG_FORMAT,
+                        "item %d has the shape of another API".formatted(leading.size() + spans.size()));
+            }
             int results = format.resultCount(item);
             byte[] hash = meaning.ofItem(format, item);
             spans.add(span);
@@ -146,6 +152,12 @@ public final class HistoryRequest {
             tokens += PromptPart.TOOLS.sizeOf(RawJson.of(fields.get("tools"))).tokens();
             parts.set("tools", fields.get("tools"));
         }
+        // A provider may show the model any other structure too, such as a schema for the answer.
+        tokens += fields.propertyStream()
+                .filter(field -> field.getValue().isContainerNode())
+                .filter(field -> !parts.has(field.getKey()) && !field.getKey().endsWith("metadata"))
+                .mapToLong(field -> Tokens.of(field.getValue().toString()))
+                .sum();
         for (RawJson item : leading) {
             JsonNode tree = item.tree();
             tokens += format.read(item, tree).facts().tokens();
@@ -212,6 +224,13 @@ public final class HistoryRequest {
         return LongStream.rangeClosed(seq + 1, size())
                 .map(next -> item(next).facts().tokens())
                 .sum();
+    }
+
+    /** How many of the items that follow item {@code seq} are the model's. */
+    long modelItemsAfter(long seq) {
+        return LongStream.rangeClosed(seq + 1, size())
+                .filter(next -> format.role(json(next).tree()).byModel())
+                .count();
     }
 
     /** The body with {@code shown} after its leading instructions. Everything else keeps its bytes. */

@@ -13,6 +13,7 @@ import io.compactor.session.match.HistoryQuery;
 import io.compactor.session.match.HistoryStep;
 import io.compactor.session.query.HistoryMatcher;
 import io.compactor.transcript.Clip;
+import io.compactor.transcript.Format;
 import io.compactor.transcript.RawJson;
 import java.security.MessageDigest;
 import java.time.Duration;
@@ -115,7 +116,7 @@ final class Matching {
         }
         return sessions.read(id, SessionQuery.match(query))
                 .thenComposeAsync(
-                        found -> found.isPresent() ? next(id, opening, found.get()) : absent(id, opening), threads);
+                        found -> found.isPresent() ? next(opening, found.get()) : absent(id, opening), threads);
     }
 
     /** The conversation that this one once parted from may have expired, so later openings are tried before a new one. */
@@ -144,13 +145,17 @@ final class Matching {
                                 : firstThatExists(from + 1, through));
     }
 
-    private CompletableFuture<HistoryMatch> next(String id, int opening, HistoryMatch match) {
+    private CompletableFuture<HistoryMatch> next(int opening, HistoryMatch match) {
+        String id = match.conversationId();
         int held = match.seq();
         // Under a client's id, last words that part from the history are a side question. Without one, they may be
         // another conversation that starts alike, and must get an id of their own.
         int wanted = terms.name() == null && !match.atHead() ? request.size() : request.confirmed();
-        if (held < wanted) {
+        if (held < wanted && !mayBeAsideUnderOtherSetting(match)) {
             return place(id, opening, match, wanted, false);
+        }
+        if (isAnothersOpening(match) && !id.equals(idOfOpeningAlone())) {
+            return at(idOfOpeningAlone(), held);
         }
         boolean demanded = refreshes == 0 && !demand.equals(Demand.NONE);
         if (demanded || (refreshes < 2 && tokens(match) >= policy.inForce().emergencyTokens())) {
@@ -169,6 +174,33 @@ final class Matching {
             return place(id, opening, match, held, true);
         }
         return CompletableFuture.completedFuture(match);
+    }
+
+    /**
+     * Items that are stored under another setting make all thinking stale, which would cost the conversation its cache.
+     * So that waits for a second request.
+     */
+    private boolean mayBeAsideUnderOtherSetting(HistoryMatch match) {
+        return match.atHead()
+                && match.recipe().cut()
+                && match.settingHash() != request.setting().hash()
+                && request.confirmed() < request.size()
+                && request.format().equals(Format.anthropic())
+                && request.modelItemsAfter(match.seq()) <= 1;
+    }
+
+    /** Whether the whole request is only how another conversation began, whose id would show what followed there. */
+    private boolean isAnothersOpening(HistoryMatch match) {
+        return terms.name() == null
+                && !match.atHead()
+                && !match.branches()
+                && match.seq() == request.size()
+                && request.size() <= HistoryMatcher.LONGEST_OPENING;
+    }
+
+    /** No longer history leads to this id, so its session never grows. */
+    private String idOfOpeningAlone() {
+        return idFor(request.size()) + "-opening";
     }
 
     /** Stores the items up to {@code through}: in this conversation, or in another if they part from it early. */
@@ -217,6 +249,7 @@ final class Matching {
                 query.items().slice(held, end),
                 query.calls().slice(held, end),
                 request.setting(),
+                terms.leadsToMainLine(),
                 refresh,
                 last.dropThinking(),
                 last.refusedTokens(),

@@ -5,6 +5,7 @@ import io.compactor.transcript.Format;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.View;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Builds the request that goes on, from the request's own items and a session's recipe. */
@@ -39,7 +40,18 @@ final class Rendering {
             view.add(null, request.format().read(recipe.message()), false);
         }
         LongStream.rangeClosed(recipe.hidden() + 1, request.size()).forEach(this::show);
-        return request.showing(view.items());
+        return request.showing(
+                IntStream.range(0, view.items().size()).mapToObj(this::marked).toList());
+    }
+
+    private RawJson marked(int index) {
+        RawJson shown = view.items().get(index);
+        Long seq = view.seqs().get(index);
+        if (seq == null) {
+            return shown;
+        }
+        RawJson own = request.json(seq);
+        return own.equals(shown) ? shown : CacheMarks.carried(own, shown);
     }
 
     /** The client's cache marks and blank blocks are its own business, so nothing is tidied. */

@@ -25,6 +25,14 @@ public record Terms(
         @Nullable String upstream,
         boolean observe,
         @Nullable Duration settle) {
+    /** What follows the tenant in a name that comes from a client's own header. */
+    public static final String CLIENTS = "client/";
+
+    /** A client's own id may serve several agents at once, so it stays with the session that it began. */
+    boolean leadsToMainLine() {
+        return name != null && !name.startsWith(tenant + CLIENTS);
+    }
+
     public Terms withUpstream(String other) {
         return new Terms(tenant, name, policy, metadata, other, observe, settle);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.history.Prepared;
+import io.compactor.history.Terms;
 import io.compactor.http.PercentEncoding;
 import io.compactor.http.server.ApiError;
 import io.compactor.http.server.Keyring;
@@ -22,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** Finds the session that a request names. Methods throw {@link Refusal} or {@link ApiError} for a name that is not allowed. */
 final class SessionNames {
     static final String HEADER = "Compactor-Session";
-
-    private static final String CLIENTS = "client/";
 
     /** Codex's sub-agents start with their parent's history, so the {@code session-id} that they share comes first. */
     private static final List<String> CLIENT_HEADERS =
@@ -57,7 +56,7 @@ final class SessionNames {
                         .flatMap(Optional::stream)
                         .findFirst()
                         .map(SessionNames::plain))
-                .map(id -> caller.prefix() + CLIENTS + id)
+                .map(id -> caller.prefix() + Terms.CLIENTS + id)
                 .orElse(null);
     }
 

@@ -27,6 +27,7 @@ import io.compactor.session.state.StoredLog;
 import io.compactor.session.store.Keys;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredBacklog;
+import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.summary.Search;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Json;
@@ -158,10 +159,16 @@ public final class SessionReader {
                 .orElse(false);
     }
 
-    /** How much of a history the conversation holds that the session {@code id} began. */
+    /** How much of a history the conversation holds that the session {@code id} belongs to. */
     @Internal
     public Optional<HistoryMatch> match(String id, HistoryQuery query) {
-        return readOwn(id, log -> new HistoryMatcher(conversation(log), query).match());
+        return readOwn(id, log -> {
+                    StoredConversation place = log.header().setup().getConversation();
+                    return place.getBranch() > 0
+                            ? match(place.getId(), query)
+                            : Optional.of(new HistoryMatcher(conversation(log), query).match());
+                })
+                .flatMap(found -> found);
     }
 
     public Optional<Receipt> receipt(String receiptId) {

@@ -179,6 +179,7 @@ final class Rig {
         return "s"
                 + earlier.toString()
                         .replaceAll("\\{\"type\":\"thinking\"[^}]*},", "")
+                        .replaceAll(",\"cache_control\":\\{[^}]*}", "")
                         .hashCode();
     }
 }

@@ -6,6 +6,7 @@ import io.compactor.session.state.History;
 import io.compactor.session.state.Log;
 import io.compactor.session.state.Pins;
 import io.compactor.session.state.Seqs;
+import io.compactor.session.state.Size;
 import io.compactor.session.store.proto.StoredAccount;
 import io.compactor.session.store.proto.StoredAncestor;
 import io.compactor.session.store.proto.StoredConversation;
@@ -14,13 +15,14 @@ import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredPosition;
 import io.compactor.session.store.proto.StoredSetup;
 import io.compactor.session.store.proto.StoredWork;
+import java.util.List;
 import java.util.Optional;
 
 /**
  * Works out the header of a session that branches off {@code parent} at a history. Nothing is copied: the branch starts
  * in the very generation that the history goes out with, so it keeps the prompt cache and the thinking.
  */
-record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
+record Brancher(Log parent, StoredPosition at, int number, long incarnation, boolean takesATurn) {
     StoredSetup.Builder setup() {
         StoredSetup setup = parent.header().setup();
         StoredConversation from = setup.getConversation();
@@ -64,7 +66,7 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
         return account;
     }
 
-    /** It has taken no turn yet, so a side question that is never followed up buys no summary. */
+    /** A branch with no response of its own has taken no turn, so a side question that is never followed up buys no summary. */
     StoredCounts.Builder counts() {
         StoredCounts counts = parent.header().counts();
         Entry last = at.getSeq() == 0 ? null : parent.entry(at.getSeq());
@@ -73,8 +75,19 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
                 .setHeadSeq(at.getSeq())
                 .setGroup(last == null ? 0 : last.group())
                 .setRequest(last == null ? 0 : last.request())
+                .setTurns(takesATurn && last != null ? counts.getTurns() : 0)
                 .setSeed(counts.getSeed() <= at.getSeq() ? counts.getSeed() : 0)
                 .setMeter(counts.getMeter());
+    }
+
+    /** The tokens of the thinking that still goes out in this generation, which a layout counts as left out. */
+    long freshThinking(List<Entry> tail) {
+        boolean dropsStale = !parent.header().view().keepsStaleThinking();
+        return tail.stream()
+                .filter(entry -> entry.current() && entry.generation() == at.getGeneration())
+                .mapToLong(entry -> Size.of(entry.item(), false).tokens()
+                        - Size.of(entry.item(), dropsStale).tokens())
+                .sum();
     }
 
     StoredWork.Builder work() {
@@ -91,19 +104,6 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation) {
 
     /** The most advanced of the parent's later checkpoints that knows only of the branch's items. */
     Optional<Checkpoint> laterCheckpoint() {
-        for (long generation = parent.header().generation().getNumber();
-                generation > at.getGeneration();
-                generation--) {
-            Checkpoint candidate = parent.checkpoint(generation);
-            History history = candidate.history();
-            boolean linear = candidate
-                            .branch()
-                            .equals(Seqs.NONE.plus(1, candidate.stored().getLastSeq()))
-                    && history.leftBranch() == null;
-            if (linear && history.hidden() > 0 && history.hidden() < at.getSeq() && history.seen() <= at.getSeq()) {
-                return Optional.of(candidate);
-            }
-        }
-        return Optional.empty();
+        return new Ancestor(parent, at.getSeq(), at.getGeneration()).laterCheckpoint();
     }
 }

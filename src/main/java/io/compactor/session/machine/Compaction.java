@@ -8,9 +8,11 @@ import io.compactor.session.plan.CostTrigger;
 import io.compactor.session.plan.Plan;
 import io.compactor.session.plan.Planner;
 import io.compactor.session.rounds.Requests;
+import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.Header;
 import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredGoal;
+import java.util.Comparator;
 import java.util.Optional;
 
 /** Holds a session against its watermarks at the end of a command, and keeps a request out while it wants a summary. */
@@ -28,6 +30,12 @@ record Compaction(Session session) {
                                 && header.tokens() > header.policy().limit())) {
             session.loadView(); // The floor may have fallen, and it tells the cause of `over_limit`.
         }
+        if (automatic
+                && header.setup().hasConversation()
+                && !header.work().hasGoal()
+                && budgets().atEmergency()) {
+            adoptSummary();
+        }
         // A cut that goes on takes one slice a command.
         if (header.generation().getCutContinues() ? !session.hasNewGeneration() : automatic) {
             cutInEmergency();
@@ -35,10 +43,9 @@ record Compaction(Session session) {
         if (header.activity().getDormant()) {
             return;
         }
-        if (automatic && Planner.triggerIsDue(session.header(), budgets())) {
-            session.apply(session.planner().atTrigger());
-        } else if (automatic && costIsDue()) {
-            session.apply(session.planner().atTrigger(Reason.COST));
+        boolean triggered = automatic && Planner.triggerIsDue(session.header(), budgets());
+        if ((triggered || (automatic && costIsDue())) && !isServedByAnAncestor()) {
+            session.apply(session.planner().atTrigger(triggered ? Reason.THRESHOLD : Reason.COST));
         }
         if (Requests.areWanted(session.header()) && session.requests().goalIsReached()) {
             boolean manual = session.header().work().getGoal().getReason() == Stored.number(Reason.MANUAL);
@@ -64,6 +71,26 @@ record Compaction(Session session) {
         return session.header().policy().spending().compactByCost()
                 && CostTrigger.of(session.log()).isDue(session.summarizer())
                 && Planner.mayStart(session.header(), budgets());
+    }
+
+    /** A branch takes a summary of its items that an ancestor has, or waits for one that an ancestor has asked for. */
+    private boolean isServedByAnAncestor() {
+        return adoptSummary()
+                || session.ancestors().stream().anyMatch(ancestor -> ancestor.isSummarizingBeyond(hidden()));
+    }
+
+    private boolean adoptSummary() {
+        Optional<Checkpoint> ready = session.ancestors().stream()
+                .flatMap(ancestor -> ancestor.laterCheckpoint().stream())
+                .filter(later -> later.history().summarized() > hidden()
+                        && later.history().providerItem() == null)
+                .max(Comparator.comparingLong(later -> later.history().summarized()));
+        ready.ifPresent(session::adopt);
+        return ready.isPresent();
+    }
+
+    private long hidden() {
+        return session.log().checkpoint().history().hidden();
     }
 
     void cutInEmergency() {

@@ -20,6 +20,7 @@ import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.session.store.proto.StoredPosition;
 import io.compactor.session.store.proto.StoredPositionOrBuilder;
+import io.compactor.transcript.Details.Trait;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.Usage;
 import java.util.List;
@@ -74,6 +75,7 @@ final class HistoryHandler {
         first.joinConversation(conversation.stored().toBuilder());
         Session holder = before.getSuffix().isEmpty() ? first : first.other(conversation.session(before.getSuffix()));
         Session session = Conversation.endsAt(holder.header(), before.getSeq()) ? holder : branch(holder, offset);
+        boolean leads = history.leads() && !isErrand();
         List<Entry> appended = append(session, version);
         session.observe(history.observed(), history.pricesDigests());
         new Compaction(session).runIfDue();
@@ -84,13 +86,19 @@ final class HistoryHandler {
         index(session, suffix, appended);
 
         StoredConversation.Builder place = first.header().setup().getConversation().toBuilder();
-        first.joinConversation(history.calls().count() > 0 ? place.setMain(suffix) : place);
+        first.joinConversation(leads ? place.setMain(suffix) : place);
         session.save(0, null);
         if (!suffix.isEmpty()) {
             first.keepAlive();
         }
         return new Receipt(
                 Receipt.Outcome.APPLIED, event.eventId(), before.getSeq() + 1, appended.size(), null, version, null);
+    }
+
+    /** A first request that shares nothing with the main line and is shorter, as for a title, does not replace it. */
+    private boolean isErrand() {
+        Header main = conversation.session(conversation.stored().getMain()).header();
+        return before.getSeq() == 0 && event.items().size() < main.counts().getLastSeq();
     }
 
     private Session branch(Session parent, long offset) {
@@ -110,7 +118,10 @@ final class HistoryHandler {
                         Keys.owned(Keys.BRANCH, conversation.owner(), number),
                         Stored.NAME.write(Stored.bytes(suffix.getBytes(UTF_8))));
         first.joinConversation(conversation.stored().toBuilder().setBranches(number));
-        return parent.branch(conversation.id() + suffix, new Brancher(parent.log(), before, number, offset));
+        boolean takesATurn = event.trees().subList(known, event.items().size()).stream()
+                .anyMatch(item -> parent.header().format().role(item).byModel());
+        return parent.branch(
+                conversation.id() + suffix, new Brancher(parent.log(), before, number, offset, takesATurn));
     }
 
     private List<Entry> append(Session session, long version) {
@@ -152,10 +163,15 @@ final class HistoryHandler {
                 .setSettingTokens(history.setting().tokens())
                 .setSettingHash(history.setting().hash());
         position.setTokens(Math.max(0, before.getTokens() + history.setting().tokens() - before.getSettingTokens()));
+        int responses = 0;
+        boolean inDoubt = false;
         for (int i = 0; i < appended.size(); i++) {
             Entry entry = appended.get(i);
+            responses += entry.startsGroup() && entry.role().byModel() ? 1 : 0;
+            inDoubt |= responses > 1
+                    && (entry.facts().hasThinking() || entry.facts().has(Trait.CITES));
             position.setSeq(entry.seq())
-                    .setStaleThrough(entry.seq())
+                    .setStaleThrough(keepsThinking(position, inDoubt) ? before.getStaleThrough() : entry.seq())
                     .setTokens(position.getTokens()
                             + (long) Math.ceil(
                                     header.meter().ratio() * entry.facts().tokens()))
@@ -172,18 +188,15 @@ final class HistoryHandler {
         }
         position.setGeneration(header.generation().getNumber()).setTokens(header.tokens());
         position.setThinkingRefused(before.getThinkingRefused() || history.dropThinking());
-        position.setStaleThrough(keepsThinking(position, appended) ? before.getStaleThrough() : position.getSeq());
+        position.setStaleThrough(keepsThinking(position, inDoubt) ? before.getStaleThrough() : position.getSeq());
         if (position.getSeq() > 0) {
             put(event.items().size(), position);
         }
     }
 
     /** Only the first response answers a history that is known to have gone out, and only as it went out then. */
-    private boolean keepsThinking(StoredPositionOrBuilder after, List<Entry> appended) {
-        long responses = appended.stream()
-                .filter(entry -> entry.startsGroup() && entry.role().byModel())
-                .count();
-        return responses <= 1
+    private boolean keepsThinking(StoredPositionOrBuilder after, boolean inDoubt) {
+        return !inDoubt
                 && !history.dropThinking()
                 && after.getGeneration() == before.getGeneration()
                 && after.getSettingHash() == before.getSettingHash();

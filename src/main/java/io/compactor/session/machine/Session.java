@@ -236,16 +236,15 @@ final class Session {
     /** Counts the view that a new branch starts with. If that is due for a summary, one of the parent's may serve. */
     private void inherit(Brancher brancher) {
         LoadedView view = loadView();
-        Size size = new Layout(view, view.history()).size();
+        long thinking = brancher.freshThinking(view.tail());
+        Size size = new Layout(view, view.history()).size().plus(new Size(thinking, 0, 0));
         Meter meter = header.meter().inNewGeneration(size.tokens());
-        header = header.with(
-                counts().setSize(size.stored()).setMeter(meter.stored()).setPairing(Rewinder.pairing(view, header)));
+        header = header.with(counts().setSize(size.stored())
+                .setFreshThinking(thinking)
+                .setMeter(meter.stored())
+                .setPairing(Rewinder.pairing(view, header)));
         if (Budgets.of(log).atTrigger() || header.generation().getSummaryPending()) {
-            brancher.laterCheckpoint().ifPresent(later -> {
-                LoadedView inherited = new LoadedView(log, later.withOriginals(), log.branch());
-                startGeneration(
-                        new Layout(inherited, later.history()), Checkpoint.Cause.of(Reason.REWIND, later.textSource()));
-            });
+            brancher.laterCheckpoint().ifPresent(this::adopt);
         }
     }
 
@@ -284,6 +283,16 @@ final class Session {
     void reveal() {
         publishFor.add(Cause.IMPORT);
         save(0, null);
+    }
+
+    List<Ancestor> ancestors() {
+        return Ancestor.of(log, step);
+    }
+
+    /** Starts a generation on an ancestor's checkpoint. */
+    void adopt(Checkpoint later) {
+        LoadedView view = new LoadedView(log, later.withOriginals(), log.branch());
+        startGeneration(new Layout(view, later.history()), Checkpoint.Cause.of(Reason.REWIND, later.textSource()));
     }
 
     void joinConversation(StoredConversation.Builder place) {

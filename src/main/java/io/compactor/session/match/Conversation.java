@@ -62,11 +62,18 @@ public record Conversation(String id, Header first, StoreReader store, Limits li
 
     public List<String> suffixes() {
         return IntStream.rangeClosed(1, stored().getBranches())
-                .mapToObj(branch -> Stored.NAME
+                .mapToObj(this::suffix)
+                .toList();
+    }
+
+    /** The first session has the number 0. */
+    public String suffix(int branch) {
+        return branch == 0
+                ? ""
+                : Stored.NAME
                         .read(StoredLog.required(store, Keys.owned(Keys.BRANCH, owner(), branch)))
                         .getValue()
-                        .toStringUtf8())
-                .toList();
+                        .toStringUtf8();
     }
 
     /** Events of other kinds may have moved a session on, and then no history continues it. */

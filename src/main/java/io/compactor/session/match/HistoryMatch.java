@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The longest start of a history that a conversation holds, and how that goes out to the model.
  *
+ * @param conversationId where more items go, even if a branch was asked
  * @param sessionId the session that stored it
  * @param seq how many items it has
  * @param chain its hash
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public record HistoryMatch(
+        String conversationId,
         String sessionId,
         int seq,
         byte[] chain,

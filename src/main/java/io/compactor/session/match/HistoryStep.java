@@ -13,7 +13,8 @@ import java.util.stream.LongStream;
  * The field {@code history} of an event of that type: where the event's items belong, and with what they go out.
  *
  * @param after the chain of the items before them
- * @param items as in {@link HistoryQuery}; with {@code calls}, the session that takes them becomes the main line
+ * @param items as in {@link HistoryQuery}
+ * @param leads whether the session that takes them becomes the main line
  * @param refresh whether a history that is stored already moves on to the newest checkpoint, and is cut if it must be
  * @param dropThinking whether the provider has refused the history's thinking
  * @param refusedTokens the size at which the provider has refused the history, or 0
@@ -27,6 +28,7 @@ public record HistoryStep(
         Hashes items,
         Hashes calls,
         Setting setting,
+        boolean leads,
         boolean refresh,
         boolean dropThinking,
         long refusedTokens,

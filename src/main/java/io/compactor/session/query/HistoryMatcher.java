@@ -14,8 +14,6 @@ import io.compactor.session.state.StoredLog;
 import io.compactor.session.store.proto.StoredPosition;
 import io.compactor.transcript.Item;
 import io.compactor.transcript.RawJson;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -34,13 +32,20 @@ public record HistoryMatcher(Conversation conversation, HistoryQuery query) {
 
     public HistoryMatch match() {
         Found found = longest(new Found(StoredPosition.getDefaultInstance(), Hashes.start()));
-        if (query.calls().count() > 0 && found.seq() < query.items().count()) {
-            for (String suffix :
-                    new LinkedHashSet<>(List.of(conversation.stored().getMain(), found.position.getSuffix()))) {
+        if (query.calls().count() > 0 && parts(found)) {
+            found = pastShortenedResults(found, conversation.session(""));
+            for (String suffix : conversation.suffixes()) {
                 found = pastShortenedResults(found, conversation.session(suffix));
             }
         }
         return describe(found);
+    }
+
+    /** Whether the history goes on otherwise than the session that holds its start. */
+    private boolean parts(Found found) {
+        return found.seq() < query.items().count()
+                && !Conversation.endsAt(
+                        conversation.session(found.position.getSuffix()).header(), found.seq());
     }
 
     /** Most requests add a few items to a history that is held, so the search starts at the end. */
@@ -62,6 +67,9 @@ public record HistoryMatcher(Conversation conversation, HistoryQuery query) {
 
     /** Where the history differs from what a session hides only in its results, it goes on from the session's own chain. */
     private Found pastShortenedResults(Found found, StoredLog session) {
+        if (session.header().counts().getLastSeq() <= found.seq()) {
+            return found;
+        }
         int hidden = (int) session.checkpoint().history().hidden();
         if (hidden <= found.seq() || hidden > query.items().count()) {
             return found;
@@ -90,6 +98,7 @@ public record HistoryMatcher(Conversation conversation, HistoryQuery query) {
                 || position.getTokens() >= header.policy().triggerTokens() / 2;
         boolean counted = atHead && !outdated && position.getSeq() > 0;
         return new HistoryMatch(
+                conversation.id(),
                 log.sessionId(),
                 found.seq(),
                 found.chain,
