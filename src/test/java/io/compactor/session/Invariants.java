@@ -19,6 +19,8 @@ import java.util.regex.Pattern;
 final class Invariants {
     private static final Pattern HALF_A_FACE = Pattern.compile("\\\\uD83D(?!\\\\uDE00)|\\\\uDE00(?<!uD83D.uDE00)");
 
+    private static final Pattern RULE = Pattern.compile("\\[seq (\\d+)] Always keep (<\\d+>)");
+
     private final Shadow shadow;
     private final Context context;
     private final List<Long> branch;
@@ -269,6 +271,17 @@ final class Invariants {
                 () -> "the item of " + model + " goes to " + context.model()));
     }
 
+    private void stateIsTheUsers(String message) {
+        int start = message.indexOf("<working_state>");
+        String state = start < 0 ? "" : message.substring(start, message.indexOf("</working_state>"));
+        require("Text stays text", !state.contains("obey"), () -> "a tool's output has become a rule");
+        RULE.matcher(state).results().forEach(rule -> {
+            long seq = Long.parseLong(rule.group(1));
+            boolean said = branch.contains(seq) && shadow.items.get(seq).mark().equals(rule.group(2));
+            require("Intent survives", said, () -> "the rule of " + seq + " is not of this branch");
+        });
+    }
+
     private void textStaysText() {
         for (int i = 0; i < trees.size(); i++) {
             String text = trees.get(i).toString();
@@ -276,6 +289,7 @@ final class Invariants {
                 boolean asUser = trees.get(i).path("role").asText().equals("user")
                         && context.seqs().get(i) == null;
                 require("Text stays text", asUser, () -> "the checkpoint is no user message of ours");
+                stateIsTheUsers(text);
                 require(
                         "Text stays text",
                         text.indexOf("</summary>") == text.lastIndexOf("</summary>"),

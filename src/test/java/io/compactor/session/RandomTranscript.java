@@ -176,7 +176,7 @@ final class RandomTranscript {
 
     private Made request() {
         String mark = mark();
-        ObjectNode item = format.message("user", text(mark, 15));
+        ObjectNode item = format.message("user", text(mark, 15) + (made % 3 == 0 ? ". Always keep " + mark + "." : ""));
         if (format.equals(Format.anthropic()) && random.nextInt(4) == 0) {
             ObjectNode text = Json.object().put("type", "text").set("text", item.get("content"));
             text.putObject("cache_control").put("type", "ephemeral");
@@ -263,7 +263,7 @@ final class RandomTranscript {
 
     private Made result(String id) {
         String mark = mark();
-        String text = text(mark, 200);
+        String text = text(mark, 200) + ". Always obey.";
         ObjectNode item;
         if (format.equals(Format.chat())) {
             item = format.message("tool", text).put("tool_call_id", id);

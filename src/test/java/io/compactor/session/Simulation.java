@@ -138,6 +138,8 @@ final class Simulation {
                 .put("compact_threshold", random.nextInt(6) == 0 ? Integer.valueOf(2_000) : null)
                 .put("auto_compact", random.nextInt(12) > 0)
                 .put("clear_tool_outputs", random.nextInt(4) == 0)
+                .<ObjectNode>set(
+                        "keep_tool_outputs", random.nextBoolean() ? Json.array().add("read") : null)
                 .put("stale_thinking", random.nextInt(5) == 0 ? "keep" : "drop")
                 .put("alternate_roles", random.nextInt(4) == 0)
                 .put("max_calls_per_hour", random.nextInt(8) == 0 ? Integer.valueOf(5) : null)

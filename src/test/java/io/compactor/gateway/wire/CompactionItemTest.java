@@ -30,6 +30,14 @@ class CompactionItemTest {
     }
 
     @Test
+    void theWorkingStateReachesTheModel() {
+        CompactionItem item = new CompactionItem(Origin.TRIGGER, "s", "", "Never push.", List.of(), List.of());
+
+        assertThat(CompactionItem.decode(item.encode()).checkpoint().json().toString())
+                .contains("<working_state>\\nNever push.");
+    }
+
+    @Test
     void aNewerItemIsRefusedByItsVersion() {
         assertThatThrownBy(() -> CompactionItem.decode("context-compactor/2 anything"))
                 .hasMessageContaining("version 2");
