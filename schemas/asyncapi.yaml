@@ -98,8 +98,8 @@ components:
         | `invalid_request` | Any other 4xx, a redirect; a request that this worker cannot read, or whose summarizer it lacks | The same. A 400, 422 or 451 whose code names no setting is first treated as a refused span |
         | `refused` | A content filter or the model refused | See Refused spans |
         | `overflow` | The input is too long: 413, or the server says so, also as a 429 for one request above the per-minute limit | A shorter span, by the excess if the server gave it |
-        | `blank`, `truncated`, `tool_call` | The model answered with nothing, was cut off, or called a tool or continued the transcript | Ask for less, and after `truncated` with twice the output cap. After three, the digest stands in |
-        | `too_long` | Over its cap, no smaller than its input, too large for a record, or a response above 16 MiB | The same |
+        | `blank`, `truncated`, `tool_call` | The model answered with nothing or recited its instruction, was cut off, or called a tool or continued the transcript | Ask for less, and after `truncated` with twice the output cap. After three, the digest stands in |
+        | `too_long` | Over its cap, no smaller than its input, too large for a record, a loop, or a response above 16 MiB | The same |
 
         - Errors inside a 200 response or a stream count like any other, and `x-should-retry` overrides the status.
         - A hint is read from `retry-after-ms`, from `Retry-After` (seconds or a date) or from the message, up to one

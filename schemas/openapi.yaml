@@ -856,7 +856,8 @@ paths:
 
         ## One more try
 
-        A refusal of a prompt as too long, or of a thinking block's signature, gets one more try each. Since a refusal
+        A refusal of a prompt as too long, of a thinking block's signature, or of a compacted request whose roles do not
+        alternate, gets one more try each. The last turns on the session's `alternate_roles`. Since a refusal
         can open a stream with status 200, the events before the first content are kept back for up to 2 s, if the
         request has 1,000 tokens or more. A 413 counts as too long, and so does a 400 without a body, from which no
         window is remembered. A limit per minute does not.
@@ -977,7 +978,7 @@ paths:
         | `compactor_gateway_upstream_calls_total` | `outcome`: `2xx` to `5xx`, `failed`, `abandoned` |
         | `compactor_proxy_requests_total` | `upstream`, empty for `/v1/prepare`; `api`; `outcome`: `untouched`, `compacted`, `observed`, `passed`, `unreadable`; `answer`: `2xx` to `5xx`, `failed`, `abandoned` |
         | `compactor_proxy_tokens_total` | `upstream`; `kind`: `held`, `planned` (what `observe` would have sent), `forwarded`. Estimates, of the requests that the upstream took |
-        | `compactor_proxy_retries_total` | `upstream`; `cause`: `overflow`, `thinking` |
+        | `compactor_proxy_retries_total` | `upstream`; `cause`: `overflow`, `thinking`, `roles` |
       summary: This instance's metrics
       security: []
       responses:

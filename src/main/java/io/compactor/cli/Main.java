@@ -6,6 +6,7 @@ import io.compactor.cli.dev.CompactCommand;
 import io.compactor.cli.dev.CompareCommand;
 import io.compactor.cli.dev.DevCommand;
 import io.compactor.cli.dev.ReplayCommand;
+import io.compactor.cli.dev.TrialCommand;
 import io.compactor.cli.run.InspectCommand;
 import io.compactor.cli.run.RunCommand;
 import io.compactor.cli.run.ServiceCommand;
@@ -40,6 +41,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             ReplayCommand.class,
             CompactCommand.class,
             CompareCommand.class,
+            TrialCommand.class,
             DevCommand.class,
             ServeCommand.class,
             TopicsCommand.class,

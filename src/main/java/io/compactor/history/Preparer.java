@@ -101,6 +101,13 @@ public final class Preparer {
         return prepare(sessions, request, terms, new Demand(0, true));
     }
 
+    /** Turns on the session's {@code alternate_roles}. That changes the prefix, so earlier thinking is left out too. */
+    public CompletableFuture<Prepared> withAlternatingRoles(
+            SessionClient sessions, HistoryRequest request, Terms terms) {
+        Terms strict = terms.withPolicy(terms.policy().deepCopy().put("alternate_roles", true));
+        return withoutThinking(sessions, request, strict);
+    }
+
     /** Tells a session what the provider counted. It never fails, since the estimate serves without. */
     public CompletableFuture<?> report(SessionClient sessions, Prepared.Target measured, JsonNode usage) {
         return Futures.start(() -> sessions.submit(

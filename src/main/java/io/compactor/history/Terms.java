@@ -33,6 +33,10 @@ public record Terms(
         return name != null && !name.startsWith(tenant + CLIENTS);
     }
 
+    Terms withPolicy(ObjectNode other) {
+        return new Terms(tenant, name, other, metadata, upstream, observe, settle);
+    }
+
     public Terms withUpstream(String other) {
         return new Terms(tenant, name, policy, metadata, other, observe, settle);
     }

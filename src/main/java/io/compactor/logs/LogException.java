@@ -8,8 +8,9 @@ public final class LogException extends RuntimeException {
         super(cause, null, false, false);
     }
 
+    /** Line 0 is for an event that no file holds. */
     public LogException(int line, String cause) {
-        this("line " + line + ": " + cause);
+        this(line == 0 ? cause : "line " + line + ": " + cause);
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.compactor.provider.dialect.Answer;
+import io.compactor.provider.dialect.Degenerate;
 import io.compactor.provider.dialect.Dialect;
 import io.compactor.provider.dialect.Errors;
 import io.compactor.records.Failure;
@@ -25,7 +26,8 @@ record BilledAnswer(Answer answer, Usage usage) {
     }
 
     /** Reads one JSON document or a stream of events, whichever the server chose to send. */
-    static BilledAnswer read(HttpResponse<byte[]> http, Dialect dialect, boolean compaction, String key) {
+    static BilledAnswer read(
+            HttpResponse<byte[]> http, Dialect dialect, boolean compaction, int maxTokens, String key) {
         boolean successful = http.statusCode() / 100 == 2;
         if (successful && http.body().length > MAX_BYTES) {
             return failed(Failure.Type.TOO_LONG, "the response is larger than " + (MAX_BYTES >> 20) + " MiB");
@@ -44,7 +46,13 @@ record BilledAnswer(Answer answer, Usage usage) {
         Answer answer = error.<Answer>map(
                         body -> new Answer.Failed(Errors.classify(http.statusCode(), http.headers(), body, key)))
                 .orElseGet(() -> dialect.read(response, compaction));
-        return new BilledAnswer(answer, Usage.billed(response.path("usage")));
+        boolean loops = successful && Degenerate.loops(dialect.written(response), maxTokens);
+        return new BilledAnswer(loops ? Degenerate.LOOP : answer, Usage.billed(response.path("usage")));
+    }
+
+    /** Whether the start of a stream shows a model that loops, which would go on up to its output cap or the timeout. */
+    static boolean loops(byte[] start, Dialect dialect, int maxTokens) {
+        return Degenerate.loops(dialect.written(dialect.fromEvents(events(new String(start, UTF_8)))), maxTokens);
     }
 
     private static List<JsonNode> events(String stream) {

@@ -8,17 +8,29 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Flow;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Collects a response body, and hangs up once it is longer than the limit. The caller tells that by its length. */
+/** Collects a response body, and hangs up once it is longer than the limit or useless. The caller tells that from it. */
 final class BoundedBody implements HttpResponse.BodySubscriber<byte[]> {
+    private static final int FIRST_LOOK = 4096;
+
     private final int limit;
     private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     private final CompletableFuture<byte[]> body = new CompletableFuture<>();
     private Flow.@Nullable Subscription subscription;
 
+    private final Predicate<byte[]> useless;
+    private int nextLook = FIRST_LOOK;
+
     BoundedBody(int limit) {
+        this(limit, start -> false);
+    }
+
+    /** {@code useless} sees the body so far each time that it has grown by a quarter. */
+    BoundedBody(int limit, Predicate<byte[]> useless) {
         this.limit = limit;
+        this.useless = useless;
     }
 
     @Override
@@ -37,7 +49,9 @@ final class BoundedBody implements HttpResponse.BodySubscriber<byte[]> {
             buffer.get(piece);
             bytes.writeBytes(piece);
         }
-        if (bytes.size() > limit) {
+        boolean looks = bytes.size() >= nextLook;
+        nextLook = looks ? bytes.size() + bytes.size() / 4 : nextLook;
+        if (bytes.size() > limit || (looks && useless.test(bytes.toByteArray()))) {
             onComplete();
             Objects.requireNonNull(subscription).cancel();
         }

@@ -41,7 +41,7 @@ record ModelServer(
     }
 
     /** Never completes exceptionally. {@code deadline}, by {@link System#nanoTime}, covers reading the body too. */
-    CompletableFuture<BilledAnswer> send(Post post, boolean compaction, long deadline) {
+    CompletableFuture<BilledAnswer> send(Post post, boolean compaction, int maxTokens, long deadline) {
         String key;
         try {
             key = keys.get();
@@ -49,15 +49,19 @@ record ModelServer(
             return CompletableFuture.completedFuture(
                     BilledAnswer.failed(Failure.Type.AUTH, "api_key_file holds no usable key"));
         }
-        CompletableFuture<HttpResponse<byte[]>> exchange =
-                client.sendAsync(request(post, key), info -> new BoundedBody(BilledAnswer.MAX_BYTES));
+        CompletableFuture<HttpResponse<byte[]>> exchange = client.sendAsync(
+                request(post, key),
+                info -> new BoundedBody(
+                        BilledAnswer.MAX_BYTES,
+                        start -> settings.stream() && BilledAnswer.loops(start, dialect, maxTokens)));
         CompletableFuture<BilledAnswer> reply = new CompletableFuture<>();
         CompletableFuture<HttpResponse<byte[]>> timed =
                 exchange.copy().orTimeout(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
         Futures.relay(
                 timed.handleAsync(
-                        (http, error) ->
-                                error == null ? BilledAnswer.read(http, dialect, compaction, key) : unanswered(error),
+                        (http, error) -> error == null
+                                ? BilledAnswer.read(http, dialect, compaction, maxTokens, key)
+                                : unanswered(error),
                         threads),
                 reply);
         Futures.cancelWith(reply, exchange);
@@ -119,8 +123,9 @@ record ModelServer(
     private BilledAnswer unanswered(Throwable error) {
         Throwable cause = Futures.causeOf(error);
         if (cause instanceof TimeoutException) {
+            String hint = settings.stream() ? "" : "; with `stream: true`, a model that loops is stopped early";
             return BilledAnswer.failed(
-                    Failure.Type.TIMEOUT, "no complete answer within " + Durations.format(settings.timeout()));
+                    Failure.Type.TIMEOUT, "no complete answer within " + Durations.format(settings.timeout()) + hint);
         }
         String what = "the connection broke";
         if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {

@@ -2,6 +2,7 @@ package io.compactor.provider;
 
 import io.compactor.concurrent.Futures;
 import io.compactor.provider.dialect.Answer;
+import io.compactor.provider.dialect.Degenerate;
 import io.compactor.provider.dialect.Dialect;
 import io.compactor.provider.dialect.Dialect.Post;
 import io.compactor.provider.dialect.Overflow;
@@ -63,7 +64,9 @@ record ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dia
         Prompt prompt = Prompt.standalone(request, template);
         long tokens = (long) Tokens.of(prompt.system()) + Tokens.of(prompt.user());
         Post post = dialect.standalone(model, prompt, outputCap(request, tokens));
-        return Futures.map(server.send(post, false, deadline), reply -> checked(request, reply, tokens));
+        return Futures.map(
+                server.send(post, false, request.maxTokens(), deadline),
+                reply -> checked(request, reply, tokens, prompt.instruction()));
     }
 
     private CompletableFuture<BilledAnswer> withContext(
@@ -74,8 +77,8 @@ record ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dia
         String instruction = Prompt.afterContext(request, hasTail, template);
         long tokens = Tokens.of(instruction) + tokens(request, context);
         Post post = dialect.withContext(model, context, instruction, outputCap(request, tokens));
-        return Futures.then(server.send(post, settings.api().isProviderSide(), deadline), sent -> {
-            BilledAnswer first = checked(request, sent, tokens);
+        return Futures.then(server.send(post, settings.api().isProviderSide(), request.maxTokens(), deadline), sent -> {
+            BilledAnswer first = checked(request, sent, tokens, instruction);
             if (!(first.answer() instanceof Answer.Failed failed) || !isAboutTheContext(failed.failure())) {
                 return CompletableFuture.completedFuture(first);
             }
@@ -123,8 +126,22 @@ record ModelSummarizer(SummarizerSettings settings, PromptTemplate template, Dia
                 - (long) (promptTokens * settings.api().format().usualScale() * MARGIN);
     }
 
+    /** Fails a text that its server passed off as a finished summary. */
+    private BilledAnswer checked(CompactionRequest request, BilledAnswer reply, long promptTokens, String instruction) {
+        Answer answer = reply.answer();
+        if (answer instanceof Answer.Text text) {
+            // llama.cpp's Responses API calls an answer `completed` that it has cut off at the cap.
+            if (settings.api() == Api.RESPONSES && reply.usage().outputTokens() == outputCap(request, promptTokens)) {
+                answer = Answer.TRUNCATED;
+            } else if (Degenerate.recites(text.text(), instruction)) {
+                answer = Degenerate.RECITAL;
+            }
+        }
+        return withOverflow(request, new BilledAnswer(answer, reply.usage()), promptTokens);
+    }
+
     /** Turns an answer into an overflow where only a shorter prompt can cure it. */
-    private BilledAnswer checked(CompactionRequest request, BilledAnswer reply, long promptTokens) {
+    private BilledAnswer withOverflow(CompactionRequest request, BilledAnswer reply, long promptTokens) {
         long room = room(promptTokens);
         boolean crowded = outputCap(request, promptTokens) >= room && room < settings.contextWindow() / 2;
         if (reply.answer().equals(Answer.TRUNCATED) && cutOffs(request) > 0 && crowded) {

@@ -94,6 +94,11 @@ final class Opening {
         return status <= 400 && isError(said) && Errors.refusesThinking(said);
     }
 
+    boolean refusesRepeatedRoles() {
+        JsonNode said = said();
+        return isError(said) && Errors.refusesRepeatedRoles(said);
+    }
+
     private boolean isError(JsonNode said) {
         return status >= 400 || Errors.inside(said).isPresent();
     }

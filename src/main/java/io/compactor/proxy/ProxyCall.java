@@ -180,15 +180,18 @@ final class ProxyCall {
     /** Each kind of refusal gets one more try. The client gets the refusal if the request cannot be changed. */
     private CompletableFuture<UpstreamAnswer> judge(Held request, UpstreamAnswer answer, Opening opening) {
         Optional<Overflow.Figures> overflow = opening.overflow();
-        String cause = overflow.isPresent() ? "overflow" : "thinking";
-        if (!(overflow.isPresent() || opening.refusesThinking()) || !retriedFor.add(cause)) {
+        boolean roles = request.isRewritten() && opening.refusesRepeatedRoles();
+        String cause = overflow.isPresent() ? "overflow" : roles ? "roles" : "thinking";
+        if (!(overflow.isPresent() || roles || opening.refusesThinking()) || !retriedFor.add(cause)) {
             return CompletableFuture.completedFuture(answer);
         }
         Preparer preparer = shared.preparer();
         Terms terms = request.terms();
         return overflow.map(
                         said -> preparer.afterOverflow(sessions, request.request(), terms, request.prepared(), said))
-                .orElseGet(() -> preparer.withoutThinking(sessions, request.request(), terms))
+                .orElseGet(() -> roles
+                        ? preparer.withAlternatingRoles(sessions, request.request(), terms)
+                        : preparer.withoutThinking(sessions, request.request(), terms))
                 .thenComposeAsync(
                         other -> {
                             if (Arrays.equals(other.body(), request.prepared().body())) {

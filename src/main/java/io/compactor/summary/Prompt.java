@@ -1,5 +1,6 @@
 package io.compactor.summary;
 
+import io.compactor.Internal;
 import io.compactor.records.CompactionRequest;
 import io.compactor.transcript.Clip;
 import io.compactor.transcript.Part;
@@ -45,6 +46,12 @@ public record Prompt(String system, String user) {
             Cover everything up to and including the item quoted below. What follows it stays in the context word for \
             word, and needs no summary.""";
     private static final int QUOTE_CHARS = 240;
+
+    /** All that the model is told, without the history. */
+    @Internal
+    public String instruction() {
+        return system + "\n\n" + user.substring(Math.max(0, user.lastIndexOf("</transcript>")));
+    }
 
     /** A request that stands on its own: the span as data, with no tools. */
     public static Prompt standalone(CompactionRequest request, PromptTemplate template) {

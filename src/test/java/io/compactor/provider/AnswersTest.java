@@ -203,7 +203,9 @@ class AnswersTest extends WithStandIn {
     void theTimeoutCoversABodyThatNeverEnds() {
         assertThat(answer(summarizer("timeout: '300ms'"), StandInReply.good().neverEnding())
                         .failure())
-                .isEqualTo(Failure.of(Failure.Type.TIMEOUT, "no complete answer within 300ms"));
+                .isEqualTo(Failure.of(
+                        Failure.Type.TIMEOUT,
+                        "no complete answer within 300ms; with `stream: true`, a model that loops is stopped early"));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.compactor.logs.play;
 
+import io.compactor.Internal;
 import io.compactor.client.OwnedSessions;
 import io.compactor.concurrent.Futures;
 import io.compactor.logs.LogException;
@@ -44,12 +45,21 @@ public final class LocalPlayer {
     /** When the pause after the last event would start a compaction. */
     private long idleAt = Long.MAX_VALUE;
 
+    private boolean acceptsDigests;
+
     public LocalPlayer(String sessionId, SessionSettings settings, Summarizer summarizer) {
         this.sessionId = sessionId;
         this.memory = new MemorySessions(settings, () -> now);
         this.client = new OwnedSessions(memory, null);
         this.summarizer = summarizer;
         this.limit = settings.defaults().limit();
+    }
+
+    /** Goes on, as the service does, when a digest stands in for a model's unusable answers. */
+    @Internal
+    public LocalPlayer acceptingDigests() {
+        acceptsDigests = true;
+        return this;
     }
 
     /** The final context, unless the log ends by deleting its session. Throws {@link LogException}. */
@@ -85,12 +95,17 @@ public final class LocalPlayer {
                 .orElse(Long.MAX_VALUE);
     }
 
+    @Internal
+    public <T> Optional<T> read(SessionQuery<T> query) {
+        return Futures.join(client.read(sessionId, query));
+    }
+
     public Optional<Context> context() {
-        return Futures.join(client.read(sessionId, SessionQuery.context(null)));
+        return read(SessionQuery.context(null));
     }
 
     private Optional<Context> state() {
-        return Futures.join(client.read(sessionId, SessionQuery.state()));
+        return read(SessionQuery.state());
     }
 
     private void settle(Step step) {
@@ -103,6 +118,7 @@ public final class LocalPlayer {
             List<Output> outputs = memory.answer(sessionId, result);
             next = memory.takeRequest(sessionId);
             if (outputs.contains(new Output.Judged(Output.Verdict.APPLIED))
+                    || (acceptsDigests && outputs.contains(new Output.Judged(Output.Verdict.GAVE_UP)))
                     || narrowsDown(result, outputs, next.isPresent())) {
                 failures = 0;
                 overflows = 0;

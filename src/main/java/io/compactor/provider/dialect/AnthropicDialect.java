@@ -141,6 +141,11 @@ record AnthropicDialect(SummarizerSettings settings) implements Dialect {
         return Answer.NO_COMPACTION;
     }
 
+    @Override
+    public String written(JsonNode response) {
+        return String.join("", response.path("content").findValuesAsText("text"));
+    }
+
     private static Answer textIn(JsonNode content) {
         StringBuilder text = new StringBuilder();
         for (JsonNode block : content) {

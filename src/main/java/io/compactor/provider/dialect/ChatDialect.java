@@ -96,6 +96,11 @@ record ChatDialect(SummarizerSettings settings) implements Dialect {
         };
     }
 
+    @Override
+    public String written(JsonNode response) {
+        return text(response.at("/choices/0/message/content"));
+    }
+
     private static boolean isSet(JsonNode value) {
         return value.isTextual() ? !value.asText().isEmpty() : !value.isEmpty();
     }

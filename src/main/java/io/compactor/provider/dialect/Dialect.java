@@ -32,6 +32,9 @@ public sealed interface Dialect permits ChatDialect, ResponsesDialect, Anthropic
     /** Reads a response that is no error. {@code compaction} says that one was asked for instead of text. */
     Answer read(JsonNode response, boolean compaction);
 
+    /** The text of a response, however it ended. */
+    String written(JsonNode response);
+
     static void putVerbatim(ObjectNode body, String field, @Nullable RawJson value) {
         if (value != null) {
             body.putPOJO(field, value);

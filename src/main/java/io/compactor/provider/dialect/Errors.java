@@ -140,6 +140,12 @@ public final class Errors {
         return STALE_THINKING.matcher(message(errorOf(body))).find();
     }
 
+    /** Whether a chat template, such as Gemma's or Mistral's, refuses two messages in a row from one side. */
+    @Internal
+    public static boolean refusesRepeatedRoles(JsonNode body) {
+        return message(errorOf(body)).contains("roles must alternate");
+    }
+
     private static JsonNode errorOf(JsonNode body) {
         JsonNode first = body.isArray() ? body.path(0) : body;
         return inside(first).orElse(first);

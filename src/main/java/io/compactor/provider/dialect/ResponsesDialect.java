@@ -11,6 +11,7 @@ import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** OpenAI's Responses API, with its two ways to compact. */
 record ResponsesDialect(SummarizerSettings settings) implements Dialect {
@@ -58,9 +59,12 @@ record ResponsesDialect(SummarizerSettings settings) implements Dialect {
     @Override
     public JsonNode fromEvents(List<JsonNode> events) {
         ArrayNode output = Json.array();
+        StringBuilder soFar = new StringBuilder();
         for (JsonNode event : events) {
             String type = event.path("type").asText("");
-            if (type.equals("response.output_item.done") && event.has("item")) {
+            if (type.equals("response.output_text.delta")) {
+                soFar.append(event.path("delta").asText(""));
+            } else if (type.equals("response.output_item.done") && event.has("item")) {
                 output.add(event.get("item"));
             } else if (LAST_EVENTS.contains(type) && event.path("response") instanceof ObjectNode response) {
                 if (!response.hasNonNull("status")) {
@@ -69,7 +73,14 @@ record ResponsesDialect(SummarizerSettings settings) implements Dialect {
                 return output.isEmpty() ? response : response.set("output", output);
             }
         }
-        return Json.object().put("status", "in_progress");
+        ObjectNode unfinished = Json.object().put("status", "in_progress");
+        unfinished
+                .putArray("output")
+                .addObject()
+                .putArray("content")
+                .addObject()
+                .put("text", soFar.toString());
+        return unfinished;
     }
 
     @Override
@@ -84,6 +95,15 @@ record ResponsesDialect(SummarizerSettings settings) implements Dialect {
             return Answer.UNFINISHED;
         }
         return compaction ? compactionIn(output) : textIn(output);
+    }
+
+    @Override
+    public String written(JsonNode response) {
+        return response.path("output")
+                .valueStream()
+                .filter(item -> item.path("type").asText("message").equals("message"))
+                .flatMap(item -> item.findValuesAsText("text").stream())
+                .collect(Collectors.joining());
     }
 
     /** The user messages that come with the item are left out: the view keeps its own, within the policy's budget. */
