@@ -393,6 +393,8 @@ cases:
       - send: &edited {messages: [*other, *a1, *u2, *a2, *large]}
         then: [{prepare: {request: *edited}, <<: *down}]
         gets: *unavailable
+      - send: {messages: [*u1, *a1, *u3, *a2, *u4]}
+        then: [{prepare: {since: c1, items_from: 2, request: {messages: [*u3, *a2, *u4]}}, <<: *down}, {provider: untouched}]
       - send: &short {messages: [*other, *a1, *u2]}
         then: [{prepare: {request: *short}, <<: *down}, {provider: untouched}]
       - send: *five
