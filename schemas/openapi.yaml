@@ -968,6 +968,17 @@ paths:
         | `compactor_worker_queued`, `compactor_worker_queue_bytes` | `summarizer` | Waiting requests, and the memory that they take |
         | `compactor_worker_skipped_total` | `reason` | `superseded`, `unreadable`, or `expired` from the topic while waiting |
 
+        ## Accounts
+
+        These sum the `account` of session.schema.json over a tenant's sessions. `tenant` is the longest `prefix` of
+        `http.tokens` that the session's id starts with, or empty. `mode` is `applied`, or `observed` for what the proxy
+        would have saved. The OpenAI routes keep no account.
+
+        | Metric | Labels |
+        |---|---|
+        | `compactor_account_tokens_total` | `tenant`; `mode`; `kind`: `sent`, `spared`, `lost_cache`, `summary_input`, `summary_output` |
+        | `compactor_account_cost_total` | `tenant`; `mode`; `kind`: `with` or `without` compaction. The difference is the net saving |
+
         ## The OpenAI routes
 
         | Metric | Labels |

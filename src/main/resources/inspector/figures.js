@@ -11,6 +11,12 @@ export const time = (instant) => TIME.format(new Date(instant));
 export const percent = (part, whole) => `${Math.round((100 * part) / Math.max(1, whole))}%`;
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
 
+export function saving(account) {
+  if (!account?.saved || !account.cost_without) return null;
+  const share = Math.round((100 * Math.abs(account.saved)) / account.cost_without);
+  return `input ${account.observed ? 'would cost' : 'cost'} ${share}% ${account.saved > 0 ? 'less' : 'more'}, net`;
+}
+
 export const badge = (text, tone = '') => h('span', { class: `badge ${tone}` }, text);
 
 export const status = (session) => [

@@ -3,7 +3,7 @@ import { breakdown } from './breakdown.js';
 import { chart } from './chart.js';
 import { checkpointsTab } from './checkpoints.js';
 import { ask, button, fill, h, link, notify, report } from './dom.js';
-import { count, status, time } from './figures.js';
+import { count, saving, status, time } from './figures.js';
 import { historyTab } from './history.js';
 import { pages } from './pages.js';
 import { Timeline } from './timeline.js';
@@ -95,7 +95,7 @@ export function sessionView(sessions, id) {
     }
     const [parts] = await Promise.all([api.get('/breakdown'), scope.timeline.catchUp(api, session)]);
     const details = [session.model, `${session.format} format`, count(session.last_seq, 'item'),
-      count(session.generation, 'checkpoint'), `updated ${time(session.updated_at)}`];
+      count(session.generation, 'checkpoint'), saving(session.account), `updated ${time(session.updated_at)}`];
     fill(facts, status(session), details.filter(Boolean).join(' · '));
     problem.textContent = session.problem ? `${session.problem.code}: ${session.problem.message}` : '';
     content.hidden = actions.hidden = false;

@@ -11,6 +11,8 @@ import io.compactor.transcript.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ProxiedAccountTest {
@@ -29,6 +31,28 @@ class ProxiedAccountTest {
         assertThat(account.get("calls").asInt()).isEqualTo(41);
         assertThat(account.get("lost_cache_tokens").asLong()).isPositive();
         assertThat(account.get("observed").asBoolean()).isFalse();
+    }
+
+    @Test
+    void theFirstRequestAfterAPauseGoesOutCompactedAndLosesNoCache() {
+        Rig rig = new Rig(Format.chat());
+        Terms idle = new Terms("", "talk", Json.object().put("compact_when_idle", "5m"), Map.of(), "up", false, null);
+        List<JsonNode> history = new ArrayList<>(List.of(rig.user()));
+        Supplier<Prepared> send = () -> {
+            history.addAll(rig.toolStep(history, 250));
+            return rig.instances
+                    .get(0)
+                    .prepare(rig.sessions, rig.read(rig.body(history)), idle)
+                    .join();
+        };
+        assertThat(Stream.generate(send).limit(14)).allMatch(prepared -> prepared.generation() == 0);
+
+        rig.now += 300_000;
+        rig.memory.tick();
+        rig.summarize("talk");
+
+        assertThat(rig.forwarded(send.get()).toString()).contains("Recap");
+        assertThat(account(rig, "talk").get("lost_cache_tokens").asLong()).isZero();
     }
 
     @Test

@@ -50,6 +50,17 @@ class SpendingTest {
     }
 
     @Test
+    void aRuleThatOnlyAnEarlyRoundQuotedIsCarried() {
+        Talk talk = new Talk("'summarizer': 'small'");
+        String rule = "Älä koskaan poista lokitiedostoja.";
+        talk.append(talk.user(5), talk.assistant(5), talk.user(0).put("content", rule), talk.assistant(5));
+        talk.summarize(talk.turnsUntilRequest(), "> " + rule);
+
+        assertThat(talk.settle().checkpoint().summary()).doesNotContain(rule);
+        assertThat(talk.text()).contains("[seq 3] " + rule);
+    }
+
+    @Test
     void aRewindDiscardsRoundsThatTellOfTheBranchItLeft() {
         Talk talk = new Talk("'summarizer': 'small'");
         talk.summarize(talk.turnsUntilRequest(), "Of the old branch.");

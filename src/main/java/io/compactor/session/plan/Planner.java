@@ -13,6 +13,7 @@ import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredDraft;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the cut for one view under its policy. It changes nothing, and asks no model. */
@@ -115,6 +116,17 @@ public final class Planner {
                 Checkpoint.Cause.of(Reason.PROVIDER, item == null ? Source.LOCAL : Source.PROVIDER));
     }
 
+    /** The history with a draft as its summary, and with the rules that any of its rounds has nominated. */
+    public History showing(StoredDraft draft, long cut) {
+        String quoting = draft.getNominatedList().stream()
+                .map(rule -> "\n> " + rule)
+                .collect(Collectors.joining("", draft.getSummary(), ""));
+        return new HistoryWriter(view)
+                .summarize(draft.getThrough(), quoting, cut)
+                .withSummary(draft.getThrough(), draft.getSummary())
+                .having(draft.getSeen());
+    }
+
     private Plan hiding(long cut) {
         History history = view.history();
         Source source = view.base.textSource();
@@ -122,9 +134,7 @@ public final class Planner {
         if (foldsAnything(cut) && !drops && header.work().hasDraft()) {
             // The prompt cache is lost anyway, so what the rounds have written so far shows now.
             StoredDraft draft = header.work().getDraft();
-            history = new HistoryWriter(view)
-                    .summarize(draft.getThrough(), draft.getSummary(), cut)
-                    .having(draft.getSeen());
+            history = showing(draft, cut);
             source = history.summaryPending() ? Source.LOCAL : Stored.constant(Source.values(), draft.getSource());
         } else if (foldsAnything(cut)) {
             HistoryWriter writer = new HistoryWriter(view);

@@ -6,6 +6,7 @@ import io.compactor.session.plan.HistoryWriter;
 import io.compactor.session.plan.Layout;
 import io.compactor.session.plan.LoadedView;
 import io.compactor.session.plan.Plan;
+import io.compactor.session.plan.Planner;
 import io.compactor.session.state.Checkpoint;
 import io.compactor.session.state.History;
 import io.compactor.session.state.Log;
@@ -14,14 +15,18 @@ import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredDraft;
 import io.compactor.session.store.proto.StoredRequestOrBuilder;
 import io.compactor.session.store.proto.StoredWork;
+import io.compactor.summary.state.WorkingState;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The summary that rounds have written and no view shows yet. It becomes a checkpoint when it reaches the goal, so that
  * the prompt cache is lost once. {@code work} is the caller's own copy, which the methods change.
  */
 record Draft(Log log, StoredWork.Builder work) {
+    private static final int MOST_NOMINATED = 40;
+
     /** The seq that the next round starts after. */
     long through() {
         return work.hasDraft() ? work.getDraft().getThrough() : history().summarized();
@@ -48,6 +53,12 @@ record Draft(Log log, StoredWork.Builder work) {
         StoredDraft.Builder draft = work.getDraftBuilder();
         draft.setThrough(through).setSummary(summary).setSource(Stored.number(source));
         draft.setRequestId(round.getId()).setSeen(Math.max(draft.getSeen(), round.getContextThrough()));
+        List<String> nominated = Stream.concat(
+                        WorkingState.nominatedBy(summary).stream(), draft.getNominatedList().stream())
+                .distinct()
+                .limit(MOST_NOMINATED)
+                .toList();
+        draft.clearNominated().addAllNominated(nominated);
         work.setWithheld(Seqs.of(work.getWithheld())
                 .plus(Seqs.of(round.getSpan()))
                 .minus(sent)
@@ -65,9 +76,7 @@ record Draft(Log log, StoredWork.Builder work) {
             return Optional.empty();
         }
         LoadedView view = new LoadedView(log);
-        History history = new HistoryWriter(view)
-                .summarize(draft.getThrough(), draft.getSummary())
-                .having(draft.getSeen());
+        History history = new Planner(view).showing(draft, draft.getThrough());
         Source source = Stored.constant(Source.values(), draft.getSource());
         return Optional.of(
                 new Plan.Hide(new Layout(view, history), new Checkpoint.Cause(reason, source, draft.getRequestId())));

@@ -68,6 +68,11 @@ public record WorkingState(List<Fact> facts) {
         return of(all.stream());
     }
 
+    /** What a summary offers as the user's rules, before anything has checked them. */
+    public static List<String> nominatedBy(String summary) {
+        return Rules.nominatedBy(summary);
+    }
+
     private static boolean covers(Fact known, Fact rule) {
         return known.kind() == Kind.RULE
                 && known.seq() == rule.seq()
