@@ -10,8 +10,8 @@ import io.compactor.session.store.proto.StoredWork;
 import java.util.List;
 import java.util.Optional;
 
-/** A session whose items up to {@code seq}, and checkpoints up to {@code generation}, are also a branch's. */
-record Ancestor(Log log, long seq, long generation) {
+/** A session whose items up to {@code seq}, and checkpoints up to {@code generation}, are also a branch's. The branch can be cut after no later item than {@code lastCut}. */
+record Ancestor(Log log, long seq, long generation, long lastCut) {
     /** Those that share items which {@code branch} still shows. */
     static List<Ancestor> of(Log branch, Step step) {
         StoredConversation place = branch.header().setup().getConversation();
@@ -26,8 +26,15 @@ record Ancestor(Log log, long seq, long generation) {
                 .map(ancestor -> new Ancestor(
                         conversation.session(conversation.suffix(ancestor.getBranch())),
                         ancestor.getThroughSeq(),
-                        ancestor.getThroughGeneration()))
+                        ancestor.getThroughGeneration(),
+                        lastCut(branch, ancestor.getThroughSeq())))
                 .toList();
+    }
+
+    private static long lastCut(Log branch, long shared) {
+        boolean groupFollows = branch.header().counts().getLastSeq() > shared
+                && branch.entry(shared + 1).startsGroup();
+        return groupFollows ? shared : shared - 1;
     }
 
     /** The most advanced of its later checkpoints that knows only of the shared items. */
@@ -39,7 +46,7 @@ record Ancestor(Log log, long seq, long generation) {
                             .branch()
                             .equals(Seqs.NONE.plus(1, candidate.stored().getLastSeq()))
                     && history.leftBranch() == null;
-            if (linear && history.hidden() > 0 && history.hidden() < seq && history.seen() <= seq) {
+            if (linear && history.hidden() > 0 && history.hidden() <= lastCut && history.seen() <= seq) {
                 return Optional.of(candidate);
             }
         }
@@ -50,6 +57,6 @@ record Ancestor(Log log, long seq, long generation) {
     boolean isSummarizingBeyond(long hidden) {
         StoredWork work = log.header().work();
         long through = work.getGoal().getThrough();
-        return work.hasPending() && through > hidden && through < seq;
+        return work.hasPending() && through > hidden && through <= lastCut;
     }
 }

@@ -104,6 +104,6 @@ record Brancher(Log parent, StoredPosition at, int number, long incarnation, boo
 
     /** The most advanced of the parent's later checkpoints that knows only of the branch's items. */
     Optional<Checkpoint> laterCheckpoint() {
-        return new Ancestor(parent, at.getSeq(), at.getGeneration()).laterCheckpoint();
+        return new Ancestor(parent, at.getSeq(), at.getGeneration(), at.getSeq() - 1).laterCheckpoint();
     }
 }
