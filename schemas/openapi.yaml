@@ -323,8 +323,8 @@ paths:
         summarizer that the fork inherits, unless that is `default`.
 
         In the same format, the fork has the same seqs, event ids, branches and context. A fork of a proxied
-        conversation takes its main line, and is an ordinary session. With another `format`, it takes one branch and
-        numbers its items anew:
+        conversation takes its main line, and is an ordinary session without the requests' own system prompt and
+        tools. With another `format`, a fork takes one branch and numbers its items anew:
 
         | In the parent | In the fork |
         |---|---|

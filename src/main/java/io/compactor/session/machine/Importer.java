@@ -150,8 +150,9 @@ final class Importer {
             Line.Run run = counted.of();
             int start = end;
             end += counted.count();
-            // Only an export knows what each response answered.
-            boolean current = part.replays() && !run.stale() && !stage.getInexact();
+            // Only an export knows what a response answered once there has been a checkpoint.
+            boolean known = part.replays() || session.header().generation().getNumber() == 0;
+            boolean current = known && !run.stale() && !stage.getInexact();
             List<Entry> entries = session.append(new Appender(session.log(), run.eventId(), current)
                     .append(items.subList(start, end), event.trees().subList(start, end), 0));
             appended.addAll(entries);

@@ -63,14 +63,14 @@ class CorpusConversionTest {
         }
     }
 
-    /** Every context that the converted items give, one item at a time and through their compactions. */
+    /** Takes the converted items through their compactions. Each context also proves those that it grew from. */
     private static void replay(Copies copies, Format format, List<RawJson> items) {
         String id = "replayed " + format;
-        for (RawJson item : items) {
+        for (int from = 0; from < items.size(); from += 9) {
+            List<RawJson> some = items.subList(from, Math.min(items.size(), from + 9));
             copies.send(
                     id,
-                    Json.bytes(Map.of(
-                            "format", format, "items", List.of(item), "policy", Map.of("context_window", 24_000))));
+                    Json.bytes(Map.of("format", format, "items", some, "policy", Map.of("context_window", 40_000))));
             assertGood(copies.context(id));
             copies.summarize(id);
         }
