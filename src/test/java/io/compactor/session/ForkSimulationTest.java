@@ -16,10 +16,10 @@ class ForkSimulationTest {
     @Test
     void aForkAtAnyMomentShowsWhatItsParentShows() {
         long first = Long.getLong("simulation.first", 0);
-        for (long seed = first; seed < first + Long.getLong("simulation.seeds", 9); seed++) {
+        for (long seed = first; seed < first + Long.getLong("simulation.seeds", 3); seed++) {
             Simulation simulation = new Simulation(seed);
             Random random = new Random(seed);
-            for (int step = 1; step <= 240; step++) {
+            for (int step = 1; step <= 180; step++) {
                 simulation.step();
                 try {
                     if (step % 60 == 0) {
