@@ -9,7 +9,7 @@ from service import ROOT
 
 CLIENTS = ROOT / "clients"
 LANGUAGES = {"python": ("python", "py"), "ts": ("typescript", "ts"), "java": ("java", "java")}
-RUN = {"recipes", "examples"}
+RUN = {"recipes", "example", "examples"}
 BUILT = {"node_modules", "target"}
 
 
