@@ -25,7 +25,7 @@ def tensors(path: Path) -> Iterator[tuple[str, np.ndarray]]:
             if entry["dtype"] != "BF16":
                 sys.exit(f"{name} is {entry['dtype']}, and only BF16 can be converted")
             start, end = entry["data_offsets"]
-            halves = np.asarray(data[body + start:body + end]).view("<u2")
+            halves = np.asarray(data[body + start : body + end]).view("<u2")
             yield name, (halves.astype("<u4") << 16).view("<f4").reshape(entry["shape"])
 
 
@@ -58,7 +58,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any], config: di
 
 def convert(repository: str, target: str) -> None:
     def read(name: str) -> dict[str, Any]:
-        return json.loads(Path(hf_hub_download(repository, name)).read_bytes())
+        return dict(json.loads(Path(hf_hub_download(repository, name)).read_bytes()))
 
     config = read("config.json")
     writer = gguf.GGUFWriter(target, "llama")

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.compactor.cli.Configuration;
 import io.compactor.cli.EmbeddedBroker;
 import io.compactor.cli.Service;
+import io.compactor.cli.config.LogSettings;
 import io.compactor.topology.Baseline;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -32,6 +33,7 @@ public final class Host {
 
     public static void main(String[] args) throws Exception {
         Part part = Part.valueOf(args[0]);
+        new LogSettings(null, LogSettings.Level.WARN, null).apply();
         BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         Running running = null;
         try {

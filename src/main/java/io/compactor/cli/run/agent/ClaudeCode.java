@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Claude Code reads {@code ANTHROPIC_BASE_URL}, and the {@code env} of its settings overrides the environment. */
 final class ClaudeCode implements Agent {
-    private static final String HINTS = "CLAUDE_CODE_GATEWAY_HINT_HEADERS";
-
     private final Invocation invocation;
     private final ObjectNode inline;
     private final boolean settingsNameTheUrl;
@@ -70,7 +68,7 @@ final class ClaudeCode implements Agent {
     @Override
     public Launch redirect(Function<Endpoint, String> proxied, Path files, @Nullable String recall) {
         String url = Endpoint.withoutVersion(proxied.apply(endpoint));
-        Map<String, String> variables = Map.of(Endpoint.ANTHROPIC_URL, url, HINTS, "1");
+        Map<String, String> variables = Map.of(Endpoint.ANTHROPIC_URL, url);
         List<String> inserted = new ArrayList<>();
         if (recall != null && !invocation.command().contains("--strict-mcp-config")) {
             ObjectNode servers = Json.object();
