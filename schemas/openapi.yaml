@@ -954,8 +954,16 @@ paths:
     get:
       operationId: getMetrics
       description: |
-        Beside these, an instance serves the metrics of HTTP, the JVM and the topology (docs/kafka.md). No label holds a
-        session id.
+        Beside these, an instance serves the metrics of the JVM, the topology (docs/kafka.md) and the proxy
+        (docs/proxy.md). No label holds a session id.
+
+        ## HTTP
+
+        | Metric | Labels | |
+        |---|---|---|
+        | `compactor_http_requests_seconds` | `method`, `route`, `status` | Histogram, from arrival to the end of the answer |
+        | `compactor_http_in_flight_requests`, `compactor_http_in_flight_bytes` | | What counts against `http.max_requests` and `http.max_bytes_in_flight` |
+        | `compactor_http_forwards_total` | `outcome` | Requests passed on to another instance |
 
         ## The worker
 
