@@ -278,12 +278,10 @@ final class Simulation {
         if (request.kind() == CompactionRequest.Kind.HISTORY && verdict == Verdict.APPLIED) {
             boolean changed = context.generation() != before.generation();
             count(changed ? "last round" : "draft");
-            boolean owesMore =
-                    context.problem() != null && context.problem().code().equals("summary_pending");
             boolean cutAgain = only(Output.Checkpointed.class, outputs).size() > 1;
             require(
                     "Once",
-                    !changed || !owesMore || cutAgain || result.compaction() != null,
+                    !changed || !context.compacting() || cutAgain || result.compaction() != null,
                     () -> "a round that is not the last changed the context");
         }
         require("One winner", (before == null) == (context == null), () -> "a result revived the session");
