@@ -3,6 +3,7 @@ package io.compactor.summary.search;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 
@@ -156,7 +157,7 @@ final class TermScanner {
         }
         int c = 0;
         for (int i = at + 2; i < at + 6 && c >= 0; i++) {
-            c = c << 4 | Character.digit(text[i], 16);
+            c = HexFormat.isHexDigit(text[i]) ? c << 4 | HexFormat.fromHexDigit(text[i]) : -1;
         }
         return c;
     }

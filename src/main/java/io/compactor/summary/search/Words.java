@@ -35,6 +35,7 @@ final class Words {
     static final int LONGEST = 128;
 
     private static final CharArraySet COMMON = commonWords();
+    private static final BitSet LETTERS = letters();
     private static final BitSet UNSPACED = unspacedLetters();
 
     /** Each stemmer leaves the scripts of the others alone, so no language has to be guessed. */
@@ -57,10 +58,17 @@ final class Words {
     private Words() {}
 
     static boolean isLetter(char c) {
-        int type = Character.getType(c);
-        return Character.isLetterOrDigit(c)
-                || type == Character.NON_SPACING_MARK
-                || type == Character.COMBINING_SPACING_MARK;
+        return LETTERS.get(c);
+    }
+
+    private static BitSet letters() {
+        BitSet letters = new BitSet();
+        for (int c = 0; c <= Character.MAX_VALUE; c++) {
+            int type = Character.getType(c);
+            boolean mark = type == Character.NON_SPACING_MARK || type == Character.COMBINING_SPACING_MARK;
+            letters.set(c, mark || Character.isLetterOrDigit(c));
+        }
+        return letters;
     }
 
     /** Whether a letter is of a script that does not part its words by spaces. Korean joins particles to its words. */
