@@ -122,7 +122,9 @@ final class Plans {
                     && parsed(value.asText()).isArray()) {
                 value = parsed(value.asText());
             }
-            boolean surely = isList || (plans && (mayBeList || key.equals("items")));
+            // A tool that runs a task may be given its steps, too.
+            boolean stepsOfATask = key.equals("steps") && tool.contains("task");
+            boolean surely = isList || (plans && !stepsOfATask && (mayBeList || key.equals("items")));
             List<Fact> items =
                     value.isArray() ? listed(seq, value, surely) : isList ? checked(seq, value.asText()) : List.of();
             if (!items.isEmpty() || (surely && value.isArray() && value.isEmpty())) {

@@ -20,7 +20,8 @@ public final class Questions {
 
     private static final Pattern ASKS_A_PERSON = Pattern.compile(
             "\\b(?:ask|prompt|question|consult|confirm with|check with) (?:the )?(?:user|human|operator|customer)\\b"
-                    + "|\\b(?:user|human) (?:input|question|confirmation|approval|assistance|clarification)\\b|^human$"
+                    + "|(?:^|\\b(?:ask|request|get|await|for|need|collect) )(?:user|human)"
+                    + " (?:input|question|confirmation|approval|assistance|clarification)\\b|^human$"
                     + "|\\b(?:ask|request) (?:for )?(?:follow ?up|clarif\\w+|confirmation|approval|input)\\b|^clarify$|^elicit");
     /** A search of documents may have such a name too, so its arguments must hold nothing but the question. */
     private static final Pattern ASKS = Pattern.compile("ask|(?:ask )?questions?");
@@ -29,6 +30,12 @@ public final class Questions {
     private static final Set<String> CHOICE_KEYS = Set.of("options", "choices", "suggestions", "label", "follow_up");
     private static final Pattern SAYS_SO =
             Pattern.compile("(?i)\\s*+(?:the )?user(?:'s| has)? (?:answer|respon|replie|selected|chose)");
+
+    /** An answer is masked apart from its question, which may be all that marks it as a secret. */
+    private static final Pattern NAMES_A_SECRET =
+            Pattern.compile("(?i)\\b(?:pass(?:word|phrase)|secret|credentials?|(?:api|access) (?:key|token))\\b");
+
+    private static final Pattern NO_PLAIN_WORD = Pattern.compile("(?<!\\S)(?=\\S*[\\d!@#$%^&*])\\S{6,}");
 
     private Questions() {}
 
@@ -49,7 +56,7 @@ public final class Questions {
         Set<String> keys =
                 action.arguments().values().stream().map(Arguments.Value::key).collect(Collectors.toSet());
         Part.ToolResult result = action.result();
-        return (ASKS.matcher(name).matches() && QUESTION_KEYS.containsAll(keys))
+        return (ASKS.matcher(name).matches() && QUESTION_KEYS.containsAll(keys) && !keys.contains("query"))
                 || ((keys.contains("question")
                                 || keys.contains("questions")
                                 || ASKS.matcher(name).matches())
@@ -75,7 +82,11 @@ public final class Questions {
                 .filter(text -> bare || !result.text().contains(text))
                 .collect(Collectors.joining(" / "));
         String asked = question.isBlank() ? "" : OneLine.of(question, QUESTION_CHARS) + " → ";
-        return Optional.of(Fact.of(Fact.Kind.ANSWER, action.seq(), asked + OneLine.of(result.text(), ANSWER_CHARS), 0));
+        String answer = OneLine.of(result.text(), ANSWER_CHARS);
+        if (NAMES_A_SECRET.matcher(question).find()) {
+            answer = NO_PLAIN_WORD.matcher(answer).replaceAll("[secret]");
+        }
+        return Optional.of(Fact.of(Fact.Kind.ANSWER, action.seq(), asked + answer, 0));
     }
 
     /** A tool's name as small words, in whatever way it joins them. */

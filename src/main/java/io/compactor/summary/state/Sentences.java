@@ -68,6 +68,8 @@ final class Sentences {
 
     private static int atWord(String text, int index) {
         int space = text.lastIndexOf(' ', index);
-        return space > index - 20 ? space : Character.isLowSurrogate(text.charAt(index)) ? index - 1 : index;
+        return space >= 0 && space > index - 20
+                ? space
+                : Character.isLowSurrogate(text.charAt(index)) ? index - 1 : index;
     }
 }
