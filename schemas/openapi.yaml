@@ -369,7 +369,8 @@ paths:
       operationId: exportSession
       summary: Stream a whole session, with all its branches
       description: |
-        The lines show the session as it was when the call began. If the export fails after its first line, the
+        The lines show the session as it was when the call began, but for pins that change meanwhile. Of a proxied
+        conversation they hold only the history that the id leads to. If the export fails after its first line, the
         connection is broken, and the line with `end` is missing.
       parameters:
         - $ref: "#/components/parameters/stepTimeout"

@@ -167,6 +167,13 @@ cases:
         then: [{<<: *try, drop: false, answer: {deleted: true}}]
         gets: {error: {kind: not_found, status: 404, code: session_not_found}}
 
+  - name: an answer without its items is no empty context
+    steps:
+      - call: append
+        args: {items: [*u1]}
+        then: [{<<: *try, drop: false, answer: {generation: 0, items: null, seqs: null}}]
+        gets: {error: {kind: other, status: 200, code: too_large}}
+
   - name: retries end, with the last error
     options: {retry_for: 0.3}
     steps:

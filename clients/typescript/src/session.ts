@@ -1,4 +1,4 @@
-import { BadRequestError, NotFoundError } from "./errors.ts";
+import { BadRequestError, CompactorError, NotFoundError } from "./errors.ts";
 import { isObject, parse } from "./json.ts";
 import { type Call, type Service, sessionPath } from "./service.ts";
 import type {
@@ -123,6 +123,10 @@ export class Session<Item extends object = Json> {
     const query = { ...call.query, since: known.cursor };
     const answer = await this.#service.call<Answer<Item>>(`${this.#path}/${route}`, { ...call, query });
     if (answer.deleted) throw new NotFoundError(404, "session_not_found", "the session has been deleted");
+    if (!answer.items) {
+      const message = "the event is stored, but the context is too large to be sent; compact the session";
+      throw new CompactorError(200, "too_large", message);
+    }
     const kept = answer.items_from ?? 0;
     const items = [...known.items.slice(0, kept), ...answer.items.map((item) => JSON.stringify(item))];
     const seqs = [...known.seqs.slice(0, kept), ...answer.seqs];

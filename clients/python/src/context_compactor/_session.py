@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, Unpack, cast
 
-from ._errors import BadRequestError, NotFoundError
+from ._errors import BadRequestError, CompactorError, NotFoundError
 from ._io import finish
 from ._json import encode, parse
 from ._service import Service, session_path
@@ -122,6 +122,9 @@ class AsyncSession:
         answer = await self._service.call(f"{self._path}/{route}", body, query | {"since": known.cursor}, timeout)
         if answer.get("deleted"):
             raise NotFoundError(404, "session_not_found", "the session has been deleted")
+        if answer.get("items") is None:
+            message = "the event is stored, but the context is too large to be sent; compact the session"
+            raise CompactorError(200, "too_large", message)
         kept = answer.get("items_from", 0)
         items = known.items[:kept] + [encode(item) for item in answer["items"]]
         seqs = known.seqs[:kept] + answer["seqs"]

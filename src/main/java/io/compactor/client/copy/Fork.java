@@ -41,7 +41,8 @@ public final class Fork implements Import.Source {
 
     @Override
     public String requestHash() {
-        return UUID.nameUUIDFromBytes(Json.bytes(Arrays.asList(parent, request.at(), request.format())))
+        return UUID.nameUUIDFromBytes(Json.bytes(
+                        Arrays.asList(parent, request.at(), request.format(), request.policy(), request.model())))
                 .toString();
     }
 

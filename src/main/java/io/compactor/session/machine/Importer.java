@@ -172,6 +172,9 @@ final class Importer {
                             pins.groups().plus(Seqs.of(pinned)), pins.released().plus(Seqs.of(released))),
                     true);
         }
+        if (!pinned.isEmpty() && !part.replays()) {
+            new Pinning(session).requireRoom(List.of());
+        }
         if (!part.replays()) {
             new EventHandler(session, event).followProvider(appended);
         }

@@ -42,7 +42,7 @@ record Pinning(Session session) {
     }
 
     /** What must stay may take half of what a command can hold. Only a large view is read to find out. */
-    private void requireRoom(List<Entry> pinned) {
+    void requireRoom(List<Entry> pinned) {
         long bytes = session.header().size().bytes()
                 + pinned.stream().mapToLong(entry -> entry.bytes()).sum();
         long most = session.log().limits().maxViewBytes() / 2;

@@ -152,6 +152,12 @@ public final class Session {
         if (answer.path("deleted").asBoolean()) {
             throw CompactorException.of(404, "session_not_found", "the session has been deleted");
         }
+        if (!answer.hasNonNull("items")) {
+            throw CompactorException.of(
+                    200,
+                    "too_large",
+                    "the event is stored, but the context is too large to be sent; compact the session");
+        }
         for (String name : List.of("items", "seqs")) {
             ArrayNode all = answer.arrayNode();
             Json.elements(earlier.path(name))
