@@ -121,7 +121,7 @@ class InspectorIT {
                         checkpoint.get("tokens_after").asInt()));
         browser.click("svg .mark", "");
         browser.awaitText(".summary", checkpoint.get("summary").asText());
-        browser.awaitText(".references", "module_1.py");
+        browser.awaitText(".references", "test_1.py");
         browser.eventually(() -> assertThat(browser.texts(".originals .passage"))
                 .hasSize(checkpoint.get("hidden_through").asInt()));
 
@@ -254,7 +254,9 @@ class InspectorIT {
                 .boxed()
                 .flatMap(turn -> List.of(
                         message("user", "Look at module_" + turn + ".py"),
-                        message("assistant", "It works well. ".repeat(count > 100 ? 2 : 50)))
+                        message(
+                                "assistant",
+                                "See test_" + turn + ".py. " + "It works well. ".repeat(count > 100 ? 1 : 49)))
                         .stream())
                 .toList();
     }

@@ -3,10 +3,12 @@ package io.compactor.resilience;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.testing.WireRules;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.LongStream;
 
@@ -96,19 +98,34 @@ final class Verifier {
         for (JsonNode checkpoint : evidence.checkpoints()) {
             long before = through;
             through = number(checkpoint, "summarized_through");
-            if (!checkpoint.hasNonNull("request_id")) {
-                require(through == before, Breach.SUMMARY_LEAVES_GAP, "no request moved the summary to " + through);
-                continue;
+            JsonNode id = checkpoint.path("request_id");
+            if (id.isTextual()) {
+                require(applied.add(id.asText()), Breach.SUMMARY_DOUBLED, id.asText());
+                require(
+                        number(ranges.getOrDefault(id.asText(), id), "to") == through && isAnswered(checkpoint),
+                        Breach.SUMMARY_UNFOUNDED,
+                        id.asText());
             }
-            String id = checkpoint.get("request_id").asText();
-            require(applied.add(id), Breach.SUMMARY_DOUBLED, id);
-            JsonNode range = ranges.get(id);
-            require(range != null && isAnswered(checkpoint), Breach.SUMMARY_UNFOUNDED, id);
             require(
-                    range == null || (number(range, "from") == before + 1 && number(range, "to") == through),
+                    answeredRoundsCover(ranges, before, through),
                     Breach.SUMMARY_LEAVES_GAP,
-                    id + " covers " + range + ", and moved the summary from " + before + " to " + through);
+                    "no run of answered requests leads from " + before + " to " + through);
         }
+    }
+
+    /** One checkpoint may show the work of several rounds, each of which starts where the one before it ended. */
+    private boolean answeredRoundsCover(Map<String, JsonNode> ranges, long before, long through) {
+        Set<Long> reached = new HashSet<>(Set.of(before));
+        evidence.results().stream()
+                .map(result -> ranges.get(result.get("request_id").asText()))
+                .filter(Objects::nonNull)
+                .sorted(Comparator.comparingLong(range -> number(range, "from")))
+                .forEach(range -> {
+                    if (reached.contains(number(range, "from") - 1)) {
+                        reached.add(number(range, "to"));
+                    }
+                });
+        return reached.contains(through);
     }
 
     /** After three bad answers, a digest takes the summary's place. */

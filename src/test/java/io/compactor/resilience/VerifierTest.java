@@ -53,6 +53,18 @@ class VerifierTest {
         assertThat(breaches()).isEmpty();
     }
 
+    @Test
+    void anEarlierRoundCountsOnlyIfItWasAnswered() {
+        request.withObjectProperty("range").put("from", 3);
+        ObjectNode earlier = request.deepCopy().put("request_id", "earlier");
+        earlier.putObject("range").put("from", 1).put("to", 2);
+        evidence.requests().add(earlier);
+        assertThat(breaches()).containsExactly(Breach.SUMMARY_LEAVES_GAP);
+
+        evidence.results().add(result.deepCopy().put("request_id", "earlier"));
+        assertThat(breaches()).isEmpty();
+    }
+
     @ParameterizedTest
     @EnumSource
     void everyCheckFindsItsDefect(Breach breach) {

@@ -27,9 +27,14 @@ import org.junit.jupiter.api.io.TempDir;
 class RunIT {
     private static final String POST = "curl -sSf \"$OPENAI_BASE_URL/chat/completions\" -d @request.json";
 
+    /** A test that was started in a shell's background inherits an ignored SIGINT, which no script can trap. */
+    private static final String INTERRUPTIBLE =
+            "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); os.execv(sys.argv[1], sys.argv[1:])";
+
     /** Starts a command on a terminal, and types Ctrl-C and then a line at it. */
     private static final String TERMINAL = """
-            import os, pty, sys
+            import os, pty, signal, sys
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             pid, terminal = pty.fork()
             if not pid:
                 os.execv(sys.argv[1], sys.argv[1:])
@@ -88,7 +93,9 @@ class RunIT {
                 run.awaitOutput("waiting");
                 assertThat(run.terminate().exitCode()).isEqualTo(5);
             }
-            try (Program run = start("echo waiting; while sleep 0.1; do :; done")) {
+            List<String> waiting = new ArrayList<>(List.of(python.toString(), "-c", INTERRUPTIBLE));
+            waiting.addAll(shell("", "echo waiting; while sleep 0.1; do :; done"));
+            try (Program run = Program.isolated(directory, runs.environment(variables), waiting)) {
                 run.awaitOutput("waiting");
                 signal("INT", run.pid());
                 assertThat(run.awaitExit().exitCode()).isEqualTo(130);
