@@ -9,7 +9,7 @@ final class AnswerText {
     private static final Pattern OPENING = Pattern.compile("(?i)[<\\[◁]" + THOUGHT
             + "[>\\]▷]|<\\|channel\\|?>(?:analysis|thought)|<\\|(?:begin|start)_\\w*?" + THOUGHT);
     /** A tag in quotes, or between the words of a sentence, is only being talked about. */
-    private static final Pattern CLOSING = Pattern.compile("(?i)(?<!`)(?!(?<=[\"'])\\S{1,24}[>\\]][\"'])"
+    private static final Pattern CLOSING = Pattern.compile("(?i)(?=[<\\[◁])(?<!`)(?!(?<=[\"'])\\S{1,24}[>\\]][\"'])"
             + "(?!(?<=[^.!?] )\\S{1,24}[>\\]](?:[.,;:)]| (?-i:[^A-Z#*\\s])))(?:[<\\[◁]/" + THOUGHT + "[>\\]▷]"
             + "|<\\|channel\\|>final<\\|message\\|>|<channel\\|>|<\\|end_(?:of_)?" + THOUGHT + "\\|>)");
 
@@ -30,7 +30,11 @@ final class AnswerText {
     static String withoutReasoning(String answer) {
         String text = answer.strip();
         for (int i = 0; i < MOST_THOUGHTS; i++) {
-            text = afterFirstThought(text);
+            String rest = afterFirstThought(text);
+            if (rest.length() == text.length()) {
+                break;
+            }
+            text = rest;
         }
         return text;
     }
@@ -49,7 +53,7 @@ final class AnswerText {
     /** Whether the text plays the next turns, with at most a remark before them, instead of describing the last ones. */
     static boolean continuesTranscript(String answer) {
         String text = FENCE.matcher(answer).replaceAll("").strip();
-        Matcher turn = TURN.matcher(text);
+        Matcher turn = TURN.matcher(text).region(0, Math.min(text.length(), 2 * LONGEST_REMARK));
         return turn.find()
                 && (turn.start() == 0
                         || (turn.start() < LONGEST_REMARK

@@ -26,8 +26,11 @@ public final class Degenerate {
     /** Whether an answer is too long already, and most of its end is said twice. Length alone may be untagged reasoning. */
     public static boolean loops(String written, int maxTokens) {
         String text = AnswerText.withoutReasoning(written);
+        if (Tokens.of(text) <= maxTokens) {
+            return false;
+        }
         List<String> runs = runs(text.substring(Math.max(0, text.length() - END)));
-        return new HashSet<>(runs).size() < runs.size() / 2 && Tokens.of(text) > maxTokens;
+        return new HashSet<>(runs).size() < runs.size() / 2;
     }
 
     /** Whether most of a summary is copied from the instruction. */

@@ -41,6 +41,8 @@ final class Plans {
     private static final Pattern PLAN_WORD =
             Pattern.compile("\\b(?:to ?do\\w*|(?:sub)?tasks?|plan(?:ning|ner)?|checklist)\\b");
     private static final Pattern LIST_KEY = Pattern.compile("to ?dos?(?: list)?|checklist|task progress");
+    private static final Pattern POSSIBLE_LIST_KEY = Pattern.compile("plan|steps|(?:sub)?tasks|task list");
+    private static final Pattern ITEM_TOOL = Pattern.compile("(?:\\w+ )?(?:task|todo)s?(?: \\w+)?");
     private static final Pattern STATUS = Pattern.compile(
             "pending|todo|open|not.started|in.progress|active|doing|blocked|done|completed?|finished|cancell?ed|skipped");
     private static final Pattern CLOSED = Pattern.compile("done|completed?|finished|closed|cancell?ed|skipped|deleted");
@@ -112,7 +114,7 @@ final class Plans {
         for (Map.Entry<String, JsonNode> field : arguments.properties()) {
             String key = Questions.words(field.getKey());
             boolean isList = LIST_KEY.matcher(key).matches();
-            boolean mayBeList = isList || key.matches("plan|steps|(?:sub)?tasks|task list");
+            boolean mayBeList = isList || POSSIBLE_LIST_KEY.matcher(key).matches();
             JsonNode value = field.getValue();
             if (!mayBeList && !plans) {
                 continue;
@@ -144,7 +146,7 @@ final class Plans {
                 return true;
             }
         }
-        return tool.matches("(?:\\w+ )?(?:task|todo)s?(?: \\w+)?") && followOne(seq, tool, arguments, result);
+        return ITEM_TOOL.matcher(tool).matches() && followOne(seq, tool, arguments, result);
     }
 
     private boolean followOne(long seq, String tool, JsonNode arguments, String result) {

@@ -37,6 +37,8 @@ public final class Questions {
 
     private static final Pattern NO_PLAIN_WORD = Pattern.compile("(?<!\\S)(?=\\S*[\\d!@#$%^&*])\\S{6,}");
 
+    private static final Pattern BETWEEN_WORDS = Pattern.compile("(?<=[a-z])(?=[A-Z])|[^A-Za-z]+");
+
     private Questions() {}
 
     /** The ids of the results that are answers. {@code named} are the tools that the policy adds. */
@@ -91,6 +93,6 @@ public final class Questions {
 
     /** A tool's name as small words, in whatever way it joins them. */
     static String words(String name) {
-        return name.replaceAll("(?<=[a-z])(?=[A-Z])|[^A-Za-z]+", " ").strip().toLowerCase(Locale.ROOT);
+        return BETWEEN_WORDS.matcher(name).replaceAll(" ").strip().toLowerCase(Locale.ROOT);
     }
 }

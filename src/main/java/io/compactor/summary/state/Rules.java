@@ -11,6 +11,9 @@ import java.util.regex.Pattern;
 final class Rules {
     /** Of a longer message, only the start and the end are searched: the middle is pasted. */
     static final int MOST_CHARS = 16_000;
+
+    /** One cut searches this much, from the newest message back, so that it cannot outlast its transaction. */
+    static final int MOST_CHARS_AT_ONCE = 500_000;
     /** Beyond this many rules, a message is a specification or a document, and its further ones count for less. */
     private static final int MANY = 12;
 

@@ -12,8 +12,8 @@ final class Sentences {
     static final int LONGEST = 400;
 
     private static final Pattern BULLET = Pattern.compile("\\s*+(?:[-*•+]|\\d{1,3}[.)])\\s++");
-    private static final Pattern END =
-            Pattern.compile("(?<!\\b(?:e\\.g|i\\.e|etc|vs|cf|Mrs?|Ms|Dr|z\\.B))[.!?।؟]++[\"'”’)*_]*+(?= |$)|[。！？]++");
+    private static final Pattern END = Pattern.compile(
+            "(?=[.!?।؟])(?<!\\b(?:e\\.g|i\\.e|etc|vs|cf|Mrs?|Ms|Dr|z\\.B))[.!?।؟]++[\"'”’)*_]*+(?= |$)|[。！？]++");
     /** A line that is at least this long, and stops in the middle of a sentence, was wrapped. */
     private static final int WRAPPED = 50;
 

@@ -38,7 +38,12 @@ public record WorkingState(List<Fact> facts) {
         List<Passage> masked = all.subList(open.size(), all.size());
         List<Fact> said = new ArrayList<>(facts);
         said.removeIf(WorkingState::isPlanned);
-        masked.forEach(passage -> said.addAll(Rules.in(passage.seq(), typed(passage))));
+        int charsLeft = Rules.MOST_CHARS_AT_ONCE;
+        for (int i = masked.size() - 1; i >= 0 && charsLeft > 0; i--) {
+            String typed = typed(masked.get(i));
+            charsLeft -= typed.length();
+            said.addAll(Rules.in(masked.get(i).seq(), typed));
+        }
         Action.in(all)
                 .forEach(action ->
                         Questions.answer(action, policy.questionTools()).ifPresent(said::add));

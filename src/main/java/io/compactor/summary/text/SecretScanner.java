@@ -77,6 +77,17 @@ final class SecretScanner {
             Pattern.compile("[&*!]?[A-Za-z_][\\w.:?]*+[(\\[].*|[&*!]?[A-Za-z_]++(?:[.?:]++[A-Za-z_]++)++\\W*+");
     private static final Pattern VARIABLE = Pattern.compile("[A-Za-z_]++[)}\\]:]*+");
 
+    private static final boolean[] IN_WORD = new boolean[128];
+
+    static {
+        for (char c = 0; c < IN_WORD.length; c++) {
+            IN_WORD[c] = Character.isLetterOrDigit(c) || c == '_' || c == '-';
+        }
+    }
+
+    /** Every word that {@link #name} acts on holds one of these. */
+    private static final boolean[] CUES = cues("beg bea coo -u mys mar gin ngo red key tok pas ecr aut sig pw pat jwt");
+
     private final String text;
     private final Consumer<String> found;
     private final StringBuilder out = new StringBuilder();
@@ -127,13 +138,13 @@ final class SecretScanner {
     }
 
     private static boolean inWord(char c) {
-        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '-';
+        return c < IN_WORD.length && IN_WORD[c];
     }
 
     private void word(int start, int end) {
         int length = end - start;
         char next = charAt(end);
-        if ((length >= SHORTEST_KEY || text.startsWith("eyJ", start)) && mask(PREFIXED, start)) {
+        if ((length >= SHORTEST_KEY || (next == '.' && text.startsWith("eyJ", start))) && mask(PREFIXED, start)) {
             return;
         }
         if ((next == '/' || next == '+') && start >= endOfRun && maskBase64(start, end)) {
@@ -143,14 +154,44 @@ final class SecretScanner {
         if (length >= SHORTEST_RANDOM && !hasExtension && isRandom(start, end)) {
             mask(start, end);
         } else if (hasExtension && length <= 4) {
-            mask(DOTTED, start);
-        } else if (text.startsWith("://", end)) {
+            if ("yhS".indexOf(text.charAt(start)) >= 0) {
+                mask(DOTTED, start);
+            }
+        } else if (next == ':' && text.startsWith("://", end)) {
             if (!mask(URL_LOGIN, end)) {
                 mask(WEBHOOK, end);
             }
-        } else if (length <= LONGEST_NAME && " \t:=\"'`\\>\r\n".indexOf(next) >= 0) {
+        } else if (length <= LONGEST_NAME && hasACue(start, end) && " \t:=\"'`\\>\r\n".indexOf(next) >= 0) {
             name(text.substring(start, end).toLowerCase(Locale.ROOT), start, end);
         }
+    }
+
+    /** Most words stop here, before they are copied. */
+    private boolean hasACue(int start, int end) {
+        int lastThree = 0;
+        for (int at = start; at < end; at++) {
+            lastThree = shifted(lastThree, text.charAt(at));
+            if (CUES[lastThree]) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Five bits of each character, which are the same for a capital as for its small letter. */
+    private static int shifted(int lastThree, char next) {
+        return (lastThree << 5 | (next & 31)) & 0x7FFF;
+    }
+
+    private static boolean[] cues(String pieces) {
+        boolean[] cues = new boolean[1 << 15];
+        for (String piece : pieces.split(" ", -1)) {
+            // A piece of two characters may follow any third.
+            for (int before = 0; before < 32; before++) {
+                cues[piece.chars().reduce(before, (sum, c) -> shifted(sum, (char) c))] = true;
+            }
+        }
+        return cues;
     }
 
     private boolean maskBase64(int start, int end) {

@@ -35,6 +35,8 @@ public final class TypedText {
     private static final Pattern USERS_TAG = Pattern.compile(
             "(?i)(?:user|human)(?:[_-]?(?:query|message|input|request|prompt))?|task|query|request|message|feedback|answer"
                     + "|command-args|instructions?|rules?|constraints?|important|critical|note|b|i|em|strong|code");
+    private static final Pattern USERS_FRAME = Pattern.compile(
+            "</?(?:" + USERS_TAG.pattern() + ")>(?=\\s*+(?:\\n|$))|(?m:^)[ \\t]*+<(?:" + USERS_TAG.pattern() + ")>");
     private static final Pattern OUTPUT_TAG = Pattern.compile(
             "(?i)output|result|response|stdout|stderr|observation|file|document|attach|compacted_history|notification");
     private static final Pattern FENCE = Pattern.compile("`{3,}+|~{3,}+");
@@ -85,12 +87,8 @@ public final class TypedText {
                 unclosed.add(name);
             }
         }
-        return out.append(text, copied, text.length())
-                .toString()
-                .replaceAll(
-                        "</?(?:" + USERS_TAG.pattern() + ")>(?=\\s*+(?:\\n|$))|(?m:^)[ \\t]*+<(?:" + USERS_TAG.pattern()
-                                + ")>",
-                        "\n");
+        out.append(text, copied, text.length());
+        return out.indexOf("<") < 0 ? out.toString() : USERS_FRAME.matcher(out).replaceAll("\n");
     }
 
     /** Where the last closing tag lies before the next block of that name, since a block may quote its own. */
