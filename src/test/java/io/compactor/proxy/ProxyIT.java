@@ -12,7 +12,6 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.luben.zstd.Zstd;
-import io.compactor.cli.Ports;
 import io.compactor.gateway.StandInUpstream;
 import io.compactor.http.Schemas;
 import io.compactor.testing.TestKafka;
@@ -20,6 +19,7 @@ import io.compactor.testing.TestService;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
 import java.util.Arrays;
@@ -47,12 +47,16 @@ class ProxyIT {
     private static final String SMALL = "/proxy/small/v1/chat/completions";
     private static final String OK = "{ \"id\":\"caf\\u00e9\" }";
 
+    /** Bound and not listening, so that its port refuses calls and no other server takes it. */
+    private static final Socket ABSENT = new Socket();
+
     private static StandInUpstream upstream;
     private static TestService service;
     private static Calls calls;
 
     @BeforeAll
-    static void start() {
+    static void start() throws IOException {
+        ABSENT.bind(new InetSocketAddress("127.0.0.1", 0));
         upstream = new StandInUpstream();
         service = TestService.start("""
                 http: {max_bytes_in_flight: 4000000}
@@ -66,7 +70,7 @@ class ProxyIT {
                   watched: {base_url: "%1$s", observe: true, policy: {context_window: 6000, reserved_output_tokens: 1000}}
                   hasty: {base_url: "%1$s", timeout: 200ms}
                   absent: {base_url: "http://127.0.0.1:%2$d/v1"}
-                """.formatted(upstream.url(), Ports.free()), Map.of());
+                """.formatted(upstream.url(), ABSENT.getLocalPort()), Map.of());
         calls = new Calls(service.url());
     }
 
@@ -74,6 +78,7 @@ class ProxyIT {
     static void stop() throws IOException {
         service.close();
         upstream.close();
+        ABSENT.close();
     }
 
     @BeforeEach
