@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param queueRequests how many waiting requests are held in memory; of further ones, only the offset is
  * @param queueBytes the same bound in bytes
- * @param inFlightBytes the size of the requests whose calls are in flight
+ * @param inFlightBytes the size of the requests whose calls are in flight, each of which holds about three times its size
  * @param backlogRequests how many unfinished requests the worker keeps track of before it stops reading
  * @param shutdownGrace how long a stopping worker waits for its calls in flight
  */
@@ -39,7 +39,8 @@ public record WorkerSettings(
         return new WorkerSettings(
                 requireNonNullElse(queueRequests, 1_000),
                 requireNonNullElse(queueBytes, 16L << 20),
-                requireNonNullElse(inFlightBytes, 64L << 20),
+                requireNonNullElse(
+                        inFlightBytes, Math.max(64L << 20, Runtime.getRuntime().maxMemory() / 12)),
                 requireNonNullElse(backlogRequests, 100_000),
                 requireNonNullElse(shutdownGrace, Duration.ofSeconds(20)));
     }
