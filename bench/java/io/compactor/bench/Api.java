@@ -14,6 +14,8 @@ import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 
 /** The product's HTTP API, through a blocking client that keeps its connections. Thread-safe. */
 record Api(String url) {
@@ -22,9 +24,22 @@ record Api(String url) {
 
     /** Appends an event and gets the whole context back. */
     Turn turn(String session, byte[] event, boolean waitsForSummary) throws IOException {
+        return turn(session, event, waitsForSummary ? "&wait=settled" : "", body -> {});
+    }
+
+    /** Appends an event and gets what is new since the session's cursor, which it then replaces. */
+    Turn turn(String session, byte[] event, Map<String, String> cursors) throws IOException {
+        String since = cursors.containsKey(session) ? "&since=" + cursors.get(session) : "";
+        return turn(
+                session,
+                event,
+                since,
+                body -> cursors.put(session, Json.tree(body).required("cursor").asText()));
+    }
+
+    private Turn turn(String session, byte[] event, String query, Consumer<byte[]> reader) throws IOException {
         long start = System.nanoTime();
-        HttpURLConnection call =
-                open("/v1/sessions/" + session + "/events?return=context" + (waitsForSummary ? "&wait=settled" : ""));
+        HttpURLConnection call = open("/v1/sessions/" + session + "/events?return=context" + query);
         call.setDoOutput(true);
         call.setRequestProperty("Content-Type", "application/json");
         try (OutputStream out = call.getOutputStream()) {
@@ -33,6 +48,7 @@ record Api(String url) {
         byte[] body = body(call);
         double millis = (System.nanoTime() - start) / 1e6;
         ObjectNode context = fieldsBeforeItems(body);
+        reader.accept(body);
         return new Turn(
                 millis,
                 context.required("tokens").asLong(),
@@ -53,6 +69,21 @@ record Api(String url) {
             }
         }
         return fields;
+    }
+
+    void awaitReady() throws IOException, InterruptedException {
+        Instant deadline = Instant.now().plus(Duration.ofMinutes(2));
+        while (true) {
+            try {
+                body(open("/readyz"));
+                return;
+            } catch (IOException notYet) {
+                if (Instant.now().isAfter(deadline)) {
+                    throw notYet;
+                }
+                Thread.sleep(100);
+            }
+        }
     }
 
     /** Returns once every request for a summary has been answered and judged. */

@@ -25,24 +25,28 @@ public final class Benchmark implements Callable<Integer> {
         VS_WHOLE_TRANSCRIPT,
         LONG_SESSION_COST,
         MANY_SESSIONS_COST,
+        DELETION_COST,
         CHANGELOG_RATIO,
         TURN_LATENCY_VS_FLOOR,
         STALL_VS_BLOCKING,
         CALLS_IN_FLIGHT,
         PROXY_SPEED,
         PROXY_QUALITY,
-        PI;
+        PI,
+        RUN_START,
+        IDLE_CORE_SHARE;
 
         String key() {
             return name().toLowerCase(Locale.ROOT);
         }
 
-        boolean needsAPeer() {
-            return this == PROXY_SPEED || this == PROXY_QUALITY || this == PI;
+        /** The others take a peer or the launcher, and minutes. */
+        boolean isQuick() {
+            return compareTo(PROXY_SPEED) < 0;
         }
     }
 
-    @Option(names = "--quick", description = "Less input, fewer repeats, and no peers.")
+    @Option(names = "--quick", description = "Less input, fewer repeats, and no peers or launcher.")
     private boolean quick;
 
     @Option(names = "--logs", paramLabel = "DIR", description = "Play the agent logs under DIR, not generated text.")
@@ -103,7 +107,7 @@ public final class Benchmark implements Callable<Integer> {
     }
 
     private void run(Measure measure, Rig rig, Workload workload, Report report) throws Exception {
-        if (quick && only == null && measure.needsAPeer()) {
+        if (quick && only == null && !measure.isQuick()) {
             report.skipped(measure.key(), "--quick leaves it out");
             return;
         }
@@ -114,6 +118,9 @@ public final class Benchmark implements Callable<Integer> {
             case VS_WHOLE_TRANSCRIPT -> cost.vsWholeTranscript();
             case LONG_SESSION_COST -> cost.longSessions();
             case MANY_SESSIONS_COST -> cost.manySessions();
+            case DELETION_COST -> cost.deletions();
+            case RUN_START -> new Laptop(rig, workload, scale, HOME, report).runStart();
+            case IDLE_CORE_SHARE -> new Laptop(rig, workload, scale, HOME, report).idle();
             case CHANGELOG_RATIO -> new ChangelogSize(rig, workload, report).run();
             case TURN_LATENCY_VS_FLOOR -> new TurnLatency(rig, workload, scale, report).run();
             case STALL_VS_BLOCKING -> new Stall(rig, workload, scale, report).run();

@@ -23,7 +23,9 @@ record CallsInFlight(Rig rig, Workload workload, Scale scale, Report report) {
     /** What a default policy summarizes at once. */
     private static final int FULL_SIZE_TOKENS = 100_000;
 
-    private static final int FULL_SIZE_REQUESTS = 400;
+    private static final int FULL_SIZE_REQUESTS = 1_500;
+    /** As long as a real model takes. Shorter calls would end before so many have been sent. */
+    private static final Duration FULL_SIZE_CALL = Duration.ofSeconds(30);
 
     void run() throws Exception {
         report.heading("One worker, with calls that take 5 s");
@@ -37,9 +39,10 @@ record CallsInFlight(Rig rig, Workload workload, Scale scale, Report report) {
             }
         }
         if (scale.slowRepeats() > 1) {
-            rig.model().answerAfter(StandIn.SLOW, null);
+            rig.model().answerAfter(FULL_SIZE_CALL, null);
             answer(FIRST_TRY, FULL_SIZE_REQUESTS, session -> session.itemsFor(FULL_SIZE_TOKENS));
-            report.figure("full_size_calls_in_flight", Samples.of(rig.model().mostHeld()));
+            report.figure(
+                    Target.FULL_SIZE_CALLS_IN_FLIGHT, Samples.of(rig.model().mostHeld()));
         }
     }
 

@@ -5,6 +5,7 @@ import io.compactor.topology.Topic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,7 +26,7 @@ record ChangelogSize(Rig rig, Workload workload, Report report) {
         if (real) {
             report.figure("changelog_ratio_turn_by_turn", Samples.of(turnByTurn(logs) / input));
         }
-        report.figure(Target.CHANGELOG_RATIO, Samples.of(underLoad(logs) / input));
+        underLoad(logs, input);
     }
 
     private List<List<byte[]>> recorded() {
@@ -47,7 +48,7 @@ record ChangelogSize(Rig rig, Workload workload, Report report) {
     }
 
     /** All logs at once through Kafka, so that a batch holds many events. */
-    private long underLoad(List<List<byte[]>> logs) throws Exception {
+    private void underLoad(List<List<byte[]>> logs, double input) throws Exception {
         try (Installation running = rig.install(Host.Part.PRODUCT);
                 Feeder feeder = new Feeder(running)) {
             int longest = logs.stream().mapToInt(List::size).max().orElseThrow();
@@ -59,7 +60,12 @@ record ChangelogSize(Rig rig, Workload workload, Report report) {
                 }
             }
             feeder.release();
-            return running.bytesOf(Topic.CHANGELOG);
+            for (Topic topic : List.of(Topic.EVENTS, Topic.COMMANDS, Topic.REQUESTS)) {
+                report.figure(
+                        topic.name().toLowerCase(Locale.ROOT) + "_topic_ratio",
+                        Samples.of(running.bytesOf(topic) / input));
+            }
+            report.figure(Target.CHANGELOG_RATIO, Samples.of(running.bytesOf(Topic.CHANGELOG) / input));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.compactor.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.compactor.bench.Feeder.Cost;
 import java.io.IOException;
 import java.time.Instant;
@@ -13,16 +15,29 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
 
     private static final int ITEMS_A_REPEAT = 100;
     private static final int TRANSCRIPT_ITEMS = 250;
+    private static final int SHORT_LIFE = 50;
+    private static final byte[] DELETE = "{\"type\":\"delete\"}".getBytes(UTF_8);
 
     void vsStateless() throws IOException, InterruptedException {
         report.heading("Throughput, " + scale.sessions() + " sessions");
         List<Cost> ours = steadily(Host.Part.PRODUCT, scale.warmUpSeconds());
-        List<Cost> floor = steadily(Host.Part.STATELESS, scale.floorWarmUpSeconds());
+        List<Cost> floor = steadily(Host.Part.STATELESS, scale.warmUpSeconds());
+        List<Cost> storing = steadily(Host.Part.STORE_ONLY, scale.warmUpSeconds());
         report.figure("events_per_second", Samples.of(ours, Cost::perSecond));
         report.figure("stateless_events_per_second", Samples.of(floor, Cost::perSecond));
+        report.figure("store_only_events_per_second", Samples.of(storing, Cost::perSecond));
         report.figure("cpu_us_per_event", Samples.of(ours, Cost::cpuMicros));
         report.figure("stateless_cpu_us_per_event", Samples.of(floor, Cost::cpuMicros));
-        report.figure(Target.VS_STATELESS, Samples.of(ours, Cost::perSecond).over(Samples.of(floor, Cost::perSecond)));
+        report.figure("store_only_cpu_us_per_event", Samples.of(storing, Cost::cpuMicros));
+        Samples rate = Samples.of(ours, Cost::perSecond);
+        report.figure(Target.VS_STATELESS, rate.over(Samples.of(floor, Cost::perSecond)));
+        report.figure(Target.VS_STORE_ONLY, rate.over(Samples.of(storing, Cost::perSecond)));
+        if (scale.slowRepeats() > 1) {
+            rig.useThreads(2);
+            Samples twoThreads = Samples.of(steadily(Host.Part.PRODUCT, 0), Cost::perSecond);
+            rig.useThreads(1);
+            report.figure("two_threads_vs_one", twoThreads.over(rate));
+        }
     }
 
     private List<Cost> steadily(Host.Part contender, int warmUpSeconds) throws IOException, InterruptedException {
@@ -44,7 +59,7 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
                 costs.add(feeder.play(sessions, ITEMS_A_REPEAT));
             }
             feeder.verify();
-            if (running.isProduct()) {
+            if (running.isProduct() && warmUpSeconds > 0) {
                 Api.Metrics metrics = running.api().metrics();
                 report.figure("events_applied", Samples.of(metrics.sum("events_total{outcome=\"applied\"")));
                 report.figure("summaries_applied", Samples.of(metrics.sum("results_total{verdict=\"applied\"")));
@@ -105,13 +120,14 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
             }
             feeder.verify();
         }
-        compare(Target.LONG_SESSION_COST, "at_10000_items", inLong, "at_1000_items", inShort);
+        report.figure(Target.LONG_SESSION_COST, compare("at_10000_items", inLong, "at_1000_items", inShort));
     }
 
     void manySessions() throws IOException, InterruptedException {
         report.heading("100,000 sessions and 10,000");
         List<Cost> few = among(10_000);
-        compare(Target.MANY_SESSIONS_COST, "at_100000_sessions", among(100_000), "at_10000_sessions", few);
+        report.figure(
+                Target.MANY_SESSIONS_COST, compare("at_100000_sessions", among(100_000), "at_10000_sessions", few));
     }
 
     /** Sessions take turns, so each event goes to the session that has been idle longest: the worst for any cache. */
@@ -134,9 +150,33 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
         return costs.subList(1, costs.size());
     }
 
-    private void compare(Target target, String large, List<Cost> inLarge, String small, List<Cost> inSmall) {
+    void deletions() throws IOException, InterruptedException {
+        report.heading("Sessions of " + SHORT_LIFE + " items that are deleted as fast as they are made");
+        List<Cost> keeping = shortLives(false);
+        report.figure("deletion_cost", compare("while_deleting", shortLives(true), "while_keeping", keeping));
+    }
+
+    /** A wave makes its sessions, and deletes those of the wave before. That cost is spread over the items. */
+    private List<Cost> shortLives(boolean deletes) throws IOException, InterruptedException {
+        List<Cost> costs = new ArrayList<>();
+        try (Installation running = rig.install(Host.Part.PRODUCT);
+                Feeder feeder = new Feeder(running)) {
+            List<Conversation> earlier = List.of();
+            for (int i = 0; i < scale.repeats() + 2; i++) {
+                List<Conversation> sessions = workload.sessions("wave" + i, scale.sessions(), i);
+                earlier.forEach(session -> feeder.add(session.id(), DELETE));
+                Cost cost = feeder.play(sessions, SHORT_LIFE);
+                costs.add(new Cost(cost.events() - earlier.size(), cost.seconds(), cost.cpuSeconds()));
+                earlier = deletes ? sessions : List.of();
+            }
+            feeder.verify();
+        }
+        return costs.subList(2, costs.size());
+    }
+
+    private Samples compare(String large, List<Cost> inLarge, String small, List<Cost> inSmall) {
         report.figure("cpu_us_per_event_" + large, Samples.of(inLarge, Cost::cpuMicros));
         report.figure("cpu_us_per_event_" + small, Samples.of(inSmall, Cost::cpuMicros));
-        report.figure(target, Samples.of(inLarge, Cost::cpuMicros).over(Samples.of(inSmall, Cost::cpuMicros)));
+        return Samples.of(inLarge, Cost::cpuMicros).over(Samples.of(inSmall, Cost::cpuMicros));
     }
 }

@@ -125,7 +125,12 @@ final class Feeder implements AutoCloseable {
 
     /** Throws unless the product has applied every event that this feeder sent. */
     void verify() throws IOException {
-        long applied = target.isProduct() ? target.api().metrics().sum("events_total{outcome=\"applied\"") : sent;
+        if (!target.isProduct()) {
+            return;
+        }
+        Api.Metrics metrics = target.api().metrics();
+        long applied =
+                metrics.sum("events_total{outcome=\"applied\"") + metrics.sum("events_total{outcome=\"deleted\"");
         if (applied < sent) {
             throw new IOException("the product applied " + applied + " of " + sent + " events");
         }

@@ -24,6 +24,7 @@ public final class Host {
         BROKER,
         PRODUCT,
         STATELESS,
+        STORE_ONLY,
         WHOLE_TRANSCRIPT
     }
 
@@ -66,6 +67,9 @@ public final class Host {
             case STATELESS ->
                 new Running(
                         Baseline.stateless(Configuration.load(path, Map.of()).pipeline()), "");
+            case STORE_ONLY ->
+                new Running(
+                        Baseline.storeOnly(Configuration.load(path, Map.of()).pipeline()), "");
             case WHOLE_TRANSCRIPT ->
                 new Running(
                         Baseline.wholeTranscript(

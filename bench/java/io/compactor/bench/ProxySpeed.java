@@ -65,8 +65,10 @@ final class ProxySpeed {
                 .max(Samples.BY_MEDIAN)
                 .orElseThrow();
         report.figure(
-                "proxy_delay_vs_best_peer", Samples.of(ours, Round::addedMillis).over(leastDelay));
-        report.figure("proxy_rate_vs_best_peer", Samples.of(ours, Round::rate).over(bestRate));
+                Target.PROXY_DELAY_VS_BEST_PEER,
+                Samples.of(ours, Round::addedMillis).over(leastDelay));
+        report.figure(
+                Target.PROXY_RATE_VS_BEST_PEER, Samples.of(ours, Round::rate).over(bestRate));
     }
 
     private List<Round> measure(Contender contender, String origin, int tokens, String size) throws Exception {

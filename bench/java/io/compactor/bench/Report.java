@@ -7,10 +7,11 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
 
-/** Prints each figure as it comes, as a median with its range, and all medians as one JSON object at the end. */
+/** Prints each figure as it comes, as a median with its range, and all medians and ranges as one JSON object at the end. */
 final class Report {
     private final PrintStream out;
     private final ObjectNode medians = Json.object();
+    private final ObjectNode ranges = Json.object();
 
     Report(PrintStream out) {
         this.out = out;
@@ -39,12 +40,14 @@ final class Report {
 
     void finish() {
         out.println();
+        medians.set("ranges", ranges);
         out.println(medians);
     }
 
     private void print(String key, Samples samples, String verdict) {
         BigDecimal median = rounded(samples.median());
         medians.put(key, median);
+        ranges.putArray(key).add(rounded(samples.quantile(0))).add(rounded(samples.quantile(1)));
         String spread = samples.values().size() == 1
                 ? ""
                 : rounded(samples.quantile(0)) + " to " + rounded(samples.quantile(1)) + ", n="

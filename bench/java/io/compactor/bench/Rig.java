@@ -20,6 +20,7 @@ final class Rig implements AutoCloseable {
     private final Path profile;
     private String brokers;
     private int installations;
+    private int threads = 1;
 
     /** {@code profile} is where the product's flight recording goes, or null for none. */
     Rig(Path profile) throws IOException {
@@ -28,6 +29,11 @@ final class Rig implements AutoCloseable {
 
     StandIn model() {
         return model;
+    }
+
+    /** Sets the stream threads of the contenders that are started from now on. */
+    void useThreads(int count) {
+        threads = count;
     }
 
     Path directory() {
@@ -55,7 +61,7 @@ final class Rig implements AutoCloseable {
         settings.putAll(Map.of(
                 "kafka", Map.of("bootstrap_servers", brokers),
                 "topics", Map.of("prefix", name + "-"),
-                "processor", Map.of("state_dir", home.resolve("state").toString()),
+                "processor", Map.of("state_dir", home.resolve("state").toString(), "threads", threads),
                 "http", Map.of("port", 0)));
         return new Installation(child(contender), Files.write(home.resolve("compactor.yaml"), Json.bytes(settings)));
     }

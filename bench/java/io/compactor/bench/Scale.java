@@ -7,10 +7,9 @@ package io.compactor.bench;
  * @param slowRepeats of one that waits for a slow model or a slow baseline
  * @param sessions in the measure of throughput; the other measures of CPU take a share of it
  * @param turns in one repeat of the measure of latency
- * @param warmUpSeconds of load before throughput is measured, since on few cores the JIT compiler needs about a minute
- * @param floorWarmUpSeconds the same for the stateless topology, which has far less code
+ * @param warmUpSeconds of load for each contender, since on few cores the JIT compiler needs about a minute
  */
-record Scale(int repeats, int slowRepeats, int sessions, int turns, int warmUpSeconds, int floorWarmUpSeconds) {
-    static final Scale FULL = new Scale(5, 3, 480, 300, 50, 50);
-    static final Scale QUICK = new Scale(3, 1, 160, 100, 21, 8);
+record Scale(int repeats, int slowRepeats, int sessions, int turns, int warmUpSeconds) {
+    static final Scale FULL = new Scale(5, 3, 480, 300, 50);
+    static final Scale QUICK = new Scale(3, 1, 160, 100, 15);
 }

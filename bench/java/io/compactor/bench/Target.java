@@ -5,14 +5,20 @@ import java.util.Locale;
 
 /** The figures that the product is held to. */
 enum Target {
-    VS_STATELESS(true, "0.4"),
-    VS_WHOLE_TRANSCRIPT(true, "20"),
+    VS_STATELESS(true, "0.25"),
+    VS_STORE_ONLY(true, "0.5"),
+    VS_WHOLE_TRANSCRIPT(true, "15"),
     LONG_SESSION_COST(false, "1.2"),
-    MANY_SESSIONS_COST(false, "1.5"),
-    TURN_LATENCY_VS_FLOOR(false, "1.3"),
+    MANY_SESSIONS_COST(false, "1.2"),
+    TURN_LATENCY_VS_FLOOR(false, "1.15"),
+    TURN_LATENCY_VS_FLOOR_P99(false, "1.5"),
     STALL_VS_BLOCKING(false, "0.01"),
     CALLS_IN_FLIGHT(true, "1000"),
-    CHANGELOG_RATIO(false, "0.6");
+    FULL_SIZE_CALLS_IN_FLIGHT(true, "1000"),
+    CHANGELOG_RATIO(false, "0.6"),
+    PROXY_DELAY_VS_BEST_PEER(false, "0.7"),
+    PROXY_RATE_VS_BEST_PEER(true, "3"),
+    IDLE_CORE_SHARE(false, "0.03");
 
     private final boolean higherIsBetter;
     private final BigDecimal bound;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.topology.Baseline;
 import io.compactor.topology.Topic;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,21 +31,16 @@ record TurnLatency(Rig rig, Workload workload, Scale scale, Report report) {
         double millis(String session, byte[] event) throws Exception;
     }
 
+    private interface Agent {
+        Api.Turn turn(Api api, String session, byte[] event) throws IOException;
+    }
+
     void run() throws Exception {
         report.heading("Turns at 50 a second over " + SESSIONS + " sessions");
-        List<Samples> ours;
         Queue<Double> tokens = new ConcurrentLinkedQueue<>();
-        try (Installation running = rig.install(Host.Part.PRODUCT);
-                Feeder feeder = new Feeder(running)) {
-            List<Conversation> sessions = workload.sessions("turns", SESSIONS, 1);
-            sessions.forEach(session -> feeder.add(session.id(), session.next(session.itemsFor(CONTEXT_TOKENS))));
-            feeder.release();
-            ours = repeats(sessions, (session, event) -> {
-                Api.Turn turn = running.api().turn(session, event, false);
-                tokens.add((double) turn.tokens());
-                return turn.millis();
-            });
-        }
+        Map<String, String> cursors = new ConcurrentHashMap<>();
+        List<Samples> whole = ours(tokens, (api, session, event) -> api.turn(session, event, false));
+        List<Samples> since = ours(tokens, (api, session, event) -> api.turn(session, event, cursors));
         List<Samples> floor;
         try (Installation running = rig.install(Host.Part.STATELESS);
                 Echo echo = new Echo(running)) {
@@ -53,14 +49,34 @@ record TurnLatency(Rig rig, Workload workload, Scale scale, Report report) {
             floor = repeats(sessions, echo);
         }
         report.figure("turn_context_tokens", Samples.of(new Samples(List.copyOf(tokens)).median()));
-        report.figure("turn_p50_ms", Samples.of(ours, Samples::median));
+        report.figure("turn_p50_ms", Samples.of(whole, Samples::median));
+        report.figure("turn_since_p50_ms", Samples.of(since, Samples::median));
         report.figure("floor_p50_ms", Samples.of(floor, Samples::median));
-        report.figure("turn_p99_ms", percentile99(ours));
+        report.figure("turn_p99_ms", percentile99(whole));
+        report.figure("turn_since_p99_ms", percentile99(since));
         report.figure("floor_p99_ms", percentile99(floor));
-        report.figure("turn_latency_vs_floor_p99", percentile99(ours).over(percentile99(floor)));
+        Samples floorMedians = Samples.of(floor, Samples::median);
         report.figure(
-                Target.TURN_LATENCY_VS_FLOOR,
-                Samples.of(ours, Samples::median).over(Samples.of(floor, Samples::median)));
+                "whole_turn_latency_vs_floor",
+                Samples.of(whole, Samples::median).over(floorMedians));
+        report.figure("whole_turn_latency_vs_floor_p99", percentile99(whole).over(percentile99(floor)));
+        report.figure(
+                Target.TURN_LATENCY_VS_FLOOR, Samples.of(since, Samples::median).over(floorMedians));
+        report.figure(Target.TURN_LATENCY_VS_FLOOR_P99, percentile99(since).over(percentile99(floor)));
+    }
+
+    private List<Samples> ours(Queue<Double> tokens, Agent agent) throws Exception {
+        try (Installation running = rig.install(Host.Part.PRODUCT);
+                Feeder feeder = new Feeder(running)) {
+            List<Conversation> sessions = workload.sessions("turns", SESSIONS, 1);
+            sessions.forEach(session -> feeder.add(session.id(), session.next(session.itemsFor(CONTEXT_TOKENS))));
+            feeder.release();
+            return repeats(sessions, (session, event) -> {
+                Api.Turn turn = agent.turn(running.api(), session, event);
+                tokens.add((double) turn.tokens());
+                return turn.millis();
+            });
+        }
     }
 
     /** Over all repeats together, since one has too few turns for it. */

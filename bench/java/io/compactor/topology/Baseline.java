@@ -18,6 +18,7 @@ import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.ProcessorSupplier;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -60,11 +61,31 @@ public final class Baseline implements AutoCloseable {
         return new Baseline(settings, topology);
     }
 
-    /** Keeps each session's items as one JSON array. */
+    /**
+     * Keeps each session's items as one JSON array. This is the design at its cheapest: new items are spliced into the
+     * stored bytes, which are never parsed. It counts no tokens, finds no duplicates and compacts nothing.
+     */
     public static Baseline wholeTranscript(PipelineSettings settings) throws InterruptedException {
         EventReader events = new EventReader(settings.sessions().limits());
+        return storing(settings, (store, event, offset) -> {
+            List<RawJson> items =
+                    events.read(new String(event.key(), UTF_8), event.value()).items();
+            Bytes key = Bytes.wrap(event.key());
+            store.put(key, appended(store.get(key), items));
+        });
+    }
+
+    /** Writes each event, unread, under its session and its offset. */
+    public static Baseline storeOnly(PipelineSettings settings) throws InterruptedException {
+        return storing(settings, (store, event, offset) -> {
+            ByteBuffer key = ByteBuffer.allocate(event.key().length + Long.BYTES);
+            store.put(Bytes.wrap(key.put(event.key()).putLong(offset).array()), event.value());
+        });
+    }
+
+    private static Baseline storing(PipelineSettings settings, Write write) throws InterruptedException {
         var store = Stores.persistentKeyValueStore(SessionTopology.STORE);
-        Topology topology = twoHops(settings, () -> new WholeTranscript(events))
+        Topology topology = twoHops(settings, () -> new Storing(write))
                 .addStateStore(Stores.keyValueStoreBuilder(store, Serdes.Bytes(), Serdes.ByteArray()), "second");
         return new Baseline(settings, topology);
     }
@@ -107,15 +128,22 @@ public final class Baseline implements AutoCloseable {
         }
     }
 
-    /**
-     * The design at its cheapest: new items are spliced into the stored bytes, which are never parsed. It counts no
-     * tokens, finds no duplicates and compacts nothing.
-     */
-    private static final class WholeTranscript extends ContextualProcessor<byte[], byte[], byte[], byte[]> {
-        private final EventReader events;
+    private interface Write {
+        void apply(KeyValueStore<Bytes, byte[]> store, Record<byte[], byte[]> event, long offset);
+    }
 
-        WholeTranscript(EventReader events) {
-            this.events = events;
+    private static final class Storing extends ContextualProcessor<byte[], byte[], byte[], byte[]> {
+        private final Write write;
+        private KeyValueStore<Bytes, byte[]> store;
+
+        Storing(Write write) {
+            this.write = write;
+        }
+
+        @Override
+        public void init(ProcessorContext<byte[], byte[]> context) {
+            super.init(context);
+            store = context.getStateStore(SessionTopology.STORE);
         }
 
         @Override
@@ -123,25 +151,21 @@ public final class Baseline implements AutoCloseable {
             if (isMark(record.key())) {
                 context().forward(record, "marks");
             } else {
-                KeyValueStore<Bytes, byte[]> store = context().getStateStore(SessionTopology.STORE);
-                List<RawJson> items = events.read(new String(record.key(), UTF_8), record.value())
-                        .items();
-                Bytes key = Bytes.wrap(record.key());
-                store.put(key, appended(store.get(key), items));
+                write.apply(
+                        store, record, context().recordMetadata().orElseThrow().offset());
             }
             PolledRecords.taken(context());
         }
+    }
 
-        private static byte[] appended(byte[] array, List<RawJson> items) {
-            int kept = array == null ? 0 : array.length - 1;
-            ByteBuffer out = ByteBuffer.allocate(
-                    kept + items.stream().mapToInt(item -> item.length() + 1).sum() + 1);
-            if (array != null) {
-                out.put(array, 0, kept);
-            }
-            items.forEach(
-                    item -> out.put((byte) (out.position() == 0 ? '[' : ',')).put(item.bytes()));
-            return out.put((byte) ']').array();
+    private static byte[] appended(byte[] array, List<RawJson> items) {
+        int kept = array == null ? 0 : array.length - 1;
+        ByteBuffer out = ByteBuffer.allocate(
+                kept + items.stream().mapToInt(item -> item.length() + 1).sum() + 1);
+        if (array != null) {
+            out.put(array, 0, kept);
         }
+        items.forEach(item -> out.put((byte) (out.position() == 0 ? '[' : ',')).put(item.bytes()));
+        return out.put((byte) ']').array();
     }
 }

@@ -55,14 +55,15 @@ class BenchmarkTest {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         Report report = new Report(new PrintStream(out, true, UTF_8));
 
-        report.figure(Target.VS_STATELESS, new Samples(List.of(0.9, 0.1, 0.39)));
+        report.figure(Target.VS_STATELESS, new Samples(List.of(0.9, 0.1, 0.24)));
         report.skipped(Target.CHANGELOG_RATIO.key(), "no logs");
         report.finish();
 
         List<String> lines = out.toString(UTF_8).lines().toList();
         JsonNode last = Json.tree(lines.get(lines.size() - 1).getBytes(UTF_8));
         assertThat(lines.get(0)).contains("0.1 to 0.9", "MISSED");
-        assertThat(last.path("vs_stateless").asDouble()).isEqualTo(0.39);
+        assertThat(last.path("vs_stateless").asDouble()).isEqualTo(0.24);
+        assertThat(last.at("/ranges/vs_stateless")).hasToString("[0.1,0.9]");
         assertThat(last.at("/skipped/changelog_ratio").asText()).isEqualTo("no logs");
         assertThat(Target.values()).allMatch(target -> last.has(target.key()));
     }
