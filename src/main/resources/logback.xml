@@ -9,6 +9,8 @@
 
   <logger name="io.compactor" level="INFO"/>
   <logger name="org.testcontainers" level="OFF"/>
+  <!-- The right to delete commands is optional, and ProcessedCommands reports a refusal. -->
+  <logger name="org.apache.kafka.clients.admin.internals.DeleteRecordsHandler" level="OFF"/>
   <root level="ERROR">
     <appender-ref ref="stderr"/>
   </root>

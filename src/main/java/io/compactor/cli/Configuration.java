@@ -117,7 +117,10 @@ public final class Configuration {
 
     /** For a broker of this process: whatever concerns a real cluster's security or replication is left out. */
     public Configuration onEmbeddedBroker(String bootstrapServers) {
-        return with("kafka", Map.of("config", kafka().configWithoutSecurity(), "connect_timeout", "1m"))
+        Map<String, String> config = kafka().configWithoutSecurity();
+        // The worker's shorter wait serves a large backlog, and would keep an idle laptop's broker busy.
+        config.putIfAbsent("fetch.max.wait.ms", "500");
+        return with("kafka", Map.of("config", config, "connect_timeout", "1m"))
                 .with("kafka.bootstrap_servers", bootstrapServers)
                 .with("topics.replication_factor", 1)
                 .with("topics.create", true)

@@ -113,6 +113,14 @@ public final class SessionMachine {
         return outputs;
     }
 
+    /** Before this time, {@link #tick} has nothing to do. A command may bring it forward. */
+    @Internal
+    public long nextTickMillis() {
+        long lifetime = Receipt.LIFETIME.toMillis();
+        long receiptExpiry = Math.min(receipts.next(), Long.MAX_VALUE - lifetime) + lifetime;
+        return Math.min(Math.min(timers.next(), receiptExpiry), Math.min(deletions.next(), purges.next()));
+    }
+
     private void fire(String sessionId, long now, boolean inputLags, List<Output> outputs) {
         Step step = Step.of(sessionId, now, settings, isHere, store);
         try {

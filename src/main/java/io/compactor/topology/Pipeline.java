@@ -15,8 +15,10 @@ import io.compactor.topology.routing.IdlePartitions;
 import io.compactor.topology.routing.KafkaSessions;
 import io.compactor.topology.routing.OwnedPartitions;
 import io.compactor.topology.routing.Routing;
+import io.compactor.topology.routing.Ticks;
 import io.compactor.topology.routing.Waiters;
 import io.compactor.topology.store.Erasure;
+import io.compactor.topology.store.ProcessedCommands;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -112,8 +114,10 @@ public final class Pipeline implements AutoCloseable {
             startTasks = () -> {
                 IdlePartitions idle = new IdlePartitions(producer, topics, partitions);
                 tasks.every(SLOW_START, "report_start", () -> reportSlowStart(gauges.remaining()));
-                tasks.every(SessionProcessor.TICK, "nudge_partitions", idle::sendEmptyCommands);
+                tasks.every(Ticks.SHORTEST_GAP, "nudge_partitions", idle::sendEmptyCommands);
                 tasks.every(InputLag.PERIOD, "measure_lag", lag::measure);
+                ProcessedCommands commands = new ProcessedCommands(settings.kafka(), topics);
+                tasks.every(ProcessedCommands.PERIOD, "delete_commands", () -> commands.delete(partitions.numbers()));
                 Erasure erasure = settings.erasure();
                 tasks.every(erasure.scrubPeriod(), "scrub_stores", () -> erasure.scrub(partitions.databases()));
                 tasks.every(erasure.rollPeriod(), "roll_segments", () -> erasure.rollSegments(partitions.numbers()));

@@ -9,12 +9,11 @@ import io.compactor.session.Output;
 import io.compactor.session.SessionMachine;
 import io.compactor.topology.internals.PolledRecords;
 import io.compactor.topology.routing.OwnedPartition;
+import io.compactor.topology.routing.Ticks;
 import io.compactor.topology.store.KafkaStore;
 import io.compactor.topology.store.PartitionCount;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
-import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -27,7 +26,6 @@ import org.slf4j.LoggerFactory;
 final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     private static final Logger LOG = LoggerFactory.getLogger(SessionProcessor.class);
 
-    static final Duration TICK = Duration.ofMillis(200);
     /** How long one partition's timers may run, so that a tick stays far inside the transaction timeout. */
     private static final Duration TICK_BUDGET = Duration.ofMillis(20);
 
@@ -37,6 +35,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
     private SessionMachine machine;
     private PartitionCount partitionCount;
     private OwnedPartition owned;
+    private Ticks ticks;
 
     @SuppressWarnings("NullAway.Init")
     SessionProcessor(SessionTopology topology) {
@@ -56,8 +55,8 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
                 topology.settings(),
                 id -> SessionTopology.partitionOf(id.getBytes(UTF_8), partitions) == partition);
         owned = topology.partitions().acquire(partition, topology.settings().limits());
-        // Every tick costs a commit. Ticks that start from one instant share it.
-        context.schedule(Instant.EPOCH, TICK, PunctuationType.WALL_CLOCK_TIME, this::tick);
+        ticks = new Ticks(context, owned.renewalPeriod(), this::tick);
+        ticks.request(0);
     }
 
     @Override
@@ -85,18 +84,17 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
                 machine.apply(command.toCommand(sessionId, at.offset()), context.currentSystemTimeMs()),
                 sessionId,
                 command);
+        ticks.request(machine.nextTickMillis());
     }
 
     private void tick(long nowMillis) {
-        if (!owned.hasRead()) {
-            return;
+        if (owned.hasRead()) {
+            owned.ticked();
+            long deadline = System.nanoTime() + TICK_BUDGET.toNanos();
+            boolean lags = topology.inputLags().getAsBoolean();
+            publish(machine.tick(nowMillis, lags, () -> System.nanoTime() - deadline < 0), null, null);
         }
-        owned.ticked();
-        long deadline = System.nanoTime() + TICK_BUDGET.toNanos();
-        publish(
-                machine.tick(nowMillis, topology.inputLags().getAsBoolean(), () -> System.nanoTime() - deadline < 0),
-                null,
-                null);
+        ticks.request(machine.nextTickMillis());
     }
 
     private void publish(List<Output> outputs, @Nullable String sessionId, @Nullable CommandRecord cause) {

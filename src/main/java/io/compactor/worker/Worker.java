@@ -31,7 +31,7 @@ public final class Worker implements AutoCloseable {
     /** A poll ends early for a record, and not for a finished call. */
     private static final Duration BUSY_POLL = Duration.ofMillis(20);
 
-    private static final Duration IDLE_POLL = Duration.ofMillis(200);
+    private static final Duration IDLE_POLL = Duration.ofMillis(500);
 
     /**
      * Where the worker reads and writes.

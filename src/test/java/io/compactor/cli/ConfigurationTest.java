@@ -158,7 +158,7 @@ class ConfigurationTest {
                         Map.of("KAFKA_SECURITY_PROTOCOL", "SASL_SSL", "KAFKA_LINGER_MS", "1"))
                 .onEmbeddedBroker("127.0.0.1:1");
 
-        assertThat(configuration.kafka().config()).containsOnlyKeys("linger.ms");
+        assertThat(configuration.kafka().config()).containsKey("linger.ms").doesNotContainKey("security.protocol");
         assertThat(configuration.topics().replicationFactor()).isOne();
         assertThat(configuration.topics().create()).isTrue();
     }

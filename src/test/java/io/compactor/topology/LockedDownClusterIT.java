@@ -4,6 +4,7 @@ import static io.compactor.testing.TestKafka.PATIENCE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
@@ -12,6 +13,7 @@ import io.compactor.cli.Configuration;
 import io.compactor.cli.Service;
 import io.compactor.testing.TestKafka;
 import io.compactor.testing.TestService;
+import io.compactor.topology.store.ProcessedCommands;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -76,6 +78,15 @@ class LockedDownClusterIT {
         assertThat(context.at("/checkpoint/summarized_through").asInt()).isPositive();
         String tooLarge = turn("Question", "x".repeat(LockedDownBroker.LARGEST_RECORD));
         assertThat(processor.send("POST", path, tooLarge).statusCode()).isEqualTo(413);
+    }
+
+    @Test
+    void theRightToDeleteCommandsIsOptional() {
+        processor.ok("POST", "/v1/sessions/commanded/events", turn("Question", "Answer"));
+        Configuration configuration = processor.configuration();
+        var commands = new ProcessedCommands(configuration.kafka(), configuration.topics());
+
+        assertThatCode(() -> commands.delete(List.of(0, 1))).doesNotThrowAnyException();
     }
 
     @Test

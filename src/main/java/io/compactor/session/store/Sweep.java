@@ -33,6 +33,11 @@ public final class Sweep {
         }
     }
 
+    /** No key is due before this time. */
+    public long next() {
+        return from;
+    }
+
     /** Hands each key due by {@code time} to {@code action}, which removes it and returns true, or is out of time. */
     public void run(long time, BooleanSupplier timeLeft, Predicate<byte[]> action) {
         while (from <= time) {

@@ -63,6 +63,11 @@ public final class OwnedPartition {
         }
     }
 
+    /** Several renewals fit in one lease, so that a slow commit does not end it. */
+    public Duration renewalPeriod() {
+        return Duration.ofNanos(leaseNanos / 6);
+    }
+
     public void ticked() {
         lastTick = System.nanoTime();
     }
