@@ -6,7 +6,6 @@ import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 
 /** Recognizes two ways in which a small model fails with no sign in its API: it loops, or it recites the instruction. */
 @Internal
@@ -29,20 +28,19 @@ public final class Degenerate {
         if (Tokens.of(text) <= maxTokens) {
             return false;
         }
-        List<String> runs = runs(text.substring(Math.max(0, text.length() - END)));
+        List<String> runs = runs(text.substring(Math.max(0, text.length() - END)), 1);
         return new HashSet<>(runs).size() < runs.size() / 2;
     }
 
     /** Whether most of a summary is copied from the instruction. */
     public static boolean recites(String summary, String instruction) {
-        Set<String> given = new HashSet<>(runs(instruction));
-        List<String> runs = runs(summary);
-        return runs.stream().filter(given::contains).count() > runs.size() / 2;
+        List<String> sample = runs(summary, RUN / 2);
+        return sample.stream().filter(instruction::contains).count() > sample.size() / 2;
     }
 
-    private static List<String> runs(String text) {
+    private static List<String> runs(String text, int step) {
         List<String> runs = new ArrayList<>();
-        for (int at = 0; at + RUN <= text.length(); at++) {
+        for (int at = 0; at + RUN <= text.length(); at += step) {
             runs.add(text.substring(at, at + RUN));
         }
         return runs;
