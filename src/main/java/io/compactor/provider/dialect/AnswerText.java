@@ -52,7 +52,7 @@ final class AnswerText {
 
     /** Whether the text plays the next turns, with at most a remark before them, instead of describing the last ones. */
     static boolean continuesTranscript(String answer) {
-        String text = FENCE.matcher(answer).replaceAll("").strip();
+        String text = (answer.contains("```") ? FENCE.matcher(answer).replaceAll("") : answer).strip();
         Matcher turn = TURN.matcher(text).region(0, Math.min(text.length(), 2 * LONGEST_REMARK));
         return turn.find()
                 && (turn.start() == 0
