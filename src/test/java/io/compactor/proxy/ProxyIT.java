@@ -19,6 +19,7 @@ import io.compactor.testing.TestService;
 import io.compactor.transcript.Json;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpResponse;
@@ -56,7 +57,7 @@ class ProxyIT {
 
     @BeforeAll
     static void start() throws IOException {
-        ABSENT.bind(new InetSocketAddress("127.0.0.1", 0));
+        ABSENT.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         upstream = new StandInUpstream();
         service = TestService.start("""
                 http: {max_bytes_in_flight: 4000000}
