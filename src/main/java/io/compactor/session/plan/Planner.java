@@ -175,8 +175,11 @@ public final class Planner {
             return false;
         }
         Layout layout = view.sketch(cut);
-        Layout uncut = view.sketch(view.history().hidden());
         Size after = layout.size().minus(view.base.history().providerItem() == null ? Size.ZERO : layout.messageSize());
+        if (2 * budgets.weight(after) < view.weight(view.tail)) {
+            return true; // The usual case, which needs no second layout.
+        }
+        Layout uncut = view.sketch(view.history().hidden());
         return after.tokens() < uncut.size().tokens() || budgets.weight(after) < budgets.weight(uncut.size());
     }
 

@@ -88,6 +88,9 @@ final class SecretScanner {
     /** Every word that {@link #name} acts on holds one of these. */
     private static final boolean[] CUES = cues("beg bea coo -u mys mar gin ngo red key tok pas ecr aut sig pw pat jwt");
 
+    /** The pairs of characters that a match of {@link #PREFIXED} can start with. */
+    private static final boolean[] KEY_OPENINGS = keyOpenings();
+
     private final String text;
     private final Consumer<String> found;
     private final StringBuilder out = new StringBuilder();
@@ -144,7 +147,9 @@ final class SecretScanner {
     private void word(int start, int end) {
         int length = end - start;
         char next = charAt(end);
-        if ((length >= SHORTEST_KEY || (next == '.' && text.startsWith("eyJ", start))) && mask(PREFIXED, start)) {
+        boolean mayBeKey =
+                length >= SHORTEST_KEY ? hasAKeysOpening(start) : next == '.' && text.startsWith("eyJ", start);
+        if (mayBeKey && mask(PREFIXED, start)) {
             return;
         }
         if ((next == '/' || next == '+') && start >= endOfRun && maskBase64(start, end)) {
@@ -164,6 +169,22 @@ final class SecretScanner {
         } else if (length <= LONGEST_NAME && hasACue(start, end) && " \t:=\"'`\\>\r\n".indexOf(next) >= 0) {
             name(text.substring(start, end).toLowerCase(Locale.ROOT), start, end);
         }
+    }
+
+    private boolean hasAKeysOpening(int start) {
+        return KEY_OPENINGS[shifted(shifted(0, text.charAt(start)), text.charAt(start + 1))];
+    }
+
+    private static boolean[] keyOpenings() {
+        boolean[] openings = new boolean[1 << 10];
+        Matcher key = PREFIXED.matcher("");
+        for (char first = 'A'; first <= 'z'; first++) {
+            for (char second = '-'; second <= 'z'; second++) {
+                openings[shifted(shifted(0, first), second)] |=
+                        key.reset("" + first + second).lookingAt() || key.hitEnd();
+            }
+        }
+        return openings;
     }
 
     /** Most words stop here, before they are copied. */

@@ -1,11 +1,16 @@
 package io.compactor.summary.text;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.compactor.summary.Passage;
 import io.compactor.transcript.Part;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps secrets out of what code writes. A value that one passage shows to be a secret is also masked where another
@@ -15,10 +20,26 @@ public final class Secrets {
     private static final int MOST_REMEMBERED = 10_000;
     private static final int LONGEST_REMEMBERED = 200;
 
+    /** A compaction masks the same texts for its references, its state and its digest. A scan lives as long as its text. */
+    private static final Map<String, Scan> SCANS = Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .<String, Scan>build()
+            .asMap();
+
     private final Set<String> words = new HashSet<>();
 
+    /** @param masked null for a text without secrets, which its scan must not keep alive */
+    private record Scan(@Nullable String masked, List<String> secrets) {
+        static Scan of(String text) {
+            List<String> secrets = new ArrayList<>(0);
+            String masked = SecretScanner.masked(text, secrets::add);
+            return new Scan(secrets.isEmpty() ? null : masked, secrets);
+        }
+    }
+
     public List<Passage> masked(List<Passage> passages) {
-        List<Passage> scanned = changed(passages, text -> SecretScanner.masked(text, this::remember));
+        List<Passage> scanned = changed(passages, this::scanned);
         return words.isEmpty() ? scanned : changed(scanned, this::withoutRemembered);
     }
 
@@ -28,6 +49,12 @@ public final class Secrets {
 
     public boolean areIn(String text) {
         return !masked(text).equals(text);
+    }
+
+    private String scanned(String text) {
+        Scan scan = SCANS.computeIfAbsent(text, Scan::of);
+        scan.secrets.forEach(this::remember);
+        return Objects.requireNonNullElse(scan.masked, text);
     }
 
     private void remember(String secret) {
