@@ -1,6 +1,8 @@
 package io.compactor.session.store;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.protobuf.ByteString;
 import io.compactor.Internal;
 import io.compactor.records.Policy;
@@ -16,11 +18,20 @@ import io.compactor.transcript.Json;
 public final class StoredPolicy {
     private static final ObjectNode DEFAULTS = Policy.DEFAULT.given();
 
+    /** Every command and query reads a policy, and most sessions share one of a few. */
+    private static final Cache<ByteString, Policy> READ = Caffeine.newBuilder()
+            .maximumWeight(1 << 20)
+            .weigher((ByteString stored, Policy policy) -> 500 + stored.size())
+            .executor(Runnable::run)
+            .build();
+
     private StoredPolicy() {}
 
     public static Policy read(ByteString stored) {
         try {
-            return stored.isEmpty() ? Policy.DEFAULT : Policy.read(Json.tree(stored.toByteArray()));
+            return stored.isEmpty()
+                    ? Policy.DEFAULT
+                    : READ.get(stored, json -> Policy.read(Json.tree(json.toByteArray())));
         } catch (Refusal unknown) {
             throw new NewerFormatException("a policy in which " + unknown.reason());
         }
