@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The body of a model call that holds its whole history. It keeps the body's bytes, where each item lies in them, and a
- * hash of what each says; an item is parsed again only if it is new or shown. Immutable once read.
+ * hash of what each says; an item is parsed only if it is not among the {@link KnownItems}. Immutable once read.
  */
 @Internal
 public final class HistoryRequest {
@@ -47,6 +47,8 @@ public final class HistoryRequest {
     private final List<RawJson> leading = new ArrayList<>();
 
     private final List<Span> spans = new ArrayList<>();
+    private final List<KnownItems.Key> keys = new ArrayList<>();
+    private final KnownItems known;
     private final ByteArrayOutputStream items = new ByteArrayOutputStream();
     private final ByteArrayOutputStream calls = new ByteArrayOutputStream();
     private final Meaning meaning = new Meaning();
@@ -57,14 +59,15 @@ public final class HistoryRequest {
 
     private record Span(int start, int end) {}
 
-    private HistoryRequest(Format format, byte[] body) {
+    private HistoryRequest(String tenant, Format format, byte[] body) {
+        this.known = new KnownItems(tenant, format);
         this.format = format;
         this.body = body;
     }
 
     /** Empty for a request that does not hold its history. Throws {@link Refusal} for one that cannot be read. */
-    public static Optional<HistoryRequest> read(Format format, byte[] body, Limits limits) {
-        HistoryRequest request = new HistoryRequest(format, body);
+    public static Optional<HistoryRequest> read(String tenant, Format format, byte[] body, Limits limits) {
+        HistoryRequest request = new HistoryRequest(tenant, format, body);
         try (JsonParser in = Json.factory(limits.maxJsonDepth()).createParser(body)) {
             request.readFields(in);
         } catch (IOException | NumberFormatException e) {
@@ -108,17 +111,37 @@ public final class HistoryRequest {
 
     private void readItem(JsonParser in) throws IOException {
         int start = (int) in.currentTokenLocation().getByteOffset();
-        JsonNode item = Json.MAPPER.readTree(in);
+        in.skipChildren().finishToken();
         Span span = new Span(start, (int) in.currentLocation().getByteOffset());
+        KnownItems.Key key = known.keyOf(body, span.start, span.end);
+        KnownItems.Reading reading = KnownItems.reading(key);
+        // The first items may belong to the setting, which is decided by their place.
+        if (reading == null || spans.isEmpty()) {
+            reading = parse(span);
+            if (reading == null) {
+                return;
+            }
+            KnownItems.remember(key, reading);
+        }
+        spans.add(span);
+        keys.add(key);
+        items.writeBytes(reading.hash());
+        calls.writeBytes(reading.callsHash());
+        confirmed = reading.confirms() ? spans.size() : confirmed;
+    }
+
+    /** Null for an item that is no part of the history. */
+    private KnownItems.@Nullable Reading parse(Span span) throws IOException {
+        JsonNode item = Json.MAPPER.readTree(body, span.start, span.end - span.start);
         try {
             if (format.refersElsewhere(item)) {
                 refersElsewhere = true;
-                return;
+                return null;
             }
             Role role = format.role(item);
             if (spans.isEmpty() && role.instructs()) {
                 leading.add(slice(span));
-                return;
+                return null;
             }
             if (!Format.onlyAuthorOf(item).orElse(format).equals(format)) {
                 throw new Refusal(
@@ -127,10 +150,10 @@ public final class HistoryRequest {
             }
             int results = format.resultCount(item);
             byte[] hash = meaning.ofItem(format, item);
-            spans.add(span);
-            items.writeBytes(hash);
-            calls.writeBytes(results == 0 ? hash : meaning.ofCalls(format, item, results));
-            confirmed = role.byModel() || role == Role.RESULT || results > 0 ? spans.size() : confirmed;
+            return new KnownItems.Reading(
+                    role.byModel() || role == Role.RESULT || results > 0,
+                    hash,
+                    results == 0 ? hash : meaning.ofCalls(format, item, results));
         } catch (MalformedItemException e) {
             throw new Refusal(
                     Refusal.Code.MALFORMED_ITEM,
@@ -216,7 +239,11 @@ public final class HistoryRequest {
 
     /** Throws {@link MalformedItemException}. */
     Item item(long seq) {
-        return format.read(json(seq));
+        RawJson json = json(seq);
+        return new Item(
+                json,
+                KnownItems.facts(
+                        keys.get((int) seq - 1), () -> format.read(json).facts()));
     }
 
     /** The estimate of the items that follow item {@code seq}. */

@@ -182,7 +182,7 @@ record PrepareRoute(
     private CompletableFuture<Answer> prepare(PrepareRequest asked, byte[] body, Terms given, SessionClient sessions) {
         Optional<HistoryRequest> read;
         try {
-            read = HistoryRequest.read(asked.format(), body, limits);
+            read = HistoryRequest.read(given.tenant(), asked.format(), body, limits);
         } catch (Refusal unreadable) {
             return CompletableFuture.completedFuture(
                     unchanged(asked, body, ProxyMetrics.Outcome.UNREADABLE, unreadable.reason()));

@@ -134,7 +134,8 @@ final class ProxyCall {
                 Bodies.decoded(sent, http.header("Content-Encoding"), settings.maxRequestBytes(), ticket);
         Optional<HistoryRequest> request = Optional.empty();
         try {
-            request = plain.flatMap(bytes -> HistoryRequest.read(format.get(), bytes, shared.limits()));
+            request =
+                    plain.flatMap(bytes -> HistoryRequest.read(caller.prefix(), format.get(), bytes, shared.limits()));
             outcome = plain.isPresent() ? ProxyMetrics.Outcome.PASSED : ProxyMetrics.Outcome.UNREADABLE;
         } catch (Refusal unreadable) {
             outcome = ProxyMetrics.Outcome.UNREADABLE;

@@ -95,7 +95,8 @@ final class Rig {
     }
 
     HistoryRequest read(JsonNode body) {
-        return HistoryRequest.read(format, Json.bytes(body), settings.limits()).orElseThrow();
+        return HistoryRequest.read("", format, Json.bytes(body), settings.limits())
+                .orElseThrow();
     }
 
     Prepared send(String name, List<JsonNode> history) {
