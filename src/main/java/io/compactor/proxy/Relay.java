@@ -1,7 +1,10 @@
 package io.compactor.proxy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.concurrent.Futures;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -23,7 +26,7 @@ final class Relay {
     /** Null if no usage is wanted, and once it is reported. */
     private @Nullable UsageReader usage;
 
-    /** The end of the answer waits for {@code report}, so that the client's next request finds the usage recorded. */
+    /** The answer's last line waits for {@code report}, so that the client's next request finds the usage recorded. */
     Relay(
             UpstreamAnswer answer,
             ClientConnection client,
@@ -62,12 +65,25 @@ final class Relay {
 
     private CompletableFuture<Boolean> pass(Optional<byte[]> chunk) {
         chunk.ifPresent(watch);
-        CompletableFuture<?> reported = CompletableFuture.completedFuture(null);
-        if (usage != null && (chunk.isEmpty() || usage.add(chunk.get()))) {
-            reported = usage.usage().map(report).orElse(reported);
-            usage = null;
+        if (usage == null || (chunk.isPresent() && !usage.add(chunk.get()))) {
+            return write(chunk);
         }
-        return reported.thenCompose(done -> chunk.isPresent() ? client.write(chunk.get()) : client.end())
-                .thenApply(written -> chunk.isPresent());
+        CompletableFuture<?> reported = usage.usage().map(report).orElse(CompletableFuture.completedFuture(null));
+        usage = null;
+        byte[] bytes = chunk.orElse(NOTHING);
+        int last = startOfLastLine(bytes);
+        CompletableFuture<?> written = last == 0 ? reported : client.write(Arrays.copyOf(bytes, last));
+        return CompletableFuture.allOf(written, reported)
+                .thenCompose(done -> write(chunk.map(whole -> Arrays.copyOfRange(whole, last, whole.length))));
+    }
+
+    /** Completes with whether more may follow. */
+    private CompletableFuture<Boolean> write(Optional<byte[]> chunk) {
+        return chunk.map(client::write).orElseGet(client::end).thenApply(written -> chunk.isPresent());
+    }
+
+    /** Of the last line that is not blank. */
+    private static int startOfLastLine(byte[] bytes) {
+        return new String(bytes, ISO_8859_1).stripTrailing().lastIndexOf('\n') + 1;
     }
 }
