@@ -331,13 +331,26 @@ final class AnthropicFormat extends Format {
     UnaryOperator<String> callIds() {
         Map<String, Integer> uses = new HashMap<>();
         return original -> {
-            String base = NOT_IN_AN_ID.matcher(original).replaceAll("_");
+            String base = isPlainId(original)
+                    ? original
+                    : NOT_IN_AN_ID.matcher(original).replaceAll("_");
             String id = base;
             while (uses.putIfAbsent(id, 1) != null) {
                 id = base + "_" + uses.merge(base, 1, Integer::sum);
             }
             return id;
         };
+    }
+
+    /** Every read of a context asks this of every call, and the pattern would take a seventh of its time. */
+    private static boolean isPlainId(String id) {
+        for (int at = 0; at < id.length(); at++) {
+            char c = id.charAt(at);
+            if (c > 'z' || !(Character.isLetterOrDigit(c) || c == '_' || c == '-')) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** A system message must follow a user turn, and only an assistant turn may follow it. */

@@ -1,5 +1,6 @@
 package io.compactor.provider.dialect;
 
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,6 +13,9 @@ final class AnswerText {
     private static final Pattern CLOSING = Pattern.compile("(?i)(?=[<\\[◁])(?<!`)(?!(?<=[\"'])\\S{1,24}[>\\]][\"'])"
             + "(?!(?<=[^.!?] )\\S{1,24}[>\\]](?:[.,;:)]| (?-i:[^A-Z#*\\s])))(?:[<\\[◁]/" + THOUGHT + "[>\\]▷]"
             + "|<\\|channel\\|>final<\\|message\\|>|<channel\\|>|<\\|end_(?:of_)?" + THOUGHT + "\\|>)");
+
+    /** Each match of {@link #CLOSING} holds one of these, which are far quicker to look for. */
+    private static final List<String> CLOSING_SIGNS = List.of("</", "[/", "◁/", "|>");
 
     private static final Pattern FENCE = Pattern.compile("\\A```\\w*+\\s++|\\s?```\\z");
     /** The prompt's own tags, and the ways in which chat templates write a call. */
@@ -43,7 +47,7 @@ final class AnswerText {
         Matcher opening = OPENING.matcher(text);
         Matcher closing = CLOSING.matcher(text);
         boolean opens = opening.lookingAt();
-        if (!closing.find()) {
+        if (CLOSING_SIGNS.stream().noneMatch(text::contains) || !closing.find()) {
             return opens ? "" : text;
         }
         boolean quoted = !opens && opening.region(0, closing.start()).find() && text.startsWith("#");
