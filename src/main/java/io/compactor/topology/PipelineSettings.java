@@ -44,6 +44,7 @@ public record PipelineSettings(
         Map<String, Object> properties = producerProperties();
         properties.putIfAbsent("client.id", topics.applicationId() + "-http");
         properties.putIfAbsent("linger.ms", 0);
+        properties.putIfAbsent("retry.backoff.ms", 10);
         // A caller is better served by a quick 503 than by waiting for room in the buffer.
         properties.put("max.block.ms", 2_000);
         return properties;
@@ -54,6 +55,8 @@ public record PipelineSettings(
         properties.putIfAbsent(
                 "poll.ms", Math.min(100, processor.commitInterval().toMillis()));
         KafkaClients.boundedPolls(sessions.limits()).forEach(properties::putIfAbsent);
+        // A transaction that starts before the last one's markers are written is told to try again.
+        properties.putIfAbsent("producer.retry.backoff.ms", properties.getOrDefault("retry.backoff.ms", 10));
         properties.put("heartbeat.interval.ms", (int) HEARTBEAT.toMillis());
         // Events and results need no common order, so neither waits for the other.
         properties.putIfAbsent("max.task.idle.ms", -1);
@@ -100,8 +103,6 @@ public record PipelineSettings(
         properties.putIfAbsent("compression.zstd.level", 1);
         properties.putIfAbsent("batch.size", BATCH_BYTES);
         properties.putIfAbsent("buffer.memory", Math.max(64L << 20, 4L * largest));
-        // A transaction that starts before the last one's markers are written is told to try again.
-        properties.putIfAbsent("retry.backoff.ms", 10);
         properties.put("max.request.size", largest);
         return properties;
     }

@@ -35,6 +35,9 @@ public final class InputLag implements AutoCloseable {
     private final KafkaConsumer<byte[], byte[]> consumer;
     private volatile Reading last = new Reading(Double.NaN, Double.NaN, System.nanoTime());
 
+    /** While the topics end here, nothing waits, and an idle instance need ask no more. */
+    private Map<TopicPartition, Long> endsWhenCaughtUp = Map.of();
+
     private record Reading(double seconds, double offsets, long nanoTime) {}
 
     public InputLag(KafkaSettings kafka, TopicSettings topics) {
@@ -78,6 +81,10 @@ public final class InputLag implements AutoCloseable {
                 .map(partition -> new TopicPartition(partition.topic(), partition.partition()))
                 .toList();
         Map<TopicPartition, Long> ends = consumer.endOffsets(input);
+        if (ends.equals(endsWhenCaughtUp)) {
+            last = new Reading(0, 0, started);
+            return;
+        }
         Map<TopicPartition, OffsetAndMetadata> done = admin.listConsumerGroupOffsets(topics.applicationId())
                 .partitionsToOffsetAndMetadata()
                 .get();
@@ -109,7 +116,8 @@ public final class InputLag implements AutoCloseable {
             consumer.pause(known);
             known.forEach(behind::remove);
         }
-        consumer.unsubscribe();
+        // The partitions stay assigned, and so their metadata is not fetched again.
+        endsWhenCaughtUp = offsets == 0 ? ends : Map.of();
         last = new Reading(Math.max(0, System.currentTimeMillis() - oldest) / 1000.0, (double) offsets, started);
     }
 
