@@ -26,7 +26,7 @@ services:
 
   compactor:
     build: .
-    image: context-compactor:0.1.0
+    image: context-compactor:0.2.0
     depends_on: [kafka]
     restart: on-failure
     stop_grace_period: 60s

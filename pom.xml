@@ -5,7 +5,7 @@
 
   <groupId>io.compactor</groupId>
   <artifactId>context-compactor</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Context Compactor</name>
   <description>Keeps LLM agents' conversations inside their context windows, in the background, on Kafka Streams.</description>
   <licenses>

@@ -1,7 +1,7 @@
 asyncapi: 3.0.0
 info:
   title: Context Compactor
-  version: 0.1.0
+  version: 0.2.0
   description: >-
     The service's Kafka topics. A configured prefix goes before every name. Read with isolation.level=read_committed.
     Readers must accept new fields, and new values of reason, source and the codes.

@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: Context Compactor
-  version: 0.1.0
+  version: 0.2.0
   description: |
     Post each turn of a conversation, and get back a context that fits the model's window. A query parameter that a
     route does not list is refused. Readers must accept new fields and codes.

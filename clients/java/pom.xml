@@ -5,7 +5,7 @@
 
   <groupId>io.compactor</groupId>
   <artifactId>context-compactor-client</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Context Compactor client</name>
   <description>Keeps an agent's model calls inside the context window, with the Context Compactor service.</description>
   <licenses>
