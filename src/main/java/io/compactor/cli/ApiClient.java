@@ -3,16 +3,17 @@ package io.compactor.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.client.HttpSessions;
 import io.compactor.concurrent.Futures;
-import io.compactor.provider.HttpClients;
 import io.compactor.session.Sessions;
 import io.compactor.transcript.RawJson;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads from a running service's HTTP API. Every failure is a {@link CommandFailure}. */
@@ -24,10 +25,10 @@ final class ApiClient {
     private final HttpSessions sessions;
 
     /** {@code token} may be empty. */
-    ApiClient(URI base, String token) {
+    ApiClient(HttpClient http, URI base, String token) {
         this.base = base;
         this.sessions = new HttpSessions(
-                HttpClients.builder(Duration.ofSeconds(10)).build(),
+                http,
                 base,
                 token.isEmpty() ? Map.of() : Map.of("Authorization", "Bearer " + token),
                 Duration.ofSeconds(60),
@@ -62,8 +63,10 @@ final class ApiClient {
             Throwable failure = Futures.causeOf(e);
             if (failure.getCause() != null) {
                 String cause = Terminal.line(Objects.toString(failure.getCause().getMessage(), "no connection"));
-                throw new CommandFailure(
-                        "cannot reach the service at " + base + " (" + cause + "); is it running? See --url", e);
+                String advice = failure.getCause() instanceof SSLException
+                        ? "see --url and --ca-file"
+                        : "is it running? See --url";
+                throw new CommandFailure("cannot reach the service at " + base + " (" + cause + "); " + advice, e);
             }
             boolean badToken = failure instanceof HttpSessions.Failed failed && failed.status == 401;
             throw new CommandFailure(Terminal.line(String.valueOf(failure.getMessage()))

@@ -1,10 +1,15 @@
 package io.compactor.cli;
 
+import io.compactor.provider.HttpClients;
+import io.compactor.provider.net.Authorities;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -24,12 +29,24 @@ final class ApiOptions {
             description = "Holds the bearer token (default: the value of $COMPACTOR_TOKEN).")
     private @Nullable Path tokenFile;
 
+    @Option(
+            names = "--ca-file",
+            paramLabel = "FILE",
+            description = "Holds a private certificate authority, as PEM (default: $COMPACTOR_CA_FILE).")
+    private @Nullable String caFile;
+
     ApiClient client() {
         String token = token();
         if (!token.matches("[ -~]*")) {
             throw CommandFailure.badSetting("the token must be one line of ASCII");
         }
-        return new ApiClient(base(), token);
+        Map<String, String> environment = caFile != null ? Map.of(Authorities.VARIABLE, caFile) : System.getenv();
+        HttpClient.Builder http = HttpClients.builder(Duration.ofSeconds(10));
+        try {
+            return new ApiClient(Authorities.trust(environment, http).build(), base(), token);
+        } catch (IllegalArgumentException e) {
+            throw CommandFailure.badSetting(String.valueOf(e.getMessage()));
+        }
     }
 
     private URI base() {

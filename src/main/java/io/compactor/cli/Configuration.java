@@ -13,10 +13,13 @@ import io.compactor.gateway.GatewaySettings;
 import io.compactor.http.HttpSettings;
 import io.compactor.provider.SummarizerSettings;
 import io.compactor.provider.Summarizers;
+import io.compactor.provider.net.Authorities;
 import io.compactor.proxy.UpstreamSettings;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
+import io.compactor.records.tenant.TenantSettings;
+import io.compactor.records.tenant.Tenants;
 import io.compactor.session.SessionSettings;
 import io.compactor.topology.KafkaSettings;
 import io.compactor.topology.PipelineSettings;
@@ -26,6 +29,8 @@ import io.compactor.transcript.Json;
 import io.compactor.worker.WorkerSettings;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -42,12 +47,15 @@ public final class Configuration {
     private final GatewaySettings gateway;
     private final Map<String, UpstreamSettings> upstreams;
     private final WorkerSettings worker;
+    private final Tenants tenants;
     private final Map<String, SummarizerSettings> summarizers;
 
     private Configuration(SettingTree given, Map<String, String> environment) {
         this.given = given;
-        this.environment = environment;
         SettingBinder binder = new SettingBinder(given);
+        this.environment =
+                given.has("ca_file") ? withAuthorities(environment, binder.bind("ca_file", String.class)) : environment;
+        tenants = new Tenants(binder.bindEach("tenants", TenantSettings.class));
         role = given.has("role") ? binder.bind("role", Role.class) : Role.ALL;
         log = binder.bind("log", LogSettings.class);
         http = binder.bind("http", HttpSettings.class);
@@ -65,6 +73,12 @@ public final class Configuration {
         if (pipeline.eraseWithin().compareTo(SHORTEST_ERASURE) < 0) {
             throw CommandFailure.badSetting("`erase_within` must be at least " + SHORTEST_ERASURE.toSeconds() + "s");
         }
+    }
+
+    private static Map<String, String> withAuthorities(Map<String, String> environment, String file) {
+        Map<String, String> all = new HashMap<>(environment);
+        all.put(Authorities.VARIABLE, file);
+        return Map.copyOf(all);
     }
 
     /** The file's settings, if there is a file, under those of the environment. */
@@ -128,6 +142,17 @@ public final class Configuration {
                 .withDefault("topics.partitions", 2);
     }
 
+    /** For a browser on this machine: plain HTTP on a free port of loopback. */
+    @Internal
+    public Configuration onLoopback() {
+        SettingTree changed = new SettingTree(given.root().deepCopy());
+        changed.put("http.host", Ports.LOOPBACK);
+        changed.put("http.port", 0);
+        changed.put("processor.advertised_host", Ports.LOOPBACK);
+        changed.root().withObjectProperty("http").remove(List.of("tls_certificate_file", "tls_key_file"));
+        return new Configuration(changed, environment);
+    }
+
     void requireBrokers() {
         if (kafka().bootstrapServers() == null || kafka().bootstrapServers().isBlank()) {
             throw CommandFailure.badSetting("no broker is given: set --bootstrap-servers or `kafka.bootstrap_servers`");
@@ -174,7 +199,12 @@ public final class Configuration {
         return pipeline.sessions();
     }
 
-    /** Where secrets are looked up. */
+    @Internal
+    public Tenants tenants() {
+        return tenants;
+    }
+
+    /** Where secrets, the proxy and {@code ca_file} are looked up. */
     @Internal
     public Map<String, String> environment() {
         return environment;

@@ -47,7 +47,8 @@ final class GatewayRoutes implements AutoCloseable {
     /** Made at first use, so that a processor needs the summarizers' keys only if these routes are used. */
     private synchronized Summarizers summarizers() {
         if (summarizers == null) {
-            summarizers = new Summarizers(configuration.summarizers(), configuration.environment(), registry);
+            summarizers = new Summarizers(
+                    configuration.summarizers(), configuration.tenants(), configuration.environment(), registry);
         }
         return summarizers;
     }

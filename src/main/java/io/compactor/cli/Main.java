@@ -66,6 +66,8 @@ public final class Main implements Callable<Integer> {
     public static void main(String[] arguments) {
         // Java 17 keeps an idle connection for 20 minutes, long after a NAT gateway has dropped it without a word.
         System.getProperties().putIfAbsent("jdk.httpclient.keepalive.timeout", "30");
+        // Java would not send the login in HTTPS_PROXY to the proxy.
+        System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
         System.exit(commandLine()
                 .setOut(new PrintWriter(System.out, true, UTF_8))
                 .setErr(new PrintWriter(System.err, true, UTF_8))

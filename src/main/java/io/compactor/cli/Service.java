@@ -2,6 +2,7 @@ package io.compactor.cli;
 
 import io.compactor.Internal;
 import io.compactor.cli.config.Role;
+import io.compactor.client.Peers;
 import io.compactor.concurrent.Futures;
 import io.compactor.http.Health;
 import io.compactor.http.HttpApi;
@@ -9,6 +10,9 @@ import io.compactor.http.HttpSettings;
 import io.compactor.http.Route;
 import io.compactor.http.TokenSettings;
 import io.compactor.http.server.Extension;
+import io.compactor.http.server.Keyring;
+import io.compactor.http.server.TenantRates;
+import io.compactor.provider.HttpClients;
 import io.compactor.provider.Summarizers;
 import io.compactor.proxy.Proxy;
 import io.compactor.proxy.Traffic;
@@ -33,8 +37,10 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -122,13 +128,17 @@ public final class Service implements AutoCloseable {
         PipelineSettings settings = configuration.pipeline();
         Summarizers summarizers = role == Role.PROCESSOR
                 ? null
-                : new Summarizers(configuration.summarizers(), configuration.environment(), registry);
+                : new Summarizers(
+                        configuration.summarizers(), configuration.tenants(), configuration.environment(), registry);
         HttpSettings http =
                 given == null ? null : claimPort(given, settings.processor().advertisedHost());
+        HttpClient tls = http != null && http.servesTls() && role != Role.WORKER
+                ? HttpClients.betweenInstances(configuration.environment())
+                : null;
         if (role != Role.WORKER) {
             closers.push(DataDirectory.lock(settings.processor().stateDir())::close);
         }
-        prepareTopics(settings, role);
+        String pass = prepareTopics(settings, role);
 
         if (summarizers != null) {
             Worker calls = newWorker(settings, summarizers);
@@ -147,15 +157,17 @@ public final class Service implements AutoCloseable {
         }
         if (http != null) {
             measureJvm();
+            Sessions sessions = topology != null ? new Peers(topology.sessions(), tls, pass) : null;
             closers.push(HttpApi.start(
                     http,
                     settings.sessions().limits(),
-                    topology != null ? topology.sessions() : null,
+                    sessions,
                     new Health(this::isLive, this::isReady),
                     registry,
                     configuration.environment(),
-                    topology != null ? gatewayRoutes(topology, summarizers) : List.of(),
-                    topology != null ? extensions(topology) : List.of())::close);
+                    sessions != null ? gatewayRoutes(sessions, summarizers) : List.of(),
+                    sessions != null ? extensions(sessions) : List.of(),
+                    new TenantRates(configuration.tenants(), pass, registry, System::nanoTime))::close);
         }
     }
 
@@ -167,21 +179,21 @@ public final class Service implements AutoCloseable {
                 .andThen(output -> observer.accounted(output.sessionId(), output.added()));
     }
 
-    private List<Extension> extensions(Pipeline topology) {
+    private List<Extension> extensions(Sessions sessions) {
         Proxy proxy = new Proxy(
                 configuration.upstreams(),
                 configuration.sessions(),
-                topology.sessions(),
+                sessions,
                 configuration.environment(),
                 registry,
                 observer);
         closers.push(proxy::close);
-        return Stream.concat(Stream.of(proxy), observer.extensions(topology.sessions()).stream())
+        return Stream.concat(Stream.of(proxy), observer.extensions(sessions).stream())
                 .toList();
     }
 
-    private List<Route> gatewayRoutes(Pipeline topology, @Nullable Summarizers summarizers) {
-        GatewayRoutes gateway = new GatewayRoutes(configuration, topology.sessions(), summarizers, registry);
+    private List<Route> gatewayRoutes(Sessions sessions, @Nullable Summarizers summarizers) {
+        GatewayRoutes gateway = new GatewayRoutes(configuration, sessions, summarizers, registry);
         closers.push(gateway::close);
         return gateway.routes();
     }
@@ -195,11 +207,15 @@ public final class Service implements AutoCloseable {
         return http.withPort(port).alsoKnownAs(host);
     }
 
-    /** Workers alone need only their two topics, and no right to change them. */
-    private static void prepareTopics(PipelineSettings settings, Role role) {
+    /**
+     * Workers alone need only their two topics, and no right to change them.
+     *
+     * @return the pass that processors show each other
+     */
+    private static String prepareTopics(PipelineSettings settings, Role role) {
         try (Cluster cluster = Cluster.connect(settings.kafka(), settings.topics())) {
             if (role == Role.WORKER) {
-                return;
+                return "";
             }
             if (settings.topics().create()) {
                 List<String> changes = cluster.create(settings.topicSpecs());
@@ -209,6 +225,7 @@ public final class Service implements AutoCloseable {
             } else {
                 cluster.verify(settings.topicSpecs());
             }
+            return HexFormat.of().formatHex(Keyring.hash(cluster.identity()));
         }
     }
 
@@ -282,11 +299,17 @@ public final class Service implements AutoCloseable {
     public URI url() {
         InetSocketAddress at = Objects.requireNonNull(address, "it was started without HTTP");
         String host = at.getHostString();
-        return URI.create("http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + at.getPort());
+        String scheme = configuration.http().servesTls() ? "https://" : "http://";
+        return URI.create(scheme + (host.contains(":") ? "[" + host + "]" : host) + ":" + at.getPort());
     }
 
     /** Removes its topics and consumer groups, and so all its sessions. Call it after {@link #close}. */
     public void deleteTopics() {
+        deleteTopics(configuration);
+    }
+
+    @Internal
+    public static void deleteTopics(Configuration configuration) {
         try (Cluster cluster = Cluster.connect(configuration.kafka(), configuration.topics())) {
             cluster.delete(configuration.pipeline().topicSpecs());
         }

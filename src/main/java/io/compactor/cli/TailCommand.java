@@ -76,8 +76,10 @@ abstract class TailCommand implements Runnable {
         }
         configuration.log().apply();
         long printed = 0;
-        try (TopicTail tail = TopicTail.open(configuration.kafka(), configuration.topics(), topic, from)) {
+        try (ClusterWatch cluster = ClusterWatch.start(configuration, lost -> {});
+                TopicTail tail = TopicTail.open(configuration.kafka(), configuration.topics(), topic, from)) {
             while ((follows || !tail.hasCaughtUp()) && !out.checkError()) {
+                cluster.check();
                 for (TopicTail.Message message : tail.poll()) {
                     if (message.key().startsWith(prefix)) {
                         out.println(line(message));

@@ -1,6 +1,7 @@
 package io.compactor.cli;
 
 import io.compactor.topology.Cluster;
+import io.compactor.topology.TopicSettings;
 import io.compactor.topology.TopicSpec;
 import java.io.PrintWriter;
 import java.util.List;
@@ -51,7 +52,7 @@ final class TopicsCommand implements Runnable {
         List<TopicSpec> topics = configuration.pipeline().topicSpecs();
         PrintWriter out = spec.commandLine().getOut();
         if (action == Action.PRINT) {
-            topics.forEach(topic -> print(topic, configuration.topics().replicationFactor(), out));
+            topics.forEach(topic -> print(topic, configuration.topics(), out));
         } else {
             configuration.requireBrokers();
             try (Cluster cluster = Cluster.connect(configuration.kafka(), configuration.topics())) {
@@ -66,13 +67,13 @@ final class TopicsCommand implements Runnable {
         out.flush();
     }
 
-    private static void print(TopicSpec topic, @Nullable Integer replicationFactor, PrintWriter out) {
+    private static void print(TopicSpec topic, TopicSettings topics, PrintWriter out) {
         out.println("- name: " + topic.name());
         out.println("  partitions: " + topic.partitions() + (topic.fixedPartitions() ? "  # must never change" : ""));
-        if (replicationFactor != null) {
-            out.println("  replication_factor: " + replicationFactor);
+        if (topics.replicationFactor() != null) {
+            out.println("  replication_factor: " + topics.replicationFactor());
         }
         out.println("  config:");
-        topic.config().forEach((key, value) -> out.println("    " + key + ": " + value));
+        topic.managed(topics).forEach((key, value) -> out.println("    " + key + ": " + value));
     }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.Internal;
 import io.compactor.concurrent.Futures;
-import io.compactor.provider.HttpClients;
 import io.compactor.records.Context;
 import io.compactor.records.Page;
 import io.compactor.session.Receipt;
@@ -37,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public final class ClusterSessions implements SessionClient {
-    /** Marks a request that another instance has passed on. It grants nothing, and only stops a second hop. */
+    /** Marks a request that another instance has passed on. It stops a second hop, and holds {@link Peers#pass}. */
     public static final String FORWARDED = "Compactor-Forwarded";
 
     /** How long an instance may take over a read that waits for nothing. */
@@ -45,7 +44,8 @@ public final class ClusterSessions implements SessionClient {
 
     private final OwnedSessions here;
     private final MeterRegistry registry;
-    private final Map<String, String> headers = new HashMap<>(Map.of(FORWARDED, "1"));
+    private final Peers peers;
+    private final Map<String, String> headers = new HashMap<>();
 
     /** One instance's page of a list. The rows are trees, so that they keep the fields of a newer release. */
     public record ListPart(List<JsonNode> data, boolean hasMore, Set<Integer> partitions) {}
@@ -55,6 +55,8 @@ public final class ClusterSessions implements SessionClient {
             Sessions own, MeterRegistry registry, @Nullable String authorization, @Nullable String traceparent) {
         this.here = new OwnedSessions(own, Traceparent.validated(traceparent));
         this.registry = registry;
+        this.peers = Peers.of(own);
+        headers.put(FORWARDED, peers.pass());
         if (authorization != null) {
             headers.put("Authorization", authorization);
         }
@@ -166,7 +168,7 @@ public final class ClusterSessions implements SessionClient {
 
     private HttpSessions at(URI peer) {
         return new HttpSessions(
-                HttpClients.betweenInstances(),
+                peers.client(),
                 peer,
                 headers,
                 READ_WAIT,

@@ -33,6 +33,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
 /** Sessions behind the HTTP API of one instance. An answer that {@link SessionClient} has no failure for is {@link Failed}. */
@@ -164,6 +165,13 @@ public final class HttpSessions implements SessionClient {
     private RuntimeException unanswered(Throwable failure, boolean writes) {
         if (failure instanceof RuntimeException ofTheReader && !writes) {
             return ofTheReader;
+        }
+        if (failure instanceof SSLHandshakeException) {
+            outcomes.accept("unreachable");
+            return new Sessions.Unavailable(
+                    "TLS to another instance failed; its certificate must name its `processor.advertised_host`, and"
+                            + " `ca_file` must hold its authority",
+                    failure);
         }
         boolean unsent = failure instanceof ConnectException || failure instanceof HttpConnectTimeoutException;
         outcomes.accept(unsent ? "unreachable" : "lost");

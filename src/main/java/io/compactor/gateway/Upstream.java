@@ -7,6 +7,7 @@ import io.compactor.provider.ForwardedBody;
 import io.compactor.provider.Forwarding;
 import io.compactor.provider.HttpClients;
 import io.compactor.provider.UpstreamBody;
+import io.compactor.provider.net.Egress;
 import io.javalin.http.Context;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -29,12 +30,25 @@ final class Upstream {
     private final Supplier<String> key;
     private final boolean bearerIsOurs;
     private final GatewayMetrics metrics;
-    private final HttpClient http =
-            HttpClients.builder(Forwarding.CONNECT_TIMEOUT).build();
+    private final Egress egress;
+    private final HttpClient http;
+
+    Upstream(
+            URI baseUrl, GatewaySettings settings, Supplier<String> key, boolean bearerIsOurs, GatewayMetrics metrics) {
+        this(baseUrl, settings, key, Map.of(), bearerIsOurs, metrics);
+    }
 
     /** {@code key} gives an empty string if none is configured. */
     Upstream(
-            URI baseUrl, GatewaySettings settings, Supplier<String> key, boolean bearerIsOurs, GatewayMetrics metrics) {
+            URI baseUrl,
+            GatewaySettings settings,
+            Supplier<String> key,
+            Map<String, String> environment,
+            boolean bearerIsOurs,
+            GatewayMetrics metrics) {
+        this.egress = Egress.to(baseUrl, environment);
+        this.http = egress.configure(HttpClients.builder(Forwarding.CONNECT_TIMEOUT))
+                .build();
         this.baseUrl = baseUrl;
         this.settings = settings;
         this.key = key;
@@ -76,7 +90,8 @@ final class Upstream {
             throw silent();
         } catch (ExecutionException e) {
             String cause = requireNonNullElse(e.getCause(), e).getClass().getSimpleName();
-            throw OpenAiError.upstream("The upstream at gateway.base_url did not answer (" + cause + ").");
+            throw OpenAiError.upstream(
+                    "The upstream at gateway.base_url did not answer" + egress.via(baseUrl) + " (" + cause + ").");
         } catch (Exchange.ClientLeft e) {
             outcome = "abandoned";
             throw e;
@@ -90,8 +105,7 @@ final class Upstream {
         String own = ownKey();
         String bearer = Forwarding.secretIn(requireNonNullElse(from.header("Authorization"), ""));
         try {
-            HttpRequest.Builder request = HttpRequest.newBuilder(
-                            Forwarding.target(baseUrl, "responses", from.queryString()))
+            HttpRequest.Builder request = egress.request(Forwarding.target(baseUrl, "responses", from.queryString()))
                     .POST(body);
             from.headerMap().forEach((name, value) -> {
                 boolean withheld = Forwarding.isCredential(name)

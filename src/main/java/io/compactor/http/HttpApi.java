@@ -8,8 +8,11 @@ import io.compactor.http.server.Gate;
 import io.compactor.http.server.HttpMetrics;
 import io.compactor.http.server.Keyring;
 import io.compactor.http.server.RequestThreads;
+import io.compactor.http.server.ServerCertificate;
 import io.compactor.http.server.ServerErrors;
+import io.compactor.http.server.TenantRates;
 import io.compactor.records.Limits;
+import io.compactor.records.tenant.Tenants;
 import io.compactor.session.Sessions;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -26,6 +29,7 @@ import java.util.Map;
 import org.eclipse.jetty.http.UriCompliance;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
@@ -66,7 +70,7 @@ public final class HttpApi implements AutoCloseable {
     }
 
     /**
-     * Starts listening. Throws {@link IllegalArgumentException} for a token that cannot be used, and {@link
+     * Starts listening. Throws {@link IllegalArgumentException} for a token or a certificate that cannot be used, and {@link
      * UncheckedIOException} for an address that cannot, each with a message for the operator.
      *
      * @param sessions null in a process that only runs workers, which serves the probes and the metrics
@@ -93,6 +97,22 @@ public final class HttpApi implements AutoCloseable {
             Map<String, String> environment,
             List<Route> moreRoutes,
             List<Extension> extensions) {
+        TenantRates unlimited = new TenantRates(Tenants.NONE, "", registry, System::nanoTime);
+        return start(settings, limits, sessions, health, registry, environment, moreRoutes, extensions, unlimited);
+    }
+
+    @Internal
+    public static HttpApi start(
+            HttpSettings settings,
+            Limits limits,
+            @Nullable Sessions sessions,
+            Health health,
+            PrometheusMeterRegistry registry,
+            Map<String, String> environment,
+            List<Route> moreRoutes,
+            List<Extension> extensions,
+            TenantRates rates) {
+        ServerCertificate certificate = ServerCertificate.of(settings);
         boolean guarded = sessions != null || !moreRoutes.isEmpty() || !extensions.isEmpty();
         Keyring keyring = new Keyring(guarded ? settings.tokens() : List.of(), environment);
         QueuedThreadPool pool = new QueuedThreadPool(MOST_THREADS, 4);
@@ -100,10 +120,11 @@ public final class HttpApi implements AutoCloseable {
         Admission admission = new Admission(settings, pool);
         HttpMetrics metrics = new HttpMetrics(registry, admission);
         RequestThreads threads = new RequestThreads(pool);
-        Gate gate = new Gate(keyring, new BrowserGuard(settings.allowedHosts()), admission, metrics, threads);
+        Gate gate = new Gate(keyring, new BrowserGuard(settings.allowedHosts()), rates, admission, metrics, threads);
         Javalin server = Javalin.create(config -> {
             config.jetty.threadPool = pool;
-            config.jetty.addConnector((jetty, http) -> listen(jetty, http, settings, guarded && keyring.isEmpty()));
+            config.jetty.addConnector(
+                    (jetty, http) -> listen(jetty, http, settings, certificate, guarded && keyring.isEmpty()));
             configure(config, new ServerErrors(metrics));
             Routes routes = new Routes(config.routes, gate, threads);
             routes.addProbes(health, admission, registry);
@@ -153,12 +174,21 @@ public final class HttpApi implements AutoCloseable {
     }
 
     /** Binds here, before Jetty starts, so that a busy port is one exception and no log of a failed start. */
-    private static ServerConnector listen(Server jetty, HttpConfiguration http, HttpSettings settings, boolean open) {
+    private static ServerConnector listen(
+            Server jetty,
+            HttpConfiguration http,
+            HttpSettings settings,
+            @Nullable ServerCertificate certificate,
+            boolean open) {
         http.setUriCompliance(ANY_SESSION_ID);
         http.setRequestHeaderSize(HEADER_BYTES);
         // Jetty's cache of a connection's headers would otherwise take a token for one that differs only in case.
         http.setHeaderCacheCaseSensitive(true);
-        ServerConnector connector = new ServerConnector(jetty, new HttpConnectionFactory(http));
+        if (certificate != null) {
+            // Probes and Prometheus call a pod by its address, which no certificate names.
+            http.addCustomizer(new SecureRequestCustomizer(false));
+        }
+        ServerConnector connector = new ServerConnector(jetty, certificate, new HttpConnectionFactory(http));
         connector.setHost(settings.bindHost());
         connector.setPort(settings.port());
         connector.setIdleTimeout(IDLE_TIMEOUT.toMillis());

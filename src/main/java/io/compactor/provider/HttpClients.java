@@ -1,8 +1,10 @@
 package io.compactor.provider;
 
 import io.compactor.Internal;
+import io.compactor.provider.net.Authorities;
 import java.net.http.HttpClient;
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Builds every HTTP client that calls out. */
@@ -24,10 +26,17 @@ public final class HttpClients {
     /** The client is made at first use: it takes a while to load, and a lone instance never needs it. */
     public static synchronized HttpClient betweenInstances() {
         if (betweenInstances == null) {
-            betweenInstances = builder(Duration.ofSeconds(2))
-                    .proxy(HttpClient.Builder.NO_PROXY)
-                    .build();
+            betweenInstances = direct().build();
         }
         return betweenInstances;
+    }
+
+    /** For instances that serve TLS. Throws {@link IllegalArgumentException} if {@code ca_file} is unusable. */
+    public static HttpClient betweenInstances(Map<String, String> environment) {
+        return Authorities.trust(environment, direct()).build();
+    }
+
+    private static HttpClient.Builder direct() {
+        return builder(Duration.ofSeconds(2)).proxy(HttpClient.Builder.NO_PROXY);
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.concurrent.Futures;
 import io.compactor.provider.dialect.Dialect;
 import io.compactor.provider.dialect.Dialect.Post;
+import io.compactor.provider.net.Egress;
 import io.compactor.records.Durations;
 import io.compactor.records.Failure;
 import io.compactor.transcript.Json;
@@ -26,18 +27,26 @@ import javax.net.ssl.SSLException;
 
 /** One summarizer's server. A call in flight holds a connection, and no thread. */
 record ModelServer(
-        SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads, HttpClient client) {
+        SummarizerSettings settings,
+        Dialect dialect,
+        Supplier<String> keys,
+        Executor threads,
+        Egress egress,
+        HttpClient client) {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(20);
     private static final String ANTHROPIC_VERSION = "2023-06-01";
     private static final String BETA = "anthropic-beta";
 
-    ModelServer(SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads) {
+    ModelServer(SummarizerSettings settings, Dialect dialect, Supplier<String> keys, Executor threads, Egress egress) {
         this(
                 settings,
                 dialect,
                 keys,
                 threads,
-                HttpClients.builder(CONNECT_TIMEOUT).executor(threads).build());
+                egress,
+                egress.configure(HttpClients.builder(CONNECT_TIMEOUT))
+                        .executor(threads)
+                        .build());
     }
 
     /** Never completes exceptionally. {@code deadline}, by {@link System#nanoTime}, covers reading the body too. */
@@ -69,7 +78,7 @@ record ModelServer(
     }
 
     private HttpRequest request(Post post, String key) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(url(post.path()))
+        HttpRequest.Builder request = egress.request(url(post.path()))
                 .header("Content-Type", "application/json")
                 .header("User-Agent", "context-compactor");
         if (settings.api().isAnthropic()) {
@@ -128,12 +137,15 @@ record ModelServer(
                     Failure.Type.TIMEOUT, "no complete answer within " + Durations.format(settings.timeout()) + hint);
         }
         String what = "the connection broke";
+        String advice = "";
         if (cause instanceof ConnectException || cause instanceof HttpConnectTimeoutException) {
             what = "cannot connect to base_url";
         } else if (cause instanceof SSLException) {
-            what = "TLS failed; check base_url and the trust store";
+            what = "TLS failed";
+            advice = "; check base_url and ca_file";
         }
         return BilledAnswer.failed(
-                Failure.Type.UNAVAILABLE, what + " (" + cause.getClass().getSimpleName() + ")");
+                Failure.Type.UNAVAILABLE,
+                what + egress.via(settings.baseUrl()) + " (" + cause.getClass().getSimpleName() + ")" + advice);
     }
 }

@@ -1,11 +1,15 @@
 package io.compactor.provider;
 
+import io.compactor.Internal;
 import io.compactor.concurrent.Daemons;
+import io.compactor.concurrent.Futures;
 import io.compactor.provider.dialect.Dialect;
+import io.compactor.provider.net.Egress;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
 import io.compactor.records.Policy;
+import io.compactor.records.tenant.Tenants;
 import io.compactor.summary.LocalSummarizer;
 import io.compactor.summary.PromptTemplate;
 import io.compactor.summary.Summarizer;
@@ -26,6 +30,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -36,14 +41,27 @@ public final class Summarizers implements Summarizer {
     private static final int LOCAL_CONCURRENCY = 16;
 
     private final Map<String, SummarizerSettings> settings;
+    private final Tenants tenants;
+    private final SummaryBudgets budgets;
     private final Map<String, Throttle> throttles = new HashMap<>();
     private final Map<String, Summarizer> byName = new HashMap<>();
 
     /** Throws {@link IllegalArgumentException} for a bad setting or a missing key, naming it. */
     public Summarizers(
             Map<String, SummarizerSettings> settings, Map<String, String> environment, MeterRegistry meters) {
+        this(settings, Tenants.NONE, environment, meters);
+    }
+
+    @Internal
+    public Summarizers(
+            Map<String, SummarizerSettings> settings,
+            Tenants tenants,
+            Map<String, String> environment,
+            MeterRegistry meters) {
         check(settings);
         this.settings = Map.copyOf(settings);
+        this.tenants = tenants;
+        this.budgets = new SummaryBudgets(tenants, meters);
         settings.forEach((name, one) ->
                 throttles.put(name, withNameInErrors(name, () -> throttled(name, one, environment, meters))));
         for (String name : List.of(Policy.LOCAL, Policy.DEFAULT_SUMMARIZER)) {
@@ -69,6 +87,11 @@ public final class Summarizers implements Summarizer {
         return Map.copyOf(profiles);
     }
 
+    @Internal
+    public Tenants tenants() {
+        return tenants;
+    }
+
     public Set<String> names() {
         return Set.copyOf(byName.keySet());
     }
@@ -83,15 +106,31 @@ public final class Summarizers implements Summarizer {
         return fallback != null && throttle.isPaused() ? capacity(fallback) : throttle.bound();
     }
 
+    /** A tenant that is over its budget gets a failure, so that its session asks again once the budget allows it. */
     @Override
     public CompletableFuture<CompactionResult> summarize(CompactionRequest request) {
+        return summarize(request, spent -> CompletableFuture.completedFuture(CompactionResult.failed(request, spent)));
+    }
+
+    /** For a caller that cannot ask again later: a tenant that is over its budget gets a digest. */
+    @Internal
+    public CompletableFuture<CompactionResult> summarizeNow(CompactionRequest request) {
+        Summarizer local = Objects.requireNonNull(byName.get(Policy.LOCAL));
+        return summarize(
+                request, spent -> Futures.map(local.summarize(request), digest -> digest.asFallbackFor(spent)));
+    }
+
+    private CompletableFuture<CompactionResult> summarize(
+            CompactionRequest request, Function<Failure, CompletableFuture<CompactionResult>> ifSpent) {
         Summarizer summarizer = byName.get(request.summarizer());
         if (summarizer == null) {
             String message = "the session's summarizer is not configured on this worker";
             return CompletableFuture.completedFuture(
                     CompactionResult.failed(request, Failure.of(Failure.Type.INVALID_REQUEST, message)));
         }
-        return summarizer.summarize(request);
+        return settings.containsKey(request.summarizer())
+                ? budgets.call(summarizer, request, ifSpent)
+                : summarizer.summarize(request);
     }
 
     private Summarizer withFallbacks(String name) {
@@ -113,7 +152,11 @@ public final class Summarizers implements Summarizer {
         Executor threads = threads(name);
         Dialect dialect = Dialect.of(settings);
         ModelServer server = new ModelServer(
-                settings, dialect, ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment), threads);
+                settings,
+                dialect,
+                ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment),
+                threads,
+                Egress.to(settings.baseUrl(), environment));
         Summarizer model = new ModelSummarizer(settings, template(settings), dialect, server);
         return new Throttle(new MeteredSummarizer(name, model, meters), settings, threads);
     }

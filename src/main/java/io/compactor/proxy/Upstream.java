@@ -3,6 +3,7 @@ package io.compactor.proxy;
 import io.compactor.http.server.ApiError;
 import io.compactor.provider.ApiKey;
 import io.compactor.provider.Forwarding;
+import io.compactor.provider.net.Egress;
 import io.javalin.http.Context;
 import java.net.http.HttpRequest;
 import java.util.Map;
@@ -14,16 +15,17 @@ import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.http.HttpField;
 
 /** One configured provider, and how a client's request is addressed to it. */
-record Upstream(String name, UpstreamSettings settings, Supplier<String> key) {
+record Upstream(String name, UpstreamSettings settings, Supplier<String> key, Egress egress) {
     /** These describe the bytes that the client sent, and would be wrong of other bytes. */
     private static final Pattern OF_THE_BYTES =
             Pattern.compile("(?i)content-(?:encoding|md5)|(?:content-|repr-)?digest");
 
-    /** Throws {@link IllegalArgumentException} if the key is missing. */
+    /** Throws {@link IllegalArgumentException} if the key is missing or the proxy malformed. */
     static Upstream of(String name, UpstreamSettings settings, Map<String, String> environment) {
+        Egress egress = Egress.to(settings.baseUrl(), environment);
         try {
             return new Upstream(
-                    name, settings, ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment));
+                    name, settings, ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment), egress);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("upstreams." + name + "." + e.getMessage(), e);
         }
@@ -34,7 +36,7 @@ record Upstream(String name, UpstreamSettings settings, Supplier<String> key) {
             Context from, Target target, Predicate<String> isToken, HttpRequest.BodyPublisher body, boolean rewritten) {
         String own = target.mayUseOurKey() ? ownKey() : "";
         try {
-            HttpRequest.Builder request = HttpRequest.newBuilder(
+            HttpRequest.Builder request = egress.request(
                             Forwarding.target(settings.baseUrl(), target.path(), from.queryString()))
                     .method(target.method(), body);
             for (HttpField header :

@@ -1,6 +1,10 @@
 package io.compactor.topology;
 
+import io.compactor.Internal;
 import io.compactor.records.Durations;
+import io.compactor.topology.hosted.Credentials;
+import io.compactor.topology.hosted.Silence;
+import io.compactor.topology.hosted.TopicRefusal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,10 +14,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -24,7 +31,8 @@ import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -38,26 +46,34 @@ public final class Cluster implements AutoCloseable {
     /** How long brokers may take to learn of a topic that another instance has just created. */
     private static final Duration PROPAGATION = Duration.ofSeconds(10);
 
+    /** Kafka's default, which is assumed where the brokers fix the setting and hide it. */
+    private static final String USUAL_TOMBSTONE_MILLIS =
+            String.valueOf(Duration.ofDays(1).toMillis());
+
     private final Admin admin;
+    private final KafkaSettings kafka;
     private final TopicSettings topics;
 
-    private record Found(TopicSpec spec, int partitions, Config config) {
+    private record Found(TopicSpec spec, int partitions, Config config, Map<String, String> managed) {
         String valueOf(String key) {
             ConfigEntry entry = config.get(key);
             // Some hosted services hide the settings that they fix.
-            return entry != null && entry.value() != null
-                    ? entry.value()
-                    : spec.config().getOrDefault(key, "");
+            if (entry != null && entry.value() != null) {
+                return entry.value();
+            }
+            return managed.getOrDefault(key, key.equals(TopicSpec.TOMBSTONES) ? USUAL_TOMBSTONE_MILLIS : "");
         }
     }
 
-    private Cluster(Admin admin, TopicSettings topics) {
+    private Cluster(Admin admin, KafkaSettings kafka, TopicSettings topics) {
         this.admin = admin;
+        this.kafka = kafka;
         this.topics = topics;
     }
 
     /** Returns once a broker has answered. */
     public static Cluster connect(KafkaSettings kafka, TopicSettings topics) {
+        Credentials.allowOAuthSources(kafka.config());
         Map<String, Object> properties = kafka.clientProperties();
         properties.putIfAbsent("client.id", topics.applicationId() + "-admin");
         Admin admin;
@@ -66,15 +82,44 @@ public final class Cluster implements AutoCloseable {
         } catch (KafkaException | IllegalArgumentException e) {
             throw new PipelineException("cannot use the Kafka settings: " + describeBadSettings(e, kafka), e);
         }
+        Cluster cluster = new Cluster(admin, kafka, topics);
         try {
-            int timeout =
-                    (int) Math.min(Integer.MAX_VALUE, kafka.connectTimeout().toMillis());
-            get(admin.describeCluster(new DescribeClusterOptions().timeoutMs(timeout))
+            cluster.requireAnswer();
+            return cluster;
+        } catch (PipelineException e) {
+            cluster.close();
+            throw e;
+        }
+    }
+
+    /** Returns once a broker has answered, and fails with the cause after {@code kafka.connect_timeout}. */
+    @Internal
+    public void requireAnswer() {
+        var unused = clusterId();
+    }
+
+    private String clusterId() {
+        int timeout = (int) Math.min(Integer.MAX_VALUE, kafka.connectTimeout().toMillis());
+        try {
+            return get(admin.describeCluster(new DescribeClusterOptions().timeoutMs(timeout))
                     .clusterId());
-            return new Cluster(admin, topics);
         } catch (KafkaException e) {
-            admin.close(Duration.ZERO);
             throw new PipelineException(describeNoAnswer(e, kafka), e);
+        }
+    }
+
+    /** Random ids that all instances of an installation see alike, and that only those who may use its topics can learn. */
+    @Internal
+    public String identity() {
+        String name = topics.name(Topic.COMMANDS);
+        try {
+            return clusterId()
+                    + get(Objects.requireNonNull(admin.describeTopics(List.of(name))
+                                    .topicNameValues()
+                                    .get(name)))
+                            .topicId();
+        } catch (KafkaException e) {
+            throw new PipelineException("cannot describe the topic " + name + ": " + e.getMessage(), e);
         }
     }
 
@@ -85,21 +130,35 @@ public final class Cluster implements AutoCloseable {
                 .anyMatch(frame -> frame.getClassName().endsWith("JaasConfig"))) {
             return "`sasl.jaas.config` is malformed";
         }
+        String message = String.valueOf(root.getMessage());
+        if (root instanceof ClassNotFoundException
+                || root instanceof NoClassDefFoundError
+                || message.matches("(?s).*(No LoginModule found|Class \\S+ could not be found).*")) {
+            return "a class is missing (" + message
+                    + "); put its jars in the folder `extra-jars` beside the launcher, or in that of COMPACTOR_EXTRA_JARS";
+        }
         return root.getClass().getName().startsWith("java.nio.file")
                 ? "cannot read " + root.getMessage()
-                : root.getMessage() + " (brokers: " + kafka.bootstrapServers() + ")";
+                : message + " (brokers: " + kafka.bootstrapServers() + ")";
     }
 
     private static String describeNoAnswer(KafkaException failure, KafkaSettings kafka) {
         if (failure instanceof TimeoutException) {
-            return "no Kafka broker answered at %s within %s; check the address and `security.protocol`"
-                    .formatted(kafka.bootstrapServers(), Durations.format(kafka.connectTimeout()));
+            return "no Kafka broker answered at %s within %s: %s"
+                    .formatted(
+                            kafka.bootstrapServers(),
+                            Durations.format(kafka.connectTimeout()),
+                            Silence.causeAt(Objects.requireNonNull(kafka.bootstrapServers())));
         }
-        return "%s Kafka at %s: %s"
+        String advice = failure instanceof SslAuthenticationException
+                ? "; check `ssl.truststore.*` and `ssl.keystore.*`"
+                : failure instanceof AuthenticationException ? "; check `sasl.mechanism` and `sasl.jaas.config`" : "";
+        return "%s Kafka at %s: %s%s"
                 .formatted(
                         failure instanceof AuthenticationException ? "cannot authenticate with" : "cannot use",
                         kafka.bootstrapServers(),
-                        PipelineException.rootOf(failure).getMessage());
+                        PipelineException.rootOf(failure).getMessage(),
+                        advice);
     }
 
     /**
@@ -118,17 +177,28 @@ public final class Cluster implements AutoCloseable {
         List<String> changes = createMissing(missing);
         List<String> problems = new ArrayList<>();
         for (Found topic : found.values()) {
-            if (!correct(topic, changes)) {
-                problems.addAll(wrongSettings(topic));
-            }
+            problems.addAll(correct(topic, changes) ? wrongUnmanaged(topic) : wrongSettings(topic));
         }
         refuse(problems);
         awaitVisible(missing);
+        warnOfErasure();
         return changes;
     }
 
     /** Changes nothing. */
     public void verify(List<TopicSpec> specs) {
+        refuse(problemsOf(specs));
+        warnOfErasure();
+    }
+
+    private void warnOfErasure() {
+        if (topics.unmanaged().stream().anyMatch(key -> !key.equals(TopicSpec.TOMBSTONES))) {
+            LOG.warn(
+                    "With topics.unmanaged, the brokers decide when deleted text leaves the topics, and it may outlast erase_within");
+        }
+    }
+
+    private List<String> problemsOf(List<TopicSpec> specs) {
         Map<String, Found> found = describe(specs);
         List<String> problems = new ArrayList<>();
         for (TopicSpec spec : specs) {
@@ -140,7 +210,7 @@ public final class Cluster implements AutoCloseable {
                 problems.addAll(wrongSettings(topic));
             }
         }
-        refuse(problems);
+        return problems;
     }
 
     /** Removes the topics and the consumer groups of an installation that has stopped. */
@@ -158,7 +228,7 @@ public final class Cluster implements AutoCloseable {
             } catch (UnknownTopicOrPartitionException | GroupIdNotFoundException e) {
                 LOG.debug("Nothing to delete: {}", e.getMessage());
             } catch (KafkaException e) {
-                LOG.warn("A topic or group named {}* remains: {}", topics.prefix(), e.getMessage());
+                LOG.warn("Cannot remove a topic or group named {}*: {}", topics.prefix(), e.getMessage());
             }
         }
     }
@@ -177,7 +247,7 @@ public final class Cluster implements AutoCloseable {
                         .partitions()
                         .size();
                 Config config = get(Objects.requireNonNull(configs.get(resource(spec))));
-                found.put(spec.name(), new Found(spec, partitions, config));
+                found.put(spec.name(), new Found(spec, partitions, config, spec.managed(topics)));
             } catch (UnknownTopicOrPartitionException e) {
                 LOG.debug("The topic {} does not exist", spec.name());
             } catch (AuthorizationException e) {
@@ -190,10 +260,8 @@ public final class Cluster implements AutoCloseable {
     }
 
     private List<String> createMissing(List<TopicSpec> missing) {
-        Optional<Short> replicas =
-                Optional.ofNullable(topics.replicationFactor()).map(Integer::shortValue);
         List<NewTopic> requests = missing.stream()
-                .map(spec -> new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas).configs(spec.config()))
+                .map(spec -> newTopic(spec, spec.managed(topics)))
                 .toList();
         List<String> created = new ArrayList<>();
         Map<String, KafkaFuture<Void>> outcomes = admin.createTopics(requests).values();
@@ -204,19 +272,48 @@ public final class Cluster implements AutoCloseable {
             } catch (TopicExistsException e) {
                 LOG.debug("Another instance created {}", spec.name());
             } catch (KafkaException e) {
-                String advice = e instanceof PolicyViolationException
-                        ? "; if the brokers cap records, lower `limits.max_record_bytes`"
-                        : e instanceof AuthorizationException ? "; `compactor topics` prints what to create" : "";
                 throw new PipelineException(
-                        "cannot create the topic " + spec.name() + ": " + e.getMessage() + advice, e);
+                        "cannot create the topic " + spec.name() + ": " + e.getMessage() + advice(e, spec, missing), e);
             }
         }
         return created;
     }
 
+    private NewTopic newTopic(TopicSpec spec, Map<String, String> settings) {
+        Optional<Short> replicas =
+                Optional.ofNullable(topics.replicationFactor()).map(Integer::shortValue);
+        return new NewTopic(spec.name(), Optional.of(spec.partitions()), replicas).configs(settings);
+    }
+
+    private String advice(KafkaException failure, TopicSpec refused, List<TopicSpec> all) {
+        if (failure instanceof AuthorizationException) {
+            return "; `compactor topics` prints what to create";
+        }
+        if (failure instanceof RetriableException) {
+            return "";
+        }
+        return new TopicRefusal(settings -> wouldCreate(newTopic(refused, settings)))
+                        .remedies(all.stream()
+                                .<Map<String, String>>map(spec -> spec.managed(topics))
+                                .toList())
+                        .stream()
+                        .map(remedy -> "; " + remedy)
+                        .collect(Collectors.joining());
+    }
+
+    private boolean wouldCreate(NewTopic topic) {
+        try {
+            get(admin.createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true))
+                    .all());
+            return true;
+        } catch (KafkaException e) {
+            return false;
+        }
+    }
+
     /** Corrects a topic's settings, and returns whether it has the wanted ones afterwards. */
     private boolean correct(Found topic, List<String> changes) {
-        List<ConfigEntry> differing = topic.spec().config().entrySet().stream()
+        List<ConfigEntry> differing = topic.managed().entrySet().stream()
                 .filter(wanted -> !wanted.getValue().equals(topic.valueOf(wanted.getKey())))
                 .map(wanted -> new ConfigEntry(wanted.getKey(), wanted.getValue()))
                 .toList();
@@ -244,7 +341,7 @@ public final class Cluster implements AutoCloseable {
         while (describe(created).size() < created.size() && System.nanoTime() - deadline < 0) {
             Utils.sleep(20);
         }
-        verify(created);
+        refuse(problemsOf(created));
     }
 
     private static Optional<String> wrongPartitions(Found topic) {
@@ -256,8 +353,22 @@ public final class Cluster implements AutoCloseable {
     }
 
     private static List<String> wrongSettings(Found topic) {
-        return topic.spec().config().keySet().stream()
-                .map(key -> topic.spec().problemWith(key, topic.valueOf(key)))
+        return Stream.concat(
+                        problemsWith(topic, topic.managed().keySet().stream()).stream(), wrongUnmanaged(topic).stream())
+                .toList();
+    }
+
+    /** The other unmanaged settings only delay erasure, but a tombstone that goes too early revives what was deleted. */
+    private static List<String> wrongUnmanaged(Found topic) {
+        return problemsWith(
+                topic,
+                Stream.of(TopicSpec.TOMBSTONES)
+                        .filter(key -> topic.spec().config().containsKey(key)
+                                && !topic.managed().containsKey(key)));
+    }
+
+    private static List<String> problemsWith(Found topic, Stream<String> keys) {
+        return keys.map(key -> topic.spec().problemWith(key, topic.valueOf(key)))
                 .filter(Objects::nonNull)
                 .toList();
     }

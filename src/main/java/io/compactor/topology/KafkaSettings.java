@@ -5,6 +5,8 @@ import static io.compactor.records.SettingChecks.require;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.compactor.records.KafkaClients;
+import io.compactor.topology.hosted.Credentials;
+import io.compactor.topology.internals.ReloadingTls;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +53,12 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
             @JsonProperty("connect_timeout") @Nullable Duration connectTimeout) {
         Map<String, String> all = new HashMap<>();
         if (configFiles != null) {
-            configFiles.forEach((name, file) -> all.put(name, read(name, file)));
+            configFiles.forEach((name, file) -> {
+                all.put(name, read(name, file));
+                if (name.matches("(sasl|ssl)\\..*") && (config == null || !config.containsKey(name))) {
+                    all.put(name + ReloadingTls.FILE_SUFFIX, file);
+                }
+            });
         }
         if (config != null) {
             all.putAll(config);
@@ -87,6 +94,7 @@ public record KafkaSettings(@Nullable String bootstrapServers, Map<String, Strin
     /** The properties that every client starts from. The caller may change the map. */
     public Map<String, Object> clientProperties() {
         Map<String, Object> properties = KafkaClients.properties(Objects.requireNonNull(bootstrapServers));
+        properties.putAll(Credentials.handlersFor(config));
         properties.putAll(config);
         return properties;
     }

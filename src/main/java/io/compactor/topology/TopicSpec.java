@@ -2,7 +2,10 @@ package io.compactor.topology;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.compactor.Internal;
+import io.compactor.records.Durations;
 import io.compactor.records.Limits;
+import io.compactor.topology.hosted.TopicRefusal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -18,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One topic as {@code topology/topics.yaml} and the configuration want it. */
 public record TopicSpec(String name, int partitions, boolean fixedPartitions, SortedMap<String, String> config) {
+    static final String TOMBSTONES = "delete.retention.ms";
+
     private static final Pattern SHARE = Pattern.compile("\\$\\{erase_within\\*(\\d+)/(\\d+)}");
 
     public static List<TopicSpec> all(TopicSettings topics, Limits limits, Duration eraseWithin) {
@@ -54,12 +59,20 @@ public record TopicSpec(String name, int partitions, boolean fixedPartitions, So
         }
     }
 
+    /** The settings that the service gives the topic: all but {@code topics.unmanaged}. */
+    @Internal
+    public Map<String, String> managed(TopicSettings topics) {
+        Map<String, String> managed = new TreeMap<>(config);
+        topics.unmanaged().forEach(managed::remove);
+        return managed;
+    }
+
     /** What is wrong with a value that a topic has, or null if it is as safe as the wanted one. */
     @Nullable
     String problemWith(String key, String actual) {
         String wanted = config.getOrDefault(key, actual);
         String needed = switch (key) {
-            case "max.message.bytes", "delete.retention.ms" ->
+            case "max.message.bytes", TOMBSTONES ->
                 Long.parseLong(actual) >= Long.parseLong(wanted) ? null : "at least " + wanted;
             case "retention.ms", "segment.ms", "max.compaction.lag.ms" ->
                 Long.parseLong(actual) >= 0 && Long.parseLong(actual) <= Long.parseLong(wanted)
@@ -67,9 +80,22 @@ public record TopicSpec(String name, int partitions, boolean fixedPartitions, So
                         : "at most " + wanted;
             default -> actual.equals(wanted) ? null : wanted;
         };
-        String setting = key.equals("max.message.bytes")
-                ? " (or lower `limits.max_record_bytes`)"
-                : key.endsWith(".ms") ? " (for `erase_within`)" : "";
-        return needed == null ? null : "%s has %s=%s and needs %s%s".formatted(name, key, actual, needed, setting);
+        return needed == null
+                ? null
+                : "%s has %s=%s and needs %s%s".formatted(name, key, actual, needed, remedy(key, actual));
+    }
+
+    private static String remedy(String key, String actual) {
+        if (key.equals("max.message.bytes")) {
+            return " (or lower `limits.max_record_bytes`)";
+        }
+        if (key.equals(TOMBSTONES)) {
+            return " (or lower `erase_within` to "
+                    + Durations.format(Duration.ofMillis(Long.parseLong(actual)).multipliedBy(2)) + ")";
+        }
+        if (TopicRefusal.OPTIONAL.contains(key)) {
+            return " (for `erase_within`; if the brokers forbid that, see `topics.unmanaged`)";
+        }
+        return key.endsWith(".ms") ? " (for `erase_within`)" : "";
     }
 }

@@ -1,6 +1,7 @@
 package io.compactor.worker;
 
 import io.compactor.records.Policy;
+import io.compactor.records.tenant.Tenants;
 import io.compactor.topology.Traceparent;
 import io.compactor.worker.PartitionProgress.Span;
 import io.micrometer.core.instrument.Counter;
@@ -27,10 +28,10 @@ final class Backlog {
     private final Counter unreadable;
     private final Counter expired;
 
-    Backlog(WorkerSettings settings, Set<String> summarizers, MeterRegistry meters) {
+    Backlog(WorkerSettings settings, Set<String> summarizers, Tenants tenants, MeterRegistry meters) {
         this.settings = settings;
         for (String name : summarizers) {
-            JobQueue queue = new JobQueue(settings);
+            JobQueue queue = new JobQueue(settings, tenants);
             queues.put(name, queue);
             // Read from other threads without a lock: a gauge may be a moment stale.
             Gauge.builder("compactor.worker.queued", queue, JobQueue::waiting)
@@ -58,7 +59,7 @@ final class Backlog {
     boolean accept(PartitionProgress progress, ConsumerRecord<byte[], byte[]> record) {
         long offset = record.offset();
         if (!progress.isNew(offset)) {
-            progress.takeReread(offset).ifPresent(job -> queueOf(job).restore(job, record.value()));
+            progress.takeReread(offset).ifPresent(job -> tenantQueueOf(job).restore(job, record.value()));
         } else if (isFull()) {
             return false;
         } else {
@@ -72,7 +73,7 @@ final class Backlog {
     void advanceTo(PartitionProgress progress, long position) {
         for (Job job : progress.advanceTo(position)) {
             LOG.warn("Request {} left the topic before its turn came", job.envelope.requestId());
-            queueOf(job).remove(job);
+            tenantQueueOf(job).remove(job);
             progress.finish(job);
             expired.increment();
         }
@@ -97,13 +98,13 @@ final class Backlog {
             return;
         }
         // A session has one current request, so an answer to an earlier one would be thrown away.
-        if (earlier != null && queueOf(earlier).remove(earlier)) {
+        if (earlier != null && tenantQueueOf(earlier).remove(earlier)) {
             progress.finish(earlier);
             superseded.increment();
         }
         Job job = new Job(envelope, progress, span, record.value().length, Traceparent.of(record.headers()));
         progress.open(job);
-        queueOf(job).add(job, record.value());
+        tenantQueueOf(job).add(job, record.value());
     }
 
     /** Starts what each summarizer has room for, and asks for parked requests where that made room. */
@@ -135,6 +136,10 @@ final class Backlog {
 
     int running() {
         return queues.values().stream().mapToInt(JobQueue::running).sum();
+    }
+
+    private TenantQueue tenantQueueOf(Job job) {
+        return queueOf(job).of(job);
     }
 
     /** A request for an unknown summarizer is refused at once, so it can share the queue that needs no model. */

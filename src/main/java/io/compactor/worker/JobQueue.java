@@ -1,118 +1,78 @@
 package io.compactor.worker;
 
-import java.util.HashSet;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
+import io.compactor.records.tenant.Tenants;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 
-/**
- * The requests of one summarizer, oldest first. Summarizers share partitions, so a full queue must not stop the
- * reading: it <em>parks</em> further requests, which keeps their offsets only, and has them read again once there is
- * room. The backlog stays in Kafka.
- */
+/** The requests of one summarizer. The next call goes to the tenant with the fewest in flight, and equals take turns. */
 final class JobQueue {
     private final WorkerSettings settings;
-    private final Map<Job, byte[]> queued = new LinkedHashMap<>();
-    /** The parked requests that are being read again. Their room in the queue is reserved. */
-    private final Set<Job> rereading = new HashSet<>();
+    private final Tenants tenants;
+    private final Map<String, TenantQueue> byTenant = new HashMap<>();
 
-    private final Set<Job> parked = new LinkedHashSet<>();
-    private long queuedBytes;
+    /** The tenant that was served last is at the end. */
+    private final List<TenantQueue> turns = new ArrayList<>();
+
     private int running;
     private long runningBytes;
 
-    JobQueue(WorkerSettings settings) {
+    JobQueue(WorkerSettings settings, Tenants tenants) {
         this.settings = settings;
+        this.tenants = tenants;
+        int shares = tenants.prefixes().size();
+        for (String prefix : tenants.prefixes()) {
+            byTenant.put(prefix, new TenantQueue(settings.queueRequests() / shares, settings.queueBytes() / shares));
+        }
+        turns.addAll(byTenant.values());
     }
 
-    void add(Job job, byte[] value) {
-        if (parked.isEmpty() && hasRoomFor(job)) {
-            queuedBytes += job.size;
-            queued.put(job, value);
-        } else {
-            parked.add(job);
-        }
-    }
-
-    /** Takes a request that was read again. */
-    void restore(Job job, byte[] value) {
-        if (rereading.remove(job)) {
-            queued.put(job, value);
-        }
-    }
-
-    /** Removes a waiting job. Returns false if the job is not waiting. */
-    boolean remove(Job job) {
-        if (queued.remove(job) != null || rereading.remove(job)) {
-            queuedBytes -= job.size;
-            return true;
-        }
-        return parked.remove(job);
+    /** Where the job waits. */
+    TenantQueue of(Job job) {
+        return Objects.requireNonNull(byTenant.get(tenants.of(job.envelope.sessionId())));
     }
 
     void removeAllOf(PartitionProgress progress) {
-        Stream.of(queued.keySet(), rereading, parked)
-                .flatMap(Set::stream)
-                .filter(job -> job.progress == progress)
-                .toList()
-                .forEach(this::remove);
+        turns.forEach(queue -> queue.removeAllOf(progress));
     }
 
     void start(int capacity, BiConsumer<Job, byte[]> call) {
-        while (running < capacity && !queued.isEmpty()) {
-            Map.Entry<Job, byte[]> oldest = queued.entrySet().iterator().next();
-            Job job = oldest.getKey();
-            byte[] value = oldest.getValue();
-            if (running > 0 && runningBytes + job.size > settings.inFlightBytes()) {
+        while (running < capacity) {
+            TenantQueue next = turns.stream()
+                    .filter(TenantQueue::hasNext)
+                    .min(Comparator.comparingInt(TenantQueue::running))
+                    .orElse(null);
+            if (next == null || (running > 0 && runningBytes + next.oldest().size > settings.inFlightBytes())) {
                 return;
             }
-            remove(job);
+            turns.remove(next);
+            turns.add(next);
             running++;
-            runningBytes += job.size;
-            call.accept(job, value);
+            runningBytes += next.oldest().size;
+            next.startOldest(call);
         }
     }
 
     void finished(Job job) {
         running--;
         runningBytes -= job.size;
+        of(job).finished();
     }
 
-    /** Has parked requests read again once the queue is half empty, so that one pass over the log fetches many. */
     void refill() {
-        if (held() > settings.queueRequests() / 2 || queuedBytes > settings.queueBytes() / 2) {
-            return;
-        }
-        for (Iterator<Job> oldest = parked.iterator(); oldest.hasNext(); ) {
-            Job job = oldest.next();
-            if (!hasRoomFor(job)) {
-                return;
-            }
-            oldest.remove();
-            queuedBytes += job.size;
-            rereading.add(job);
-            job.progress.readAgain(job);
-        }
-    }
-
-    private boolean hasRoomFor(Job job) {
-        return held() == 0 || (held() < settings.queueRequests() && queuedBytes + job.size <= settings.queueBytes());
-    }
-
-    private int held() {
-        return queued.size() + rereading.size();
+        turns.forEach(TenantQueue::refill);
     }
 
     int waiting() {
-        return held() + parked.size();
+        return byTenant.values().stream().mapToInt(TenantQueue::waiting).sum();
     }
 
     long queuedBytes() {
-        return queuedBytes;
+        return byTenant.values().stream().mapToLong(TenantQueue::queuedBytes).sum();
     }
 
     int running() {

@@ -69,7 +69,7 @@ public final class Worker implements AutoCloseable {
         this.settings = settings;
         this.summarizers = summarizers;
         this.onFatal = onFatal;
-        this.backlog = new Backlog(settings, summarizers.names(), meters);
+        this.backlog = new Backlog(settings, summarizers.names(), summarizers.tenants(), meters);
         this.reader = new RequestReader(consumer(connection, limits), backlog, this::collectWritten);
         this.runner = new JobRunner(
                 summarizers,

@@ -31,8 +31,8 @@ public final class Variables {
     private static final String KAFKA = "KAFKA_";
 
     /** Other programs use the prefix too: Kubernetes sets {@code COMPACTOR_PORT} for a Service of that name. */
-    private static final Pattern NOT_A_SETTING =
-            Pattern.compile("COMPACTOR_(CONFIG|URL|TOKEN)|.*_(PORT(_\\d+_(TCP|UDP).*)?|SERVICE_HOST|SERVICE_PORT_.*)");
+    private static final Pattern NOT_A_SETTING = Pattern.compile(
+            "COMPACTOR_(CONFIG|URL|TOKEN|EXTRA_JARS)|.*_(PORT(_\\d+_(TCP|UDP).*)?|SERVICE_HOST|SERVICE_PORT_.*)");
 
     private record Setting(List<String> path, JsonNode schema) {
         Setting under(String key) {

@@ -5,14 +5,20 @@ import io.compactor.logs.play.PipelinePlayer;
 import io.compactor.logs.play.ReplayReport;
 import io.compactor.logs.play.TextTable;
 import io.compactor.logs.play.Trace;
+import io.compactor.records.Urls;
 import io.compactor.summary.SummarizerProfile;
 import java.io.PrintWriter;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -70,47 +76,62 @@ public final class ReplayCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         PrintWriter err = spec.commandLine().getErr();
-        Configuration configuration = options.load();
-        if (bootstrapServers != null) {
-            configuration = configuration.with("kafka.bootstrap_servers", bootstrapServers);
-        }
+        Configuration given = options.load();
+        Configuration configuration =
+                bootstrapServers != null ? given.with("kafka.bootstrap_servers", bootstrapServers) : given;
         LogOptions.Logs logs = options.read(files, err);
         if (logs.all().isEmpty()) {
             return ExitCode.SOFTWARE;
         }
+        Set<String> taken = new HashSet<>();
+        IdentityHashMap<LogOptions.Log, String> ids = new IdentityHashMap<>();
+        logs.all().forEach(log -> ids.put(log, sessionId(log, taken)));
         try (TemporaryPipeline pipeline = TemporaryPipeline.start(configuration, opens, err)) {
             if (opens) {
-                WebBrowser.open(pipeline.inspector());
+                WebBrowser.open(page(pipeline, ids.values()));
             }
-            List<Trace> traces = play(logs, pipeline, configuration, err);
+            List<Trace> traces = pipeline.during(() -> play(logs, ids, pipeline, configuration, err));
             spec.commandLine().getOut().print(ReplayReport.of(traces));
             spec.commandLine().getOut().flush();
             List<String> errors =
                     traces.stream().flatMap(trace -> trace.errors().stream()).toList();
             errors.forEach(error -> LogOptions.report(err, error));
             if (opens) {
-                err.println("The inspector is at " + pipeline.inspector() + " until you press Ctrl-C.");
-                err.flush();
-                pipeline.awaitEnd();
+                pipeline.awaitEnd("The inspector is at " + page(pipeline, ids.values()) + " until you press Ctrl-C.");
             }
             return logs.complete() && errors.isEmpty() ? ExitCode.OK : ExitCode.SOFTWARE;
+        } catch (TemporaryPipeline.Interrupted e) {
+            // The JVM is ending already, with the signal's exit code.
+            return ExitCode.SOFTWARE;
         }
     }
 
+    /** The session's page, or the list if there are several. */
+    private static URI page(TemporaryPipeline pipeline, Collection<String> ids) {
+        URI list = pipeline.inspector();
+        return ids.size() == 1
+                ? URI.create(list + "#session=" + Urls.encode(ids.iterator().next()))
+                : list;
+    }
+
     private List<Trace> play(
-            LogOptions.Logs logs, TemporaryPipeline pipeline, Configuration configuration, PrintWriter err) {
+            LogOptions.Logs logs,
+            Map<LogOptions.Log, String> ids,
+            TemporaryPipeline pipeline,
+            Configuration configuration,
+            PrintWriter err) {
         Duration slowest = configuration.sessions().summarizers().values().stream()
                 .map(SummarizerProfile::timeout)
                 .reduce(SummarizerProfile.LOCAL.timeout(), (a, b) -> a.compareTo(b) > 0 ? a : b);
         PipelinePlayer.Pace pace = new PipelinePlayer.Pace(settles, slowest.multipliedBy(SUMMARIES_TO_WAIT_FOR));
         long limit = configuration.sessions().defaults().limit();
-        Set<String> taken = ConcurrentHashMap.newKeySet();
+
         return Progress.over(
                 logs,
                 "Replaying",
                 LOGS_AT_ONCE,
                 err,
-                (log, step) -> new PipelinePlayer(pipeline::sessions, sessionId(log, taken), limit, pace)
+                (log, step) -> new PipelinePlayer(pipeline::sessions, Objects.requireNonNull(ids.get(log)), limit, pace)
                         .play(log.name(), log.recording(), step));
     }
 

@@ -32,7 +32,7 @@ final class ServiceSettings {
         this.invocation = invocation;
         this.observes = observes;
         hasOwnSummarizer = given.isSet("summarizers.default") || given.isSet("policy.summarizer");
-        tree = given.tree().retain("policy", "limits", "summarizers", "worker", "log", "erase_within");
+        tree = given.tree().retain("policy", "limits", "summarizers", "worker", "log", "erase_within", "ca_file");
         if (LEVELS.stream().noneMatch(level -> given.isSet("policy." + level))) {
             // An agent compacts by itself when the last usage and its new tool results come near the limit.
             tree.withObjectProperty("policy").put("trigger_percent", 65).put("emergency_percent", 85);

@@ -1,6 +1,7 @@
 package io.compactor.http.server;
 
 import io.compactor.Internal;
+import io.compactor.client.ClusterSessions;
 import io.compactor.concurrent.Futures;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What every guarded request goes through: authentication, scope, admission, and at last its answer and its metrics. */
+/** What every guarded request goes through: authentication, scope, rate, admission, and at last its answer and its metrics. */
 @Internal
 public final class Gate {
     private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
@@ -35,13 +36,21 @@ public final class Gate {
 
     private final Keyring keyring;
     private final BrowserGuard browsers;
+    private final TenantRates rates;
     private final Admission admission;
     private final HttpMetrics metrics;
     private final Executor threads;
 
-    public Gate(Keyring keyring, BrowserGuard browsers, Admission admission, HttpMetrics metrics, Executor threads) {
+    public Gate(
+            Keyring keyring,
+            BrowserGuard browsers,
+            TenantRates rates,
+            Admission admission,
+            HttpMetrics metrics,
+            Executor threads) {
         this.keyring = keyring;
         this.browsers = browsers;
+        this.rates = rates;
         this.admission = admission;
         this.metrics = metrics;
         this.threads = threads;
@@ -113,6 +122,7 @@ public final class Gate {
                         if (writes && !caller.mayWrite()) {
                             throw new ApiError(ApiError.Code.FORBIDDEN, "the token may only read");
                         }
+                        rates.count(caller, http.header(ClusterSessions.FORWARDED));
                         Admission.Ticket admitted = admission.admit(caller);
                         ticket = admitted;
                         return work.start(http, caller, admitted);

@@ -3,6 +3,7 @@ package io.compactor.http.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.Internal;
+import io.compactor.concurrent.Reloading;
 import io.compactor.http.TokenSettings;
 import io.compactor.session.Caller;
 import io.compactor.transcript.Json;
@@ -16,14 +17,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The configured bearer tokens. Keeps only their hashes, and takes the same time whichever of them matches. */
+/**
+ * The configured bearer tokens. Compares their hashes, and takes the same time whichever of them matches. A file may hold
+ * a token on each line, so that an old and a new one overlap, and one that is emptied or removed admits nobody.
+ */
 @Internal
 public final class Keyring {
     private static final String SCHEME = "Bearer ";
 
-    private record Key(byte[] hash, Caller caller) {}
+    private record Key(Supplier<List<byte[]>> hashes, Caller caller) {}
 
     private final List<Key> keys = new ArrayList<>();
 
@@ -31,15 +36,27 @@ public final class Keyring {
     public Keyring(List<TokenSettings> tokens, Map<String, String> environment) {
         for (TokenSettings token : tokens) {
             String entry = "http.tokens[" + keys.size() + "]: ";
-            String secret = secretOf(token, environment, entry).strip();
-            if (secret.isEmpty() || !secret.chars().allMatch(c -> c > ' ' && c <= '~')) {
-                throw new IllegalArgumentException(entry + "the token must be one word of printable ASCII");
-            }
-            if (bearerOf(secret) != null) {
+            List<Path> files = token.tokenFile() == null ? List.of() : List.of(Path.of(token.tokenFile()));
+            Supplier<List<byte[]>> hashes = Reloading.orElse(
+                    List.of(), files, () -> hashesIn(secretOf(token, environment, entry), token, entry));
+            if (hashes.get().stream().anyMatch(hash -> !callersWith(hash).isEmpty())) {
                 throw new IllegalArgumentException(entry + "an earlier entry has the same token");
             }
-            keys.add(new Key(hash(secret), token.caller()));
+            keys.add(new Key(hashes, token.caller()));
         }
+    }
+
+    private static List<byte[]> hashesIn(String text, TokenSettings token, String entry) {
+        List<String> secrets = token.tokenFile() == null
+                ? List.of(text.strip())
+                : text.lines()
+                        .map(String::strip)
+                        .filter(line -> !line.isEmpty())
+                        .toList();
+        if (secrets.isEmpty() || !secrets.stream().allMatch(secret -> secret.matches("[!-~]+"))) {
+            throw new IllegalArgumentException(entry + "the token must be one word of printable ASCII");
+        }
+        return secrets.stream().map(Keyring::hash).toList();
     }
 
     public boolean isEmpty() {
@@ -58,13 +75,22 @@ public final class Keyring {
         return caller;
     }
 
+    /** A token that has come to be in two entries' files has the rights of neither. */
     @Nullable
     Caller bearerOf(String secret) {
-        byte[] hash = hash(secret);
-        Caller found = null;
+        List<Caller> callers = callersWith(hash(secret));
+        return callers.size() == 1 ? callers.get(0) : null;
+    }
+
+    private List<Caller> callersWith(byte[] hash) {
+        List<Caller> found = new ArrayList<>();
         for (Key key : keys) {
-            if (MessageDigest.isEqual(key.hash(), hash)) {
-                found = key.caller();
+            boolean matches = false;
+            for (byte[] known : key.hashes().get()) {
+                matches |= MessageDigest.isEqual(known, hash);
+            }
+            if (matches) {
+                found.add(key.caller());
             }
         }
         return found;

@@ -13,6 +13,7 @@ import io.compactor.provider.SummarizerSettings;
 import io.compactor.proxy.UpstreamSettings;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
+import io.compactor.records.tenant.TenantSettings;
 import io.compactor.topology.KafkaSettings;
 import io.compactor.topology.ProcessorSettings;
 import io.compactor.topology.TopicSettings;
@@ -20,6 +21,7 @@ import io.compactor.worker.WorkerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +55,7 @@ class ConfigurationSchemaTest {
 
     @Test
     void theSchemaHasExactlyTheKeysThatTheRecordsTake() {
-        Map<String, Class<?>> records = Map.of(
+        Map<String, Class<?>> records = new HashMap<>(Map.of(
                 "kafka",
                 KafkaSettings.class,
                 "topics",
@@ -73,7 +75,8 @@ class ConfigurationSchemaTest {
                 "http.tokens[]",
                 TokenSettings.class,
                 "log",
-                LogSettings.class);
+                LogSettings.class));
+        records.put("tenants.NAME", TenantSettings.class);
         records.forEach((section, type) -> {
             var bound = SettingBinder.MAPPER
                     .getDeserializationConfig()
