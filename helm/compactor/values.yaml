@@ -1,8 +1,8 @@
 # Every value of the chart is described here, and only here. docs/operations.md tells how to use them.
 # The chart refuses unknown, contradictory and unsafe values by name.
 # A reference to a Secret is {name: SECRET, key: KEY}. The Secret must exist in the release's namespace.
-# Pods restart by themselves when the image, config, files or a variable changes. When a Secret's content changes, run
-# `kubectl rollout restart` on both workloads.
+# Pods restart by themselves when the image, config, files or a variable changes. They follow a Secret's new content without
+# a restart, except for secretRefs and an OAUTHBEARER or AWS_MSK_IAM login: run `kubectl rollout restart` for those.
 
 # Replace the chart's name, or the whole start of every object's name.
 nameOverride: ""
@@ -31,9 +31,9 @@ kafka:
     certificate: {}
     privateKey: {}
   sasl:
-    # SCRAM-SHA-256, SCRAM-SHA-512, PLAIN or OAUTHBEARER. The last two need TLS. Empty: no SASL.
+    # SCRAM-SHA-256, SCRAM-SHA-512, PLAIN, OAUTHBEARER or AWS_MSK_IAM. The last three need TLS. Empty: no SASL.
     mechanism: ""
-    # A Secret's key with the whole value of sasl.jaas.config.
+    # A Secret's key with the whole value of sasl.jaas.config. AWS_MSK_IAM needs none, but needs extraJars.
     jaasConfig: {}
     # Another one for the workers, which need fewer rights. Empty: jaasConfig.
     workerJaasConfig: {}
@@ -44,13 +44,27 @@ auth:
   #     prefix: acme/
   #     scope: write
   #     summarizers: [default]
-  # To rotate a token, add the new one, move the clients, and then remove the old one.
+  # To rotate a token, add the new one to its Secret as a second line, move the clients, and then remove the old line.
   tokens: []
   # While there are no tokens, the chart makes one for all sessions and keeps it across upgrades. A tool that renders
   # without the cluster, as Argo CD does, would make a new one each time: give it tokens.
   generateToken: true
   # Run with no token at all: whoever reaches the Service can read and delete every session.
   allowAnonymous: false
+
+# HTTPS in every pod: for the API, between processors, and for the probes, the monitor and the test. An ingress
+# controller must be told so, by an annotation such as nginx.ingress.kubernetes.io/backend-protocol: HTTPS.
+tls:
+  # The name of a Secret of type kubernetes.io/tls. Its certificate must name NAME.NAMESPACE.svc and
+  # *.NAME-processor.NAMESPACE.svc, where NAME is the release's full name. Empty: plain HTTP.
+  secret: ""
+
+# A Secret's key with private certificate authorities as PEM: those of tls.secret, of models and of a proxy that opens TLS.
+ca: {}
+
+# A volume with jars for the class path, such as MSK's IAM login: {persistentVolumeClaim: {claimName: jars}}.
+# It hides those that the image has from the folder extra-jars of its build.
+extraJars: {}
 
 # The service's own settings, as in docs/configuration.md. The chart refuses those that it sets from other values.
 # The service checks these keys when it starts: a wrong one ends the new pod with exit code 2, and the rollout stops.
@@ -73,6 +87,7 @@ upstreamKeys: {}
 files: {}
 
 # Further variables of all containers: NAME: value, and NAME: {name: SECRET, key: KEY}.
+# Calls to models honour HTTPS_PROXY and NO_PROXY.
 # A variable of secretRefs serves any setting that names one, such as config.gateway.api_key_env.
 env: {}
 secretRefs: {}

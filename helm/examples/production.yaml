@@ -21,8 +21,14 @@ auth:
       prefix: acme/
       summarizers: [default]
 
+tls:
+  secret: compactor-pods-tls
+ca: {name: compactor-pods-tls, key: ca.crt}
+
 config:
   erase_within: 3d
+  tenants:
+    acme/: {requests_per_second: 200, summary_tokens_per_hour: 5000000}
   topics:
     prefix: prod-
     partitions: 24
@@ -62,6 +68,7 @@ ingress:
   host: compactor.example.com
   tlsSecret: compactor-tls
   annotations:
+    nginx.ingress.kubernetes.io/backend-protocol: HTTPS
     nginx.ingress.kubernetes.io/proxy-body-size: 32m
     nginx.ingress.kubernetes.io/proxy-read-timeout: "330"
 

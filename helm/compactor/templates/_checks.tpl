@@ -26,13 +26,13 @@
 {{- end }}
 
 {{- define "compactor.checkKafka" -}}
-{{- if ne (empty .sasl.mechanism) (empty .sasl.jaasConfig) }}
+{{- if and (ne .sasl.mechanism "AWS_MSK_IAM") (ne (empty .sasl.mechanism) (empty .sasl.jaasConfig)) }}
 {{- fail "kafka.sasl.mechanism and kafka.sasl.jaasConfig need each other" }}
 {{- end }}
-{{- if and .sasl.workerJaasConfig (not .sasl.mechanism) }}
-{{- fail "kafka.sasl.workerJaasConfig needs kafka.sasl.mechanism" }}
+{{- if and .sasl.workerJaasConfig (not .sasl.jaasConfig) }}
+{{- fail "kafka.sasl.workerJaasConfig needs kafka.sasl.mechanism and kafka.sasl.jaasConfig" }}
 {{- end }}
-{{- if and (has .sasl.mechanism (list "PLAIN" "OAUTHBEARER")) (not .tls.enabled) }}
+{{- if and (has .sasl.mechanism (list "PLAIN" "OAUTHBEARER" "AWS_MSK_IAM")) (not .tls.enabled) }}
 {{- fail (printf "kafka.sasl.mechanism %s sends its credentials in clear text: set kafka.tls.enabled" .sasl.mechanism) }}
 {{- end }}
 {{- if and (or .tls.ca .tls.certificate) (not .tls.enabled) }}
@@ -58,6 +58,8 @@
   "kafka.config" "kafka.config"
   "http.port" "port"
   "http.tokens" "auth.tokens"
+  "http.tls_certificate_file" "tls.secret"
+  "http.tls_key_file" "tls.secret"
   "processor.state_dir" "persistence"
   "processor.instance_id" "the pod's name"
   "processor.advertised_host" "the pod's name"

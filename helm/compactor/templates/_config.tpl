@@ -4,6 +4,15 @@
 {{- with .Values.auth }}{{ if and .generateToken (not .tokens) (not .allowAnonymous) }}true{{ end }}{{ end }}
 {{- end }}
 
+{{/* An upgrade with --reuse-values from a chart without `tls` has no such key. */}}
+{{- define "compactor.tlsSecret" -}}
+{{- (.Values.tls | default dict).secret | default "" }}
+{{- end }}
+
+{{- define "compactor.scheme" -}}
+{{- if include "compactor.tlsSecret" . }}https{{ else }}http{{ end }}
+{{- end }}
+
 {{/* auth.tokens, or the generated one, as a JSON array. */}}
 {{- define "compactor.tokens" -}}
 {{- if include "compactor.generatesToken" . }}
@@ -18,8 +27,12 @@
 {{- $kafka := .root.Values.kafka }}
 {{- $login := and (eq .role "worker") $kafka.sasl.workerJaasConfig | default $kafka.sasl.jaasConfig }}
 {{- $files := dict }}
-{{- range $file, $secret := dict "kafka-ca" $kafka.tls.ca "kafka-certificate" $kafka.tls.certificate "kafka-key" $kafka.tls.privateKey "kafka-jaas" $login }}
+{{- range $file, $secret := dict "kafka-ca" $kafka.tls.ca "kafka-certificate" $kafka.tls.certificate "kafka-key" $kafka.tls.privateKey "kafka-jaas" $login "ca" $.root.Values.ca }}
 {{- if $secret }}{{ $_ := set $files $file $secret }}{{ end }}
+{{- end }}
+{{- with include "compactor.tlsSecret" .root }}
+{{- $_ := set $files "tls-certificate" (dict "name" . "key" "tls.crt") }}
+{{- $_ = set $files "tls-key" (dict "name" . "key" "tls.key") }}
 {{- end }}
 {{- range $name, $secret := .root.Values.apiKeys }}
 {{- $_ := set $files (print "api-key-" $name) $secret }}
@@ -41,7 +54,14 @@
 {{- if .sasl.mechanism }}
 {{- $_ := set $config "security.protocol" (.tls.enabled | ternary "SASL_SSL" "SASL_PLAINTEXT") }}
 {{- $_ = set $config "sasl.mechanism" .sasl.mechanism }}
+{{- if .sasl.jaasConfig }}
 {{- $_ = set $files "sasl.jaas.config" "secrets/kafka-jaas" }}
+{{- else }}
+{{- $_ = set $config "sasl.jaas.config" "software.amazon.msk.auth.iam.IAMLoginModule required;" }}
+{{- end }}
+{{- if eq .sasl.mechanism "AWS_MSK_IAM" }}
+{{- $_ = set $config "sasl.client.callback.handler.class" "software.amazon.msk.auth.iam.IAMClientCallbackHandler" }}
+{{- end }}
 {{- else if .tls.enabled }}
 {{- $_ := set $config "security.protocol" "SSL" }}
 {{- end }}
@@ -62,6 +82,13 @@
 {{- $values := .root.Values }}
 {{- $http := dict "host" "0.0.0.0" "port" $values.port }}
 {{- $ours := dict "http" $http "kafka" (include "compactor.kafkaSettings" $values.kafka | fromJson) }}
+{{- if include "compactor.tlsSecret" .root }}
+{{- $_ := set $http "tls_certificate_file" "secrets/tls-certificate" }}
+{{- $_ = set $http "tls_key_file" "secrets/tls-key" }}
+{{- end }}
+{{- if $values.ca }}
+{{- $_ := set $ours "ca_file" "secrets/ca" }}
+{{- end }}
 {{- if eq .role "processor" }}
 {{- $budget := include "compactor.mebibytes" (list "processor.rocksdbMemory" $values.processor.rocksdbMemory) | mul 1048576 }}
 {{- /* Kafka Streams changes the mode of its directory, which it may not do to a volume's root. */}}

@@ -49,6 +49,10 @@ spec:
         - name: ROCKSDB_SHAREDLIB_DIR
           value: native
         {{- end }}
+        {{- if $values.extraJars }}
+        - name: COMPACTOR_EXTRA_JARS
+          value: extra-jars
+        {{- end }}
         {{- range $variable, $value := $values.env }}
         - name: {{ $variable | quote }}
           value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
@@ -62,7 +66,7 @@ spec:
         - {name: http, containerPort: {{ $values.port }}}
       {{- range $probe, $path := dict "startup" "/healthz" "liveness" "/healthz" "readiness" "/readyz" }}
       {{ $probe }}Probe:
-        {{- merge (dict "httpGet" (dict "path" $path "port" "http")) (get $values.probes $probe) | toYaml | nindent 8 }}
+        {{- merge (dict "httpGet" (dict "path" $path "port" "http" "scheme" (include "compactor.scheme" $.root | upper))) (get $values.probes $probe) | toYaml | nindent 8 }}
       {{- end }}
       {{- if $processor }}
       {{- /* Requests keep coming until every node has dropped the pod from the Service. */}}
@@ -81,6 +85,9 @@ spec:
         {{- if $processor }}
         - {name: data, mountPath: /var/lib/compactor/data}
         - {name: native, mountPath: /var/lib/compactor/native}
+        {{- end }}
+        {{- if $values.extraJars }}
+        - {name: extra-jars, mountPath: /var/lib/compactor/extra-jars, readOnly: true}
         {{- end }}
         {{- with $values.extraVolumeMounts }}
         {{- toYaml . | nindent 8 }}
@@ -110,6 +117,10 @@ spec:
     - name: data
       emptyDir: {sizeLimit: {{ $values.persistence.size }}}
     {{- end }}
+    {{- end }}
+    {{- with $values.extraJars }}
+    - name: extra-jars
+      {{- toYaml . | nindent 6 }}
     {{- end }}
     {{- with $values.extraVolumes }}
     {{- toYaml . | nindent 4 }}

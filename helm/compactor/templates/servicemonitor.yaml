@@ -15,6 +15,15 @@ spec:
   endpoints:
     - port: http
       path: /metrics
+      {{- if include "compactor.tlsSecret" . }}
+      scheme: https
+      tlsConfig:
+        serverName: {{ include "compactor.fullname" . }}.{{ .Release.Namespace }}.svc
+        {{- with .Values.ca }}
+        ca:
+          secret: {{ toJson . }}
+        {{- end }}
+      {{- end }}
       interval: {{ .Values.serviceMonitor.interval }}
       relabelings:
         - {action: replace, targetLabel: job, replacement: {{ include "compactor.fullname" . }}}

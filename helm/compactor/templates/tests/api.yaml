@@ -21,6 +21,14 @@ spec:
       env:
         - {name: API_HOST, value: {{ include "compactor.fullname" . }}}
         - {name: API_PORT, value: {{ quote .Values.service.port }}}
+        {{- if include "compactor.tlsSecret" . }}
+        - {name: API_TLS_NAME, value: {{ include "compactor.fullname" . }}.{{ .Release.Namespace }}.svc}
+        {{- with .Values.ca }}
+        - name: API_CA
+          valueFrom:
+            secretKeyRef: {{ toJson . }}
+        {{- end }}
+        {{- end }}
         {{- with $token }}
         - name: API_TOKEN
           valueFrom:

@@ -2,13 +2,20 @@ package io.compactor.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.compactor.cli.Ports;
 import io.compactor.testing.Program;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.jar.JarOutputStream;
+import org.apache.kafka.common.security.plain.PlainLoginModule;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,6 +54,36 @@ class ArchiveIT {
                     .allSatisfy(library ->
                             assertThat(archive.home().resolve(library)).isRegularFile());
         }
+    }
+
+    /** Kafka makes one by reflection. */
+    public static final class VendorsLogin extends PlainLoginModule {
+        @Override
+        public boolean login() {
+            throw new IllegalStateException("the vendor's login was asked");
+        }
+    }
+
+    @Test
+    void aKafkaLoginIsFoundAmongTheExtraJarsAndNamedIfItIsNot() throws IOException {
+        Map<String, String> environment = new HashMap<>(archive.environment());
+        environment.put("KAFKA_SECURITY_PROTOCOL", "SASL_PLAINTEXT");
+        environment.put("KAFKA_SASL_MECHANISM", "PLAIN");
+        environment.put("KAFKA_SASL_JAAS_CONFIG", VendorsLogin.class.getName() + " required;");
+        List<Object> verify =
+                List.of(archive.launcher(), "topics", "verify", "--bootstrap-servers=127.0.0.1:" + Ports.free());
+        assertThat(Program.run(elsewhere, environment, verify).err()).contains("VendorsLogin", "`extra-jars`");
+
+        String entry = VendorsLogin.class.getName().replace('.', '/') + ".class";
+        Path folder = Files.createDirectory(elsewhere.resolve("my jars"));
+        try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(folder.resolve("login.jar")));
+                InputStream bytes = VendorsLogin.class.getResourceAsStream("/" + entry)) {
+            jar.putNextEntry(new JarEntry(entry));
+            bytes.transferTo(jar);
+        }
+        environment.put("COMPACTOR_EXTRA_JARS", folder.toString());
+
+        assertThat(Program.run(elsewhere, environment, verify).err()).contains("the vendor's login was asked");
     }
 
     @Test

@@ -3,10 +3,13 @@ package io.compactor.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.cli.Configuration;
 import io.compactor.testing.Program;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,6 +31,39 @@ class ChartValuesIT {
     }
 
     @ParameterizedTest
+    @CsvSource({
+        "msk, AWS_MSK_IAM",
+        "msk-serverless, AWS_MSK_IAM",
+        "confluent-cloud, PLAIN",
+        "strimzi, SCRAM-SHA-512",
+        "redpanda, SCRAM-SHA-512"
+    })
+    void eachClustersExampleRendersSettingsThatTheServiceTakes(String example, String mechanism) throws IOException {
+        ObjectNode settings =
+                (ObjectNode) helm.render(Files.readString(Helm.PRODUCTION.resolveSibling(example + ".yaml")))
+                        .config("worker");
+        ObjectNode kafka = settings.withObjectProperty("kafka");
+        // The files exist only in a pod.
+        kafka.withObjectProperty("config").setAll((ObjectNode) kafka.remove("config_files"));
+
+        assertThat(Configuration.of(settings, Map.of()).kafka().config())
+                .containsEntry("security.protocol", "SASL_SSL")
+                .containsEntry("sasl.mechanism", mechanism)
+                .containsKey("sasl.jaas.config");
+    }
+
+    @Test
+    void withTlsPrometheusChecksThePodsByTheServicesName() throws IOException {
+        JsonNode endpoint = helm.render(Files.readString(Helm.PRODUCTION))
+                .get("ServiceMonitor", "compactor-metrics")
+                .at("/spec/endpoints/0");
+
+        assertThat(endpoint.path("scheme").asText()).isEqualTo("https");
+        assertThat(endpoint.at("/tlsConfig/serverName").asText()).isEqualTo("compactor.agents.svc");
+        assertThat(endpoint.at("/tlsConfig/ca/secret/key").asText()).isEqualTo("ca.crt");
+    }
+
+    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             auth: {generateToken: false}                                               | there is no token
             auth: {allowAnonymous: true, tokens: [{secret: {name: a, key: b}}]}        | contradicts auth.tokens
@@ -37,6 +73,7 @@ class ChartValuesIT {
             ingress: {enabled: true, host: a.example}                                  | ingress.tlsSecret
             kafka: {sasl: {mechanism: PLAIN, jaasConfig: {name: a, key: b}}}           | kafka.tls.enabled
             kafka: {sasl: {mechanism: SCRAM-SHA-512}}                                  | kafka.sasl.jaasConfig
+            kafka: {sasl: {mechanism: AWS_MSK_IAM}}                                    | kafka.tls.enabled
             kafka: {tls: {ca: {name: a, key: b}}}                                      | kafka.tls.enabled
             kafka: {tls: {enabled: true, certificate: {name: a, key: b}}}              | kafka.tls.privateKey
             kafka: {config: {ssl.key.password: hunter2}}                               | KAFKA_SSL_KEY_PASSWORD

@@ -6,14 +6,17 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.testing.Program;
 import io.compactor.testing.TestKafka;
-import io.compactor.testing.TestService;
 import java.io.IOException;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,9 +33,12 @@ final class Pod implements AutoCloseable {
     private final JsonNode container;
     private final Path directory;
     private final Program program;
+    private final HttpClient client;
 
     /** {@code secrets} has the values by {@code NAME/KEY}. */
-    Pod(Helm.Manifests chart, String role, Map<String, String> secrets, Archive image, Path root) throws IOException {
+    Pod(Helm.Manifests chart, String role, Map<String, String> secrets, Archive image, Path root, HttpClient client)
+            throws IOException {
+        this.client = client;
         this.chart = chart;
         this.secrets = secrets;
         JsonNode spec = chart.pod(role).path("spec");
@@ -100,15 +106,23 @@ final class Pod implements AutoCloseable {
 
     URI url() {
         return URI.create(
-                "http://127.0.0.1:" + container.at("/ports/0/containerPort").asInt());
+                container.at("/readinessProbe/httpGet/scheme").asText().toLowerCase(Locale.ROOT) + "://127.0.0.1:"
+                        + container.at("/ports/0/containerPort").asInt());
     }
 
     /** The status that {@code startup}, {@code liveness} or {@code readiness} gets. */
     int probe(String name) {
         JsonNode request = container.path(name + "Probe").path("httpGet");
         assertThat(request.path("port")).isEqualTo(container.at("/ports/0/name"));
-        return TestService.send(url(), "GET", request.path("path").asText(), null)
-                .statusCode();
+        return get(request.path("path").asText()).statusCode();
+    }
+
+    HttpResponse<String> get(String path) {
+        return send(HttpRequest.newBuilder(url().resolve(path)).build());
+    }
+
+    HttpResponse<String> send(HttpRequest request) {
+        return client.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
     }
 
     void awaitReady() {

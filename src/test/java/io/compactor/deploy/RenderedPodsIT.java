@@ -10,9 +10,8 @@ import io.compactor.cli.Ports;
 import io.compactor.testing.Needs;
 import io.compactor.testing.Program;
 import io.compactor.testing.StandInModel;
-import io.compactor.testing.TestHttp;
+import io.compactor.testing.TestAuthority;
 import io.compactor.testing.TestKafka;
-import io.compactor.testing.TestService;
 import io.compactor.topology.Cluster;
 import io.compactor.topology.LockedDownBroker;
 import java.io.IOException;
@@ -21,6 +20,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A processor and a worker, started from the archive with what the chart renders, on TLS, SCRAM and ACLs. */
+/** A processor and a worker, started from the archive with what the chart renders, on HTTPS, TLS, SCRAM and ACLs. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RenderedPodsIT {
     private static final String VALUES = """
@@ -46,6 +46,9 @@ class RenderedPodsIT {
                 mechanism: SCRAM-SHA-512
                 jaasConfig: {name: kafka, key: processor}
                 workerJaasConfig: {name: kafka, key: worker}
+            tls: {secret: pods}
+            ca: {name: pods, key: ca.crt}
+            extraJars: {emptyDir: {}}
             auth:
               tokens: [{secret: {name: tokens, key: acme}, prefix: acme-}]
             config:
@@ -78,7 +81,12 @@ class RenderedPodsIT {
         try (Cluster cluster = Cluster.connect(creator.kafka(), creator.topics())) {
             cluster.create(creator.pipeline().topicSpecs());
         }
+        TestAuthority authority = new TestAuthority();
+        TestAuthority.Identity pods = authority.issue("compactor.agents.svc", "127.0.0.1");
         secrets = Map.ofEntries(
+                entry("pods/ca.crt", authority.pem()),
+                entry("pods/tls.crt", pods.certificatePem()),
+                entry("pods/tls.key", pods.keyPem()),
                 entry("kafka/ca.crt", Files.readString(directory.resolve("ca.crt"))),
                 entry("kafka/processor", broker.as("processor").kafka().config().get("sasl.jaas.config")),
                 entry("kafka/worker", broker.as("worker").kafka().config().get("sasl.jaas.config")),
@@ -88,8 +96,10 @@ class RenderedPodsIT {
         model = closedLater(new StandInModel());
         // The pods share one host's ports, so each has a rendering of its own.
         chart = render(helm);
-        processor = closedLater(new Pod(chart, "processor", secrets, image, directory.resolve("processor")));
-        worker = closedLater(new Pod(render(helm), "worker", secrets, image, directory.resolve("worker")));
+        processor = closedLater(
+                new Pod(chart, "processor", secrets, image, directory.resolve("processor"), authority.newClient()));
+        worker = closedLater(
+                new Pod(render(helm), "worker", secrets, image, directory.resolve("worker"), authority.newClient()));
         processor.awaitReady();
         worker.awaitReady();
     }
@@ -155,24 +165,28 @@ class RenderedPodsIT {
     @Test
     void nothingIsWrittenOutsideTheVolumes() {
         assertThat(processor.directory().toFile().list())
-                .containsExactlyInAnyOrder("config", "secrets", "data", "native");
+                .containsExactlyInAnyOrder("config", "secrets", "extra-jars", "data", "native");
         assertThat(processor.directory().resolve("native")).isDirectoryContaining("glob:**/librocksdbjni*");
         assertThat(processor.directory().resolve("data")).isNotEmptyDirectory();
-        assertThat(worker.directory().toFile().list()).containsExactlyInAnyOrder("config", "secrets");
+        assertThat(worker.directory().toFile().list()).containsExactlyInAnyOrder("config", "secrets", "extra-jars");
     }
 
     @Test
-    void helmTestPassesWithTheTokenAndFailsWithAnother() {
+    void helmTestPassesWithTheTokenAndFailsWithAnotherOrAnotherCertificate() {
         JsonNode container = chart.get("Pod", "compactor-test").at("/spec/containers/0");
         List<Object> command =
                 List.of(Needs.program("bash"), "-c", container.at("/command/2").asText());
         Map<String, String> variables = Pod.variables(container, "compactor-test", secrets);
+        variables.put("PATH", Needs.program("openssl").getParent() + ":/bin");
         // In place of the Service.
         variables.put("API_HOST", processor.url().getHost());
         variables.put("API_PORT", Integer.toString(processor.url().getPort()));
 
         assertThat(Program.run(processor.directory(), variables, command).success())
                 .hasLineCount(3);
+        Map<String, String> misnamed = new HashMap<>(variables);
+        misnamed.put("API_TLS_NAME", "another.agents.svc");
+        assertThat(Program.run(processor.directory(), misnamed, command).out()).contains("no answer");
         variables.put("API_TOKEN", "another");
         assertThat(Program.run(processor.directory(), variables, command).exitCode())
                 .isOne();
@@ -191,9 +205,7 @@ class RenderedPodsIT {
         await().atMost(TestKafka.PATIENCE).untilAsserted(() -> {
             post("acme-2", "{\"items\": [{\"role\": \"user\", \"content\": \"" + "Hello. ".repeat(10_000) + "\"}]}");
             Scrape scrape = new Scrape(Stream.of(processor, worker)
-                    .flatMap(pod -> TestService.send(pod.url(), "GET", "/metrics", null)
-                            .body()
-                            .lines())
+                    .flatMap(pod -> pod.get("/metrics").body().lines())
                     .toList());
             assertThat(queries).flatMap(scrape::missingFor).isEmpty();
             assertThat(scrape.missingFor("sum by (hue) (compactor_events_total{outcome=\"odd\"}) / absent_total{}"))
@@ -216,11 +228,11 @@ class RenderedPodsIT {
         }
     }
 
-    private static HttpResponse<String> post(String session, String event) throws IOException, InterruptedException {
+    private static HttpResponse<String> post(String session, String event) {
         HttpRequest request = HttpRequest.newBuilder(processor.url().resolve("/v1/sessions/" + session + "/events"))
                 .header("Authorization", "Bearer acme-token")
                 .POST(HttpRequest.BodyPublishers.ofString(event))
                 .build();
-        return TestHttp.CLIENT.send(request, HttpResponse.BodyHandlers.ofString());
+        return processor.send(request);
     }
 }
