@@ -566,6 +566,30 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/Overloaded"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/sessions/{id}/floor:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    get:
+      operationId: getFloor
+      summary: See what no compaction can remove, and what a pin would add to it
+      parameters:
+        - name: pin
+          in: query
+          description: A seq on the current branch. Nothing is pinned.
+          schema: {type: integer, minimum: 1}
+      responses:
+        "200":
+          description: The floor.
+          content:
+            application/json:
+              schema: {$ref: floor.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NoSession"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/sessions/{id}:
     parameters:
       - $ref: "#/components/parameters/id"
@@ -631,6 +655,21 @@ paths:
           content:
             application/json:
               schema: {$ref: session-page.schema.json}
+        "400": {$ref: "#/components/responses/Refused"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "429": {$ref: "#/components/responses/Overloaded"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/caller:
+    get:
+      operationId: getCaller
+      summary: See what the token may do
+      responses:
+        "200":
+          description: Its prefix and scope.
+          content:
+            application/json:
+              schema: {$ref: caller.schema.json}
         "400": {$ref: "#/components/responses/Refused"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}

@@ -14,6 +14,7 @@ enum Endpoint {
     PASSAGES(HandlerType.GET, "/v1/sessions/{id}/passages", "of", "generation", "after", "limit", "order", "branch"),
     SIZES(HandlerType.GET, "/v1/sessions/{id}/sizes", "after", "limit"),
     BREAKDOWN(HandlerType.GET, "/v1/sessions/{id}/breakdown"),
+    FLOOR(HandlerType.GET, "/v1/sessions/{id}/floor", "pin"),
     MATCH(HandlerType.POST, "/v1/sessions/{id}/match"),
     MCP(HandlerType.POST, "/v1/sessions/{id}/mcp"),
     FORK(HandlerType.POST, "/v1/sessions/{id}/fork", "timeout"),
@@ -21,6 +22,7 @@ enum Endpoint {
     IMPORT(HandlerType.POST, "/v1/sessions/{id}/import", "event_id", "timeout"),
     DELETE(HandlerType.DELETE, "/v1/sessions/{id}", "timeout"),
     LIST(HandlerType.GET, "/v1/sessions", "prefix", "after", "limit", "status"),
+    CALLER(HandlerType.GET, "/v1/caller"),
     TOOLS(HandlerType.GET, "/v1/tools", "format");
 
     @SuppressWarnings("ImmutableEnumChecker")

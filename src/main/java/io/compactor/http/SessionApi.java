@@ -28,7 +28,6 @@ import java.util.concurrent.Executor;
 
 /** Holds a call to its caller's tenant, then serves it here or at the instance that owns its session. */
 final class SessionApi {
-    private static final int LONGEST_ID = 256;
     private final Sessions sessions;
     private final Admission admission;
     private final MeterRegistry registry;
@@ -37,6 +36,7 @@ final class SessionApi {
     private final SessionWrites writes;
     private final SessionReads reads;
     private final SessionCopies copies;
+    private final SessionLists lists;
 
     SessionApi(Sessions sessions, Limits limits, Admission admission, MeterRegistry registry, Executor threads) {
         this.sessions = sessions;
@@ -47,6 +47,7 @@ final class SessionApi {
         this.writes = new SessionWrites(sessions, new EventReader(limits), admission, threads);
         this.copies = new SessionCopies(limits, admission, threads);
         this.reads = new SessionReads(sessions, admission, threads);
+        this.lists = new SessionLists(sessions, admission, registry, threads);
     }
 
     static ApiError notOwned(Caller caller) {
@@ -128,41 +129,16 @@ final class SessionApi {
             case CONTEXT -> reads.context(call);
             case ITEMS -> reads.items(call);
             case SEARCH -> reads.search(call);
-            case CHECKPOINTS -> reads.checkpoints(call);
+            case CHECKPOINTS -> call.answer(SessionReads.PAGE_BYTES, () -> reads.checkpoints(call));
             case SESSION -> completedFuture(reads.session(call));
             case PASSAGES -> call.answer(SessionReads.PAGE_BYTES, () -> reads.passages(call));
             case SIZES -> call.answer(SessionReads.PAGE_BYTES, () -> reads.sizes(call));
             case BREAKDOWN -> call.answer(SessionReads.PAGE_BYTES, () -> reads.breakdown(call));
-            case LIST -> list(call);
+            case FLOOR -> call.answer(SessionReads.PAGE_BYTES, () -> reads.floor(call));
+            case LIST -> lists.list(call);
+            case CALLER -> completedFuture(lists.reach(call.caller()));
             case TOOLS -> completedFuture(tools(call));
         };
-    }
-
-    private CompletableFuture<Reply> list(ApiCall call) {
-        String prefix = prefixOf(call);
-        String after = call.query()
-                .text("after", 0, LONGEST_ID)
-                .filter(id -> !id.isEmpty())
-                .orElse(null);
-        int limit = call.query().limit(100);
-        var statuses = call.query().statuses();
-        return call.forwarded()
-                ? completedFuture(Reply.ok(call.sessions().ownPart(prefix, after, limit, statuses)))
-                : admission
-                        .untilStop(call.sessions().rows(prefix, after, limit, statuses))
-                        .thenApply(Reply::ok);
-    }
-
-    /** The narrower of the prefix that is asked for and the caller's own. */
-    private static String prefixOf(ApiCall call) {
-        String asked = call.query().text("prefix", 0, LONGEST_ID).orElse("");
-        if (call.caller().owns(asked)) {
-            return asked;
-        }
-        if (call.caller().prefix().startsWith(asked)) {
-            return call.caller().prefix();
-        }
-        throw notOwned(call.caller());
     }
 
     private static Reply tools(ApiCall call) {

@@ -87,12 +87,11 @@ final class SessionReads {
                 SessionQuery.search(words, query.limit(10), query.position("before"), query.allBranches()));
     }
 
-    CompletableFuture<Reply> checkpoints(ApiCall call) {
+    Reply checkpoints(ApiCall call) {
+        String id = call.sessionId();
         Query query = call.query();
-        return answer(
-                call,
-                PAGE_BYTES,
-                SessionQuery.checkpoints(query.position("after"), query.limit(20), query.descending()));
+        return Reply.ok(
+                read(id, state -> state.checkpointRows(id, query.position("after"), query.limit(20), query.descending())));
     }
 
     CompletableFuture<Reply> match(ApiCall call, byte[] body) {
@@ -139,6 +138,12 @@ final class SessionReads {
     Reply breakdown(ApiCall call) {
         String id = call.sessionId();
         return Reply.ok(read(id, state -> state.breakdown(id)));
+    }
+
+    Reply floor(ApiCall call) {
+        String id = call.sessionId();
+        Long pin = call.query().position("pin");
+        return Reply.ok(read(id, state -> state.floor(id, pin)));
     }
 
     /** Answers a query once there is room for the {@code bytes} that building its answer takes. */

@@ -7,17 +7,20 @@ import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.Limits;
 import io.compactor.records.Page;
-import io.compactor.records.SessionIds;
 import io.compactor.session.copy.ExportCursor;
 import io.compactor.session.copy.Exporter;
 import io.compactor.session.copy.Origin;
 import io.compactor.session.match.Conversation;
 import io.compactor.session.match.HistoryMatch;
 import io.compactor.session.match.HistoryQuery;
+import io.compactor.session.query.CheckpointRow;
 import io.compactor.session.query.Contexts;
+import io.compactor.session.query.Floor;
 import io.compactor.session.query.HistoryMatcher;
+import io.compactor.session.query.Listing;
 import io.compactor.session.query.Pages;
 import io.compactor.session.query.Searcher;
+import io.compactor.session.query.SessionFacts;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.Log;
@@ -29,8 +32,6 @@ import io.compactor.session.store.Stored;
 import io.compactor.session.store.proto.StoredBacklog;
 import io.compactor.session.store.proto.StoredConversation;
 import io.compactor.summary.Search;
-import io.compactor.transcript.Item;
-import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -120,11 +121,13 @@ public final class SessionReader {
 
     @Internal
     public Optional<ObjectNode> account(String id) {
-        return read(
-                id,
-                log -> Json.MAPPER
-                        .<ObjectNode>valueToTree(log.header().totals())
-                        .put("observed", log.header().account().getObserved()));
+        return read(id, log -> SessionFacts.account(log.header()));
+    }
+
+    /** What a row of the list has beside its context. Its account is never the main line's, so that rows add up. */
+    @Internal
+    public Optional<ObjectNode> facts(String id) {
+        return readOwn(id, log -> SessionFacts.of(log.header()));
     }
 
     /** The overview as the HTTP API gives it. */
@@ -136,6 +139,7 @@ public final class SessionReader {
                     .put("incarnation", overview.incarnation())
                     .put("trigger_tokens", overview.triggerTokens())
                     .put("emergency_tokens", overview.emergencyTokens());
+            facts(id).ifPresent(row::setAll);
             account(id).ifPresent(account -> row.set("account", account));
             readOwn(id, log -> Origin.stored(store, id, log.header()))
                     .flatMap(stored -> stored)
@@ -215,6 +219,11 @@ public final class SessionReader {
         return read(id, log -> new Sizes(log).ofContext());
     }
 
+    @Internal
+    public Optional<Floor> floor(String id, @Nullable Long pin) {
+        return read(id, log -> Floor.of(log, pin));
+    }
+
     /**
      * The best matches among the originals of the current branch before {@code before}, newest first among equals.
      * There is more if matches were left out, or if the scan budget ended before the oldest item.
@@ -235,19 +244,16 @@ public final class SessionReader {
     /** The checkpoints whose generation follows {@code after} in the given order. */
     public Optional<Page<Context.Checkpoint>> checkpoints(
             String id, @Nullable Long after, int limit, boolean descending) {
+        return checkpointRows(id, after, limit, descending).map(page -> page.map(CheckpointRow::checkpoint));
+    }
+
+    @Internal
+    public Optional<Page<CheckpointRow>> checkpointRows(String id, @Nullable Long after, int limit, boolean descending) {
         return read(
                 id,
                 log -> new Pages(Seqs.NONE.plus(1, log.header().generation().getNumber()), after, limit, descending)
                         .fill(log::checkpoint, checkpoint -> checkpoint.view().getSerializedSize(), PAGE_BYTES)
-                        .map(checkpoint ->
-                                checkpoint.describe(checkpoint.history().prose(), shown(log, checkpoint.message()))));
-    }
-
-    private static CheckpointMessage shown(Log log, @Nullable Item message) {
-        return Optional.ofNullable(message)
-                .flatMap(item -> CheckpointMessage.in(
-                        log.header().format().parts(item.json().tree())))
-                .orElse(new CheckpointMessage("", "", "", ""));
+                        .map(checkpoint -> CheckpointRow.of(log, checkpoint)));
     }
 
     /** Sessions in {@link #ID_ORDER}, each as its {@link #state} with an empty summary. */
@@ -276,36 +282,11 @@ public final class SessionReader {
     }
 
     private Page<Context> list(byte kind, Predicate<byte[]> wanted, String prefix, @Nullable String after, int limit) {
-        byte[] first = Keys.named(kind, prefix);
-        byte[] until = Keys.afterAll(first);
-        byte[] resumed = after == null ? first : Keys.after(Keys.named(kind, after));
-        byte[] from = Arrays.compareUnsigned(resumed, first) > 0 ? resumed : first;
-        List<String> ids = new ArrayList<>();
-        while (Arrays.compareUnsigned(from, until) < 0) {
-            store.scan(from, until, (key, value) -> {
-                boolean hidden = hides(prefix, Keys.nameOf(key));
-                if (hidden || wanted.test(value)) {
-                    ids.add(Keys.nameOf(key));
-                }
-                return ids.size() <= limit && !hidden;
-            });
-            if (ids.isEmpty() || !hides(prefix, ids.get(ids.size() - 1))) {
-                break;
-            }
-            String own = ids.remove(ids.size() - 1);
-            from = Keys.afterAll(
-                    Keys.named(kind, own.substring(0, own.indexOf(SessionIds.RESERVED)) + SessionIds.RESERVED));
-        }
-        List<Context> page = ids.stream()
-                .limit(limit)
+        Page<String> ids = new Listing(store, kind, wanted).ids(prefix, after, limit);
+        List<Context> page = ids.data().stream()
                 .flatMap(id -> read(id, log -> new Contexts(log).state(false)).stream())
                 .toList();
-        return new Page<>(page, ids.size() > limit);
-    }
-
-    /** The service's own state is listed only for a prefix that asks for it. */
-    private static boolean hides(String prefix, String id) {
-        return SessionIds.isReserved(id) && !SessionIds.isReserved(prefix);
+        return new Page<>(page, ids.hasMore());
     }
 
     /** Scans only the sessions that it counts. */

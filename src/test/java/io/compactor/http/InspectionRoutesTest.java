@@ -93,6 +93,48 @@ class InspectionRoutesTest {
     }
 
     @Test
+    void theFloorTellsWhatAPinWouldTakeAndPinsNothing() {
+        post(CLAUDE.formatted("word ".repeat(9000)));
+
+        JsonNode floor = client.get(S + "/floor?pin=2").ok();
+
+        assertThat(floor.get("group")).hasToString("[2,3]");
+        assertThat(floor.get("tokens").asInt()).isBetween(100, 200);
+        assertThat(client.get(S).ok().get("status").asText()).isNotEqualTo("over_limit");
+        post("{'type':'pin','seqs':[2]}");
+        JsonNode pinned = client.get(S + "/floor?pin=3").ok();
+        assertThat(pinned.get("tokens")).isEqualTo(floor.get("tokens_with_pin"));
+        assertThat(pinned.get("tokens_with_pin")).isEqualTo(pinned.get("tokens"));
+        client.get(S + "/floor?pin=4").refused(400, "unknown_seq");
+    }
+
+    @Test
+    void aCheckpointNamesWhatItKeepsAndShortensAndWhetherItOnlyCatchesUp() {
+        client.post(S + "/events", Client.longTalk()).ok();
+        post("{'items':[{'role':'user','content':'%s'}]}".formatted("word ".repeat(15_000)));
+        while (client.get(S).ok().get("compacting").asBoolean()) {
+            servers.cluster.answerRequests("The build ran.");
+        }
+
+        JsonNode rows = client.get(S + "/checkpoints").ok().get("data");
+
+        assertThat(rows.findValuesAsText("catch_up")).containsExactly("false", "true");
+        assertThat(rows.at("/0/shortened")).hasToString("[41]");
+        assertThat(rows.at("/0/kept/0").asInt()).isOne();
+    }
+
+    @Test
+    void theListHasTheAccountsOfEveryInstance() {
+        List<String> ids = List.of("a0", "a1");
+        ids.forEach(id -> client.post(path(id) + "/events", Client.longTalk()).ok());
+
+        assertThat(client.get("/v1/sessions").ok().findValues("account"))
+                .containsExactlyElementsOf(ids.stream()
+                        .map(id -> client.get(path(id)).ok().get("account"))
+                        .toList());
+    }
+
+    @Test
     void thePageComesWithAStrictPolicyAndNoOtherResourceIsServed() {
         Client.Answer page = client.get("/");
 

@@ -58,7 +58,7 @@ class TenantsTest {
     @ParameterizedTest
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,
-            names = {"LIST", "TOOLS"})
+            names = {"LIST", "CALLER", "TOOLS"})
     void noRouteOnAnyInstanceReachesAnotherTenantsSession(Endpoint endpoint) {
         int sent = servers.cluster.sent.size();
 
@@ -95,6 +95,7 @@ class TenantsTest {
     void aReadTokenReadsButNeitherWritesNorDeletes() {
         Client reader = red.as("reader-token");
 
+        assertThat(reader.get("/v1/caller").text()).contains("\"prefix\":\"red/\",\"scope\":\"read\"");
         reader.get(path("red/1") + "/context").ok();
         everyWayIn().map(entry -> entry.as("reader-token")).forEach(entry -> {
             call(entry, Endpoint.EVENTS, "red/1").refused(403, "forbidden");
