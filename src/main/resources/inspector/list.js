@@ -1,92 +1,131 @@
-// The list of sessions.
-import { button, fill, h, link, report } from './dom.js';
-import { count, number, percent, status, time } from './figures.js';
+// The list of sessions. Its filter and its page are in the address.
+import { fill, h, link, muted, update } from './dom.js';
+import { count, number } from './figures.js';
+import { visible } from './ids.js';
+import { poll } from './poll.js';
+import { sessionTable } from './table.js';
+import { welcome } from './welcome.js';
 
 const ROWS = 100;
-/** The API filters by prefix only, so a filter by status reads this many sessions for each page that it shows. */
-const SCAN = 1000;
+/** The API filters by prefix and status. For any other filter, one page looks through this many sessions at most. */
+const MOST_SCANNED = 10_000;
 
-function row(session) {
-  const full = percent(session.tokens, session.limit);
-  return h('tr', {},
-    h('th', { scope: 'row' }, h('a', { href: link({ session: session.session_id }) }, session.session_id)),
-    h('td', { class: 'fullness' }, h('div', {},
-      h('span', { class: `gauge ${session.status}` }, h('span', { style: { width: full } })),
-      h('b', {}, full),
-      h('span', { class: 'muted' }, `${number(session.tokens)} of ${number(session.limit)}`))),
-    h('td', { class: 'state' }, status(session)),
-    h('td', { class: 'figure' }, number(session.last_seq)),
-    h('td', { class: 'figure' }, number(session.generation)),
-    h('td', { class: 'figure muted' }, time(session.updated_at)));
+const STATES = new Map([
+  ['', { name: 'Any status' }],
+  ['unhealthy', { name: 'Unhealthy', status: 'degraded,over_limit' }],
+  ['degraded', { name: 'Degraded', status: 'degraded' }],
+  ['over_limit', { name: 'Over limit', status: 'over_limit' }],
+  ['ok', { name: 'Ok', status: 'ok' }],
+  ['compacting', { name: 'Compacting', holds: (session) => session.compacting }],
+]);
+
+/** For each page that was reached by Next, the `after` of the page before. */
+const earlierPages = new Map();
+
+/** One page of matches, and the id that the next page follows. It stops early once it is no longer `wanted`. */
+async function find(api, place, wanted) {
+  const { status, holds } = STATES.get(place.status ?? '') ?? { status: place.status };
+  const text = place.q?.toLowerCase() ?? '';
+  const query = { prefix: place.prefix, after: place.after, status, limit: text || holds ? 1000 : ROWS };
+  const matches = [];
+  let scanned = 0;
+  let next;
+  for await (const page of api.pages('/sessions', 'session_id', query)) {
+    matches.push(
+      ...page.data.filter((each) => each.session_id.toLowerCase().includes(text) && (!holds || holds(each))),
+    );
+    scanned += page.data.length;
+    next = page.has_more ? page.data.at(-1)?.session_id : undefined;
+    if (matches.length >= ROWS || scanned >= MOST_SCANNED || !wanted()) break;
+  }
+  const sessions = matches.slice(0, ROWS);
+  return { sessions, scanned, next: matches.length > ROWS ? sessions.at(-1).session_id : next };
+}
+
+function tally({ sessions, scanned, next }, place, caller) {
+  if (!next) return sessions.length > 0 ? count(sessions.length, 'session') : 'No session matches.';
+  if (sessions.length === ROWS) return `${count(ROWS, 'session')}, and more`;
+  const prefix = place.q?.startsWith(caller.prefix) ? place.q : caller.prefix + place.q;
+  return [
+    `${number(sessions.length)} among these ${count(scanned, 'session')}; more follow. `,
+    place.q && h('a', { href: link({ prefix, status: place.status }) }, `Go to ids that start with ${prefix}`),
+  ];
+}
+
+function pager(found, place, caller) {
+  const to = (label, after, onclick) => h('a', { class: 'button', href: link({ ...place, after }), onclick }, label);
+  return h(
+    'div',
+    { class: 'pager' },
+    h('span', { class: 'muted' }, tally(found, place, caller)),
+    place.after && to(earlierPages.has(place.after) ? 'Previous' : 'First', earlierPages.get(place.after)),
+    found.next && to('Next', found.next, () => earlierPages.set(found.next, place.after)),
+  );
+}
+
+function results(found, place, caller) {
+  if (found.sessions.length === 0 && !(place.q || place.prefix || place.status || place.after)) return welcome(caller);
+  return [
+    place.prefix &&
+      muted(
+        'Only ids that start with ',
+        h('code', {}, visible(place.prefix)),
+        '. ',
+        h('a', { href: link({ q: place.q, status: place.status }) }, 'Show all'),
+      ),
+    h(
+      'div',
+      { class: 'card flush' },
+      found.sessions.length > 0 && sessionTable(found.sessions, caller),
+      pager(found, place, caller),
+    ),
+    found.sessions.length > 0 &&
+      muted("Spent and Saved are costs of input and summaries, in the currency of each policy's prices."),
+  ];
 }
 
 export function listView(api) {
-  const prefix = h('input', { type: 'search', maxlength: 256, placeholder: 'Id starts with…', 'aria-label': 'Id starts with' });
-  const wanted = h('select', { 'aria-label': 'Status' },
-    h('option', { value: '' }, 'Any status'),
-    ['ok', 'degraded', 'over_limit', 'compacting'].map((value) => h('option', { value }, value.replace('_', ' '))));
-  const alert = h('p', { class: 'alert', role: 'alert' });
-  const body = h('tbody');
-  const tally = h('span', { class: 'muted' }, 'Loading…');
-  let cursors = [];
-  let next;
-  let asked = 0;
-  let shown;
+  const text = h('input', {
+    type: 'search',
+    maxlength: 256,
+    placeholder: 'Any part of an id',
+    'aria-label': 'Any part of an id',
+  });
+  const state = h(
+    'select',
+    { 'aria-label': 'Status' },
+    [...STATES].map(([value, { name }]) => h('option', { value }, name)),
+  );
+  const panel = h('div');
+  let place;
 
-  const turn = (to) => {
-    cursors = to;
-    return refresh();
-  };
-  const earlier = button('Previous', () => turn(cursors.slice(0, -1)), { hidden: true });
-  const later = button('Next', () => turn([...cursors, next]), { hidden: true });
-
-  async function refresh() {
-    const mine = ++asked;
-    const state = wanted.value;
-    const page = await api.get('', { prefix: prefix.value, after: cursors.at(-1), limit: state ? SCAN : ROWS });
-    if (mine !== asked) return;
-    const matches = page.data.filter((each) => !state || each.status === state || each[state] === true);
-    const sessions = matches.slice(0, ROWS);
-    next = (matches.length > ROWS ? sessions : page.data).at(-1)?.session_id;
-    earlier.hidden = cursors.length === 0;
-    later.hidden = !page.has_more && matches.length <= ROWS;
-    const filtered = prefix.value || state || cursors.length > 0;
-    if (sessions.length > 0) tally.textContent = count(sessions.length, 'session') + (later.hidden ? '' : ', and more');
-    else if (!later.hidden) tally.textContent = `None among these ${number(page.data.length)}; more follow.`;
-    else tally.textContent = filtered ? 'No session matches.' : 'No sessions yet. One appears here with its first event.';
-    draw(sessions);
-  }
-
-  function draw(sessions) {
-    const text = JSON.stringify(sessions);
-    if (text === shown) return;
-    shown = text;
-    const focused = body.contains(document.activeElement) && document.activeElement.hash;
-    fill(body, sessions.map(row));
-    [...body.querySelectorAll('a')].find((anchor) => anchor.hash === focused)?.focus({ preventScroll: true });
-  }
+  const { alert, wake } = poll(api.signal, async () => {
+    const [asked, body] = [place, panel.firstChild];
+    const [caller, found] = await Promise.all([api.caller(), find(api, asked, () => asked === place)]);
+    update(body, found, () => results(found, asked, caller));
+  });
 
   function filter() {
-    history.replaceState(null, '', link({ prefix: prefix.value, status: wanted.value }));
-    turn([]).catch(report);
+    history.replaceState(null, '', link({ q: text.value, prefix: place.prefix, status: state.value }));
+    dispatchEvent(new HashChangeEvent('hashchange'));
   }
 
-  prefix.addEventListener('input', filter);
-  wanted.addEventListener('change', filter);
-  const headings = ['Session', 'Context', 'Status', 'Items', 'Checkpoints', 'Updated'];
+  text.addEventListener('input', filter);
+  state.addEventListener('change', filter);
   return {
-    element: h('div', {},
-      h('div', { class: 'title' }, h('h1', {}, 'Sessions'), h('div', { class: 'actions' }, prefix, wanted)),
+    element: h(
+      'div',
+      {},
+      h('div', { class: 'title' }, h('h1', {}, 'Sessions'), h('div', { class: 'actions' }, text, state)),
       alert,
-      h('div', { class: 'card flush' },
-        h('table', { class: 'sessions' },
-          h('thead', {}, h('tr', {}, headings.map((text, i) => h('th', { scope: 'col', class: i > 2 && 'figure' }, text)))),
-          body),
-        h('div', { class: 'pager' }, tally, earlier, later))),
-    show(place) {
-      prefix.value = place.prefix ?? '';
-      wanted.value = place.status ?? '';
-      api.poll(refresh, alert);
+      panel,
+    ),
+    show(next) {
+      place = next;
+      if (text.value !== (place.q ?? '')) text.value = place.q ?? '';
+      state.value = place.status ?? '';
+      fill(panel, h('div', {}, muted('Loading…')));
+      wake();
     },
   };
 }

@@ -1,12 +1,15 @@
 // Shows the view that the fragment names, or asks for a token when the service wants one.
 import { Api, token } from './api.js';
-import { fill, h } from './dom.js';
+import { fill, h, link } from './dom.js';
 import { listView } from './list.js';
-import { sessionView } from './session.js';
+import { sessionView } from './session/view.js';
+import { spendingView } from './spending.js';
 
 const main = document.querySelector('main');
 const forget = document.getElementById('forget');
 let current = {};
+/** The list as it was last seen, with its filter and its page. */
+let list = '#';
 
 function leave() {
   current.life?.abort();
@@ -15,13 +18,25 @@ function leave() {
   return new Api(current.life.signal);
 }
 
+function viewAt(place) {
+  if (place.session)
+    return {
+      name: place.session,
+      key: `session ${place.session}`,
+      open: (api) => sessionView(api, place.session, list),
+    };
+  if (place.view === 'spending') return { name: 'Spending', key: 'spending', open: spendingView };
+  return { name: 'Sessions', key: 'list', open: listView };
+}
+
 function route() {
   const place = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (!place.session || place.session !== current.id) {
-    const api = leave();
-    const view = place.session ? sessionView(api, place.session) : listView(api);
-    Object.assign(current, { id: place.session, view });
-    document.title = place.session ? `${place.session} · Context Compactor` : 'Context Compactor';
+  const { name, key, open } = viewAt(place);
+  if (key === 'list') list = link(place);
+  if (key !== current.key) {
+    const view = open(leave());
+    Object.assign(current, { key, view });
+    document.title = `${name} · Context Compactor`;
     fill(main, view.element).focus();
     scrollTo(0, 0);
   }
@@ -38,12 +53,18 @@ function askForToken() {
     token.set(input.value.trim());
     route();
   };
-  fill(main, h('form', { class: 'card sign-in', onsubmit: submit },
-    h('h1', {}, 'This service needs a token'),
-    h('p', { class: 'muted' }, 'You will see the sessions that it reaches. It stays in this tab until you close it.'),
-    refused && h('p', { class: 'alert', role: 'alert' }, 'The service does not know that token.'),
-    h('label', {}, 'Token', input),
-    h('button', { class: 'primary' }, 'Continue')));
+  fill(
+    main,
+    h(
+      'form',
+      { class: 'card sign-in', onsubmit: submit },
+      h('h1', {}, 'This service needs a token'),
+      h('p', { class: 'muted' }, 'You will see the sessions that it reaches. It stays in this tab until you close it.'),
+      refused && h('p', { class: 'alert', role: 'alert' }, 'The service does not know that token.'),
+      h('label', {}, 'Token', input),
+      h('button', { class: 'primary' }, 'Continue'),
+    ),
+  );
   input.focus();
 }
 
@@ -53,6 +74,9 @@ forget.addEventListener('click', () => {
   route();
 });
 addEventListener('unauthorized', askForToken);
+addEventListener('overdue', (event) => {
+  document.getElementById('overdue').hidden = !event.detail;
+});
 addEventListener('hashchange', route);
 addEventListener('keydown', (event) => {
   const search = main.querySelector('input[type=search]');

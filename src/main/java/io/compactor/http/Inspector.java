@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 final class Inspector {
     static final String PAGE = "index.html";
 
-    private static final Pattern NAME = Pattern.compile("[a-z]+\\.(html|js|css|svg)");
+    private static final Pattern NAME = Pattern.compile("(?:session/)?[a-z]+\\.(html|js|css|svg)");
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "js", "text/javascript", "css", "text/css", "svg", "image/svg+xml");
     /** Trusted Types with no policy make the browser refuse every way of turning a string into markup. */

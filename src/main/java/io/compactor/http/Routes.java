@@ -52,7 +52,7 @@ record Routes(RoutesConfig router, Gate gate, Executor threads) {
         add(HandlerType.GET, "/", http -> Inspector.file(Inspector.PAGE).writeTo(http.res()));
         add(
                 HandlerType.GET,
-                "/inspector/{file}",
+                "/inspector/<file>",
                 http -> Inspector.file(http.pathParam("file")).writeTo(http.res()));
     }
 

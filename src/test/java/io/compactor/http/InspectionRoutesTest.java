@@ -112,7 +112,7 @@ class InspectionRoutesTest {
     void aCheckpointNamesWhatItKeepsAndShortensAndWhetherItOnlyCatchesUp() {
         client.post(S + "/events", Client.longTalk()).ok();
         post("{'items':[{'role':'user','content':'%s'}]}".formatted("word ".repeat(15_000)));
-        while (client.get(S).ok().get("compacting").asBoolean()) {
+        for (int round = 0; round < 3; round++) {
             servers.cluster.answerRequests("The build ran.");
         }
 

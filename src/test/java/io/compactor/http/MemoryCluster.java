@@ -3,6 +3,7 @@ package io.compactor.http;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Context;
+import io.compactor.records.Failure;
 import io.compactor.records.Page;
 import io.compactor.records.Source;
 import io.compactor.session.Command;
@@ -70,10 +71,16 @@ public final class MemoryCluster {
     public synchronized void answerRequests(String summary) {
         List<CompactionRequest> open = List.copyOf(requests);
         requests.clear();
-        for (CompactionRequest request : open) {
-            byte[] result = Json.bytes(CompactionResult.summary(request, summary, Source.MODEL));
-            ownerOf(request.sessionId()).apply(new Command.Answer(request.sessionId(), result, null));
-        }
+        open.forEach(request -> answer(request, CompactionResult.summary(request, summary, Source.MODEL)));
+    }
+
+    /** No timer runs here, so the requests stay open for a later answer. */
+    synchronized void failRequests(Failure failure) {
+        List.copyOf(requests).forEach(request -> answer(request, CompactionResult.failed(request, failure)));
+    }
+
+    private void answer(CompactionRequest request, CompactionResult result) {
+        ownerOf(request.sessionId()).apply(new Command.Answer(request.sessionId(), Json.bytes(result), null));
     }
 
     private Instance ownerOf(String id) {

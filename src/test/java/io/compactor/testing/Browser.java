@@ -24,7 +24,9 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** One tab of a headless Chromium, driven over the DevTools protocol with real clicks and keys. One thread. */
 public final class Browser implements AutoCloseable {
-    private static final Map<String, Integer> KEY_CODES = Map.of("Tab", 9, "Enter", 13, "Escape", 27, "/", 191);
+    private static final Map<String, Integer> KEY_CODES = Map.of("Tab", 9, "Enter", 13, "Escape", 27, "/", 191, "ArrowDown", 40);
+
+    private static Browser shared;
 
     /** Uncaught exceptions and breaches of the Content-Security-Policy. */
     public final List<String> problems = new CopyOnWriteArrayList<>();
@@ -37,7 +39,16 @@ public final class Browser implements AutoCloseable {
     private String tab;
     private int lastId;
 
-    public Browser() {
+    /** One for the JVM. A test leaves it on a blank page. */
+    public static synchronized Browser shared() {
+        if (shared == null) {
+            shared = new Browser();
+            Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
+        }
+        return shared;
+    }
+
+    private Browser() {
         List<Object> command = new ArrayList<>(List.of(
                 Needs.program("chromium"),
                 "--headless",
@@ -107,6 +118,15 @@ public final class Browser implements AutoCloseable {
                 .toList();
     }
 
+    /** Whether the first match lies in the window, with nothing over it. */
+    public boolean isInView(String selector) {
+        return evaluate("""
+                (e => {
+                  const box = e.getClientRects()[0];
+                  return e.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+                })(%s[0])""".formatted(visible(selector))).asBoolean();
+    }
+
     public void awaitText(String selector, String text) {
         eventually(() -> assertThat(texts(selector)).as(selector).anyMatch(found -> found.contains(text)));
     }
@@ -114,6 +134,7 @@ public final class Browser implements AutoCloseable {
     public void eventually(ThrowingRunnable assertion) {
         await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(25))
                 .atMost(Duration.ofSeconds(45))
                 .untilAsserted(assertion);
     }
