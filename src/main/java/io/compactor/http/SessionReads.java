@@ -90,8 +90,8 @@ final class SessionReads {
     Reply checkpoints(ApiCall call) {
         String id = call.sessionId();
         Query query = call.query();
-        return Reply.ok(
-                read(id, state -> state.checkpointRows(id, query.position("after"), query.limit(20), query.descending())));
+        return Reply.ok(read(
+                id, state -> state.checkpointRows(id, query.position("after"), query.limit(20), query.descending())));
     }
 
     CompletableFuture<Reply> match(ApiCall call, byte[] body) {

@@ -248,7 +248,8 @@ public final class SessionReader {
     }
 
     @Internal
-    public Optional<Page<CheckpointRow>> checkpointRows(String id, @Nullable Long after, int limit, boolean descending) {
+    public Optional<Page<CheckpointRow>> checkpointRows(
+            String id, @Nullable Long after, int limit, boolean descending) {
         return read(
                 id,
                 log -> new Pages(Seqs.NONE.plus(1, log.header().generation().getNumber()), after, limit, descending)

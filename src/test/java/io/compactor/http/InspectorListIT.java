@@ -77,16 +77,18 @@ class InspectorListIT extends Inspected {
 
     @Test
     void backAndTheLinkToTheListKeepItsFilterAndItsPage() {
-        IntStream.range(100, 350).forEach(n -> cluster.instances
-                .get(0)
-                .submit((n % 2 == 0 ? "even-" : "odd-") + n, Client.HELLO.getBytes(UTF_8), null, null)
-                .join());
+        IntStream.range(100, 350)
+                .forEach(n -> cluster.instances
+                        .get(0)
+                        .submit((n % 2 == 0 ? "even-" : "odd-") + n, Client.HELLO.getBytes(UTF_8), null, null)
+                        .join());
         browser.press("/");
         browser.type("dd-");
         browser.awaitText("tbody tr:first-child", "odd-101");
         browser.click(".pager a", "Next");
 
-        for (Runnable back : List.<Runnable>of(() -> browser.evaluate("history.back()"), () -> browser.click(".back", ""))) {
+        for (Runnable back :
+                List.<Runnable>of(() -> browser.evaluate("history.back()"), () -> browser.click(".back", ""))) {
             browser.click("tbody a", "odd-303");
             browser.awaitText(".passage", "Hello");
             back.run();
@@ -129,7 +131,13 @@ class InspectorListIT extends Inspected {
     @Test
     void sessionsAndTenantsShowWhatTheySpentAndSavedAndWhatObserveWouldHaveSaved() {
         for (String id : List.of("acme/a", "acme/b", "loose")) {
-            post(id, Map.of("policy", Map.of("context_window", 4000, "prices", List.of(900, 900, 900)), "items", turns(30)));
+            post(
+                    id,
+                    Map.of(
+                            "policy",
+                            Map.of("context_window", 4000, "prices", List.of(900, 900, 900)),
+                            "items",
+                            turns(30)));
             summarize(id, "Much was done.");
             post(id, Map.of("items", turns(2)));
         }
@@ -141,8 +149,12 @@ class InspectorListIT extends Inspected {
         browser.click(".masthead a", "Spending");
         browser.eventually(() -> assertThat(browser.texts(".tenants tbody th"))
                 .containsExactly("No tenant", "acme/", "acme/only observed"));
-        assertFigure(".tenants tr:nth-child(2) [data-label='With compaction']", 2 * applied.get("cost").asDouble());
-        assertFigure(".tenants tr:nth-child(2) [data-label=Saved]", 2 * applied.get("saved").asDouble());
+        assertFigure(
+                ".tenants tr:nth-child(2) [data-label='With compaction']",
+                2 * applied.get("cost").asDouble());
+        assertFigure(
+                ".tenants tr:nth-child(2) [data-label=Saved]",
+                2 * applied.get("saved").asDouble());
         assertFigure(".tenants tr:nth-child(3) [data-label=Saved]", wouldSave);
         browser.click(".tenants a", "acme/");
         awaitRows("acme/a", "acme/b", "acme/client/w");

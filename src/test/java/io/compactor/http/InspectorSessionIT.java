@@ -56,7 +56,8 @@ class InspectorSessionIT extends Inspected {
         List<Long> before = seqs(get("s", "/context"));
         post("s", Map.of("type", "pin", "seqs", List.of(4, 6, 8, 10)));
         List<Long> after = seqs(get("s", "/context"));
-        long gone = before.stream().filter(seq -> !after.contains(seq)).findFirst().orElseThrow();
+        long gone =
+                before.stream().filter(seq -> !after.contains(seq)).findFirst().orElseThrow();
 
         open("s", "&tab=checkpoints");
 
@@ -67,7 +68,13 @@ class InspectorSessionIT extends Inspected {
 
     @Test
     void aClipNamesItsItemAndPinningThatWarnsFirst() {
-        post("s", Map.of("policy", SMALL, "items", List.of(message("user", "Go"), message("assistant", "word ".repeat(12_000)))));
+        post(
+                "s",
+                Map.of(
+                        "policy",
+                        SMALL,
+                        "items",
+                        List.of(message("user", "Go"), message("assistant", "word ".repeat(12_000)))));
         open("s", "&tab=checkpoints");
         browser.awaitText(".effects", "It clips #2.");
 
@@ -84,7 +91,11 @@ class InspectorSessionIT extends Inspected {
     @Test
     void theRulesThatAreCarriedLeadToTheirSource() {
         post("s", Map.of("policy", SMALL, "items", turns(1)));
-        post("s", Map.of("items", List.of(message("user", "Never touch the billing tables."), message("assistant", "Yes."))));
+        post(
+                "s",
+                Map.of(
+                        "items",
+                        List.of(message("user", "Never touch the billing tables."), message("assistant", "Yes."))));
         post("s", Map.of("items", turns(30)));
         open("s", "&tab=carried");
 

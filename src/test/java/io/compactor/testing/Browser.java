@@ -24,7 +24,8 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** One tab of a headless Chromium, driven over the DevTools protocol with real clicks and keys. One thread. */
 public final class Browser implements AutoCloseable {
-    private static final Map<String, Integer> KEY_CODES = Map.of("Tab", 9, "Enter", 13, "Escape", 27, "/", 191, "ArrowDown", 40);
+    private static final Map<String, Integer> KEY_CODES =
+            Map.of("Tab", 9, "Enter", 13, "Escape", 27, "/", 191, "ArrowDown", 40);
 
     private static Browser shared;
 

@@ -25,7 +25,8 @@ public record CheckpointRow(
                 checkpoint.describe(checkpoint.history().prose(), shown),
                 checkpoint.kept().stream().sorted().toList(),
                 List.copyOf(checkpoint.variants().keySet()),
-                catchesUp(checkpoint, log.checkpoint(checkpoint.generation() - 1).history()));
+                catchesUp(
+                        checkpoint, log.checkpoint(checkpoint.generation() - 1).history()));
     }
 
     /** An emergency cut may show a draft too, but it answers no request and hides more. */

@@ -23,7 +23,8 @@ public record Floor(long tokens, long tokensWithPin, List<Long> group) {
         for (Entry entry : pin == null ? List.<Entry>of() : groupOf(log, pin)) {
             group.add(entry.seq());
             if (!view.pins().require(entry)) {
-                withPin = withPin.plus(Size.of(entry.item(), !log.header().view().keepsStaleThinking()));
+                withPin =
+                        withPin.plus(Size.of(entry.item(), !log.header().view().keepsStaleThinking()));
             }
         }
         return new Floor(log.header().project(view.floor()), log.header().project(withPin), group);

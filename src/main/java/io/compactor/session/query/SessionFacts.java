@@ -24,7 +24,9 @@ public final class SessionFacts {
         if (place.getBranch() > 0) {
             facts.putObject("branch")
                     .put("of", place.getId())
-                    .put("after_seq", place.getAncestors(place.getAncestorsCount() - 1).getThroughSeq());
+                    .put(
+                            "after_seq",
+                            place.getAncestors(place.getAncestorsCount() - 1).getThroughSeq());
         } else if (!place.getMain().isEmpty()) {
             facts.put("leads_to", place.getId() + place.getMain());
         }
