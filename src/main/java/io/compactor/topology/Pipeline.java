@@ -31,6 +31,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.InvalidSessionTimeoutException;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
@@ -199,6 +200,11 @@ public final class Pipeline implements AutoCloseable {
             } else if (cause instanceof FencedInstanceIdException) {
                 return new PipelineException(
                         "another processor has started with this `processor.instance_id`", failure);
+            } else if (cause instanceof InvalidSessionTimeoutException) {
+                return new PipelineException(
+                        "`processor.failover_timeout` must lie between the brokers' `group.min.session.timeout.ms`, "
+                                + "which is 6s by default, and their `group.max.session.timeout.ms`",
+                        failure);
             } else if (cause instanceof AuthorizationException) {
                 return new PipelineException("the Kafka user lacks an ACL: " + cause.getMessage(), failure);
             }

@@ -25,6 +25,8 @@ public record PipelineSettings(
     /** The heartbeat also decides how soon an instance hears of a rebalance. */
     private static final Duration HEARTBEAT = Duration.ofMillis(500);
 
+    private static final Duration LONGEST_TRANSACTION = Duration.ofSeconds(10);
+
     public List<TopicSpec> topicSpecs() {
         return TopicSpec.all(topics, sessions.limits(), eraseWithin);
     }
@@ -87,6 +89,9 @@ public record PipelineSettings(
                 PolledRecords.class.getName() + (others != null ? "," + others : ""),
                 (given, ours) -> given + "," + ours);
         properties.put("session.timeout.ms", (int) processor.failoverTimeout().toMillis());
+        // A silent instance's open transaction holds up every reader, so it lasts no longer than its partitions do.
+        properties.putIfAbsent("transaction.timeout.ms", (int) Math.min(
+                LONGEST_TRANSACTION.toMillis(), processor.failoverTimeout().toMillis()));
         if (processor.instanceId() != null) {
             properties.put("group.instance.id", processor.instanceId());
         }

@@ -41,8 +41,8 @@ public record ProcessorSettings(
                 commitInterval.toMillis() >= 1 && commitInterval.toMillis() <= 1000,
                 "`commit_interval` must be from 1ms to 1s");
         require(
-                failoverTimeout.toSeconds() >= 6 && failoverTimeout.toSeconds() <= 300,
-                "`failover_timeout` must be from 6s to 5m");
+                failoverTimeout.toSeconds() >= 3 && failoverTimeout.toSeconds() <= 300,
+                "`failover_timeout` must be from 3s to 5m");
         require(rocksdbMemoryBytes >= 16 * MIB, "`rocksdb_memory_bytes` must be at least " + 16 * MIB);
         require(maxWaiters >= 1, "`max_waiters` must be at least 1");
     }
