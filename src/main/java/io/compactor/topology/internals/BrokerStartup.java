@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -45,9 +46,7 @@ public final class BrokerStartup {
                 .setIgnoreFormatted(true)
                 .run();
         KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings, false), Time.SYSTEM);
-        Field field = KafkaRaftServer.class.getDeclaredField("controller");
-        field.setAccessible(true);
-        ControllerServer controller = (ControllerServer) ((Option<?>) field.get(server)).get();
+        ControllerServer controller = (ControllerServer) ((Option<?>) field(server, "controller")).get();
         controller.startup();
         // The cache is empty until the controller has read its whole log.
         KRaftMetadataCache metadata = controller.metadataCache();
@@ -57,6 +56,7 @@ public final class BrokerStartup {
                 controller.shutdown();
                 throw new TimeoutException("its controller has not fenced the previous run");
             }
+            endSessions(controller);
             TimeUnit.MILLISECONDS.sleep(POLL_MILLIS);
         }
         server.startup();
@@ -64,5 +64,25 @@ public final class BrokerStartup {
             server.shutdown();
             server.awaitShutdown();
         };
+    }
+
+    /**
+     * The previous run is over, since this one has its directory, but the controller would wait 9 s for its heartbeat.
+     * A shorter session timeout would also fence a broker that merely stalls, so its last contact is backdated instead.
+     */
+    private static void endSessions(ControllerServer controller) throws ReflectiveOperationException {
+        Object heartbeats = field(field(controller.controller(), "clusterControl"), "heartbeatManager");
+        // It is null until the controller is active.
+        if (heartbeats != null) {
+            @SuppressWarnings("unchecked")
+            Map<Object, Long> contacts = (Map<Object, Long>) field(field(heartbeats, "tracker"), "contactTimes");
+            contacts.replaceAll((broker, time) -> System.nanoTime() - FENCING_TIMEOUT.toNanos());
+        }
+    }
+
+    private static Object field(Object owner, String name) throws ReflectiveOperationException {
+        Field field = owner.getClass().getDeclaredField(name);
+        field.setAccessible(true);
+        return field.get(owner);
     }
 }
