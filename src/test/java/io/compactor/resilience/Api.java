@@ -1,7 +1,7 @@
 package io.compactor.resilience;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.compactor.transcript.Json;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -14,6 +14,8 @@ import java.util.Set;
 
 /** The HTTP API of the instances on loopback. An IOException is worth a retry, and any other failure is a defect. */
 final class Api {
+    static final ObjectMapper JSON = new ObjectMapper();
+
     private static final Set<Integer> TRY_AGAIN = Set.of(429, 503, 504);
 
     private final HttpClient client =
@@ -23,8 +25,14 @@ final class Api {
         return send(to(port, path).timeout(Duration.ofSeconds(60)));
     }
 
-    JsonNode post(int port, String path, byte[] body, Duration timeout) throws IOException, InterruptedException {
-        return send(to(port, path).timeout(timeout).POST(HttpRequest.BodyPublishers.ofByteArray(body)));
+    /** {@code headers} are names and values in turn. */
+    JsonNode post(int port, String path, byte[] body, Duration timeout, String... headers)
+            throws IOException, InterruptedException {
+        HttpRequest.Builder request = to(port, path).header("Content-Type", "application/json");
+        for (int i = 0; i < headers.length; i += 2) {
+            request.header(headers[i], headers[i + 1]);
+        }
+        return send(request.timeout(timeout).POST(HttpRequest.BodyPublishers.ofByteArray(body)));
     }
 
     /** The rows of all pages. {@code cursor} is the field that {@code after} takes. */
@@ -54,7 +62,7 @@ final class Api {
 
     private JsonNode send(HttpRequest.Builder request) throws IOException, InterruptedException {
         HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
-        JsonNode body = Json.tree(response.body());
+        JsonNode body = JSON.readTree(response.body());
         if (response.statusCode() == 200) {
             return body;
         }

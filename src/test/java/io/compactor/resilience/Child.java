@@ -47,7 +47,7 @@ final class Child implements AutoCloseable {
         builder = new ProcessBuilder(tethered)
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
-        builder.environment().keySet().removeIf(variable -> variable.matches("(COMPACTOR|KAFKA|MALLOC)_.*"));
+        builder.environment().keySet().retainAll(Set.of("PATH", "LANG"));
         builder.environment().putAll(environment);
     }
 

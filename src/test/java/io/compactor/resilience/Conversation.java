@@ -1,8 +1,8 @@
 package io.compactor.resilience;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.compactor.transcript.Json;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -19,11 +19,14 @@ record Conversation(String id, String format, Channel channel, long seed) {
         /** Some events are sent twice. */
         KAFKA,
         /** Nothing but Kafka's transactions keeps an event from being applied twice. */
-        KAFKA_WITHOUT_IDS
+        KAFKA_WITHOUT_IDS,
+        /** Each request holds the whole history. */
+        HISTORY
     }
 
     ObjectNode event(int n) {
-        ObjectNode event = Json.object().put("format", format).put("publish", publishes(n));
+        ObjectNode event =
+                JsonNodeFactory.instance.objectNode().put("format", format).put("publish", publishes(n));
         if (channel != Channel.KAFKA_WITHOUT_IDS) {
             event.put("event_id", "e" + n);
         }

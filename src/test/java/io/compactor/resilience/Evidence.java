@@ -21,4 +21,16 @@ record Evidence(
 
     /** An agent's side: events 1 to {@code acknowledged}, and the answers to them if they went over HTTP. */
     record Sent(Conversation conversation, int acknowledged, List<JsonNode> answers) {}
+
+    /** A fork of {@code parent} at its last acknowledged event, and what the API says of the fork at the end. */
+    record Fork(Sent parent, JsonNode context, List<JsonNode> items, List<JsonNode> checkpoints) {}
+
+    /**
+     * A conversation whose agent sent its whole history each time, and whose session was seen to hold {@code
+     * acknowledged} items.
+     */
+    record History(Sent sent, List<Forwarded> forwarded, List<JsonNode> items) {}
+
+    /** What reached the provider in place of a history of {@code length} items. */
+    record Forwarded(int length, JsonNode items) {}
 }

@@ -1,88 +1,97 @@
 package io.compactor.resilience;
 
 import static io.compactor.resilience.Patience.waitFor;
-import static java.util.stream.Collectors.toMap;
 
-import io.compactor.transcript.Json;
+import io.compactor.testing.StandInModel;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Random;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.IntStream;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ConsumerGroupDescription;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
-import org.apache.kafka.clients.admin.ListTransactionsOptions;
-import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.admin.TransactionState;
-import org.apache.kafka.common.GroupState;
-import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.utils.Utils;
 
-/** The processes of one installation on loopback, and what the broker knows of them. */
+/** The processes of one installation on loopback, and the relays between them. */
 final class Fleet implements AutoCloseable {
     static final int PARTITIONS = 6;
-    private static final String PROCESSORS = "compactor";
-    private static final String WORKERS = "compactor-workers";
+    private static final int PROCESSORS = 3;
+    private static final int WORKERS = 2;
+    /** An instance advertises the port that it listens on, so its peers' relay has that port on another address. */
+    private static final String PEERS_HOST = "127.0.0.2";
+
     private static final String SETTINGS = """
-            kafka: {bootstrap_servers: '127.0.0.1:%d', connect_timeout: 4m}
+            kafka: {bootstrap_servers: '127.0.0.1:%d', connect_timeout: 4m, config: {session.timeout.ms: %d}}
             topics: {partitions: %d}
-            processor: {failover_timeout: 10s, rocksdb_memory_bytes: 33554432}
+            processor: {failover_timeout: %2$dms, rocksdb_memory_bytes: 33554432, advertised_host: %s}
             summarizers:
-              default: {base_url: 'http://127.0.0.1:%d/v1', model: stand-in, timeout: 10s, retry_delay: 200ms}
+              default: {base_url: 'http://127.0.0.1:%d/v1', model: stand-in, timeout: 10s, retry_delay: 200ms,
+                headers: {%s: %s}}
+            """;
+    private static final String PROXY = """
+            policy: {context_window: %d, reserved_output_tokens: 500}
+            upstreams: {model: {base_url: '%s'}}
             """;
 
     private final Path data;
     private final Path logs;
+    private final String javaOption;
     private final Child broker;
-    private final Child model;
-    private final Admin admin;
+    private final SlowModel model;
+    private final StandInModel provider = new StandInModel();
+    private final Relay toModel;
+    private final ClusterView cluster;
     private final Api api = new Api();
+    private final Queue<Relay> spareRelays = new ArrayDeque<>();
+    private final Map<String, Relay> toBroker = new HashMap<>();
+    private final Map<String, Relay> fromPeers = new HashMap<>();
     private final List<Child> all = new CopyOnWriteArrayList<>();
     private final List<Child> processors = new CopyOnWriteArrayList<>();
-    private final List<Child> workers = new ArrayList<>();
+    private final List<Child> workers = new CopyOnWriteArrayList<>();
 
-    Fleet(Path data, Path logs, long seed) {
+    /** Every JVM gets {@code javaOption}. */
+    Fleet(Path data, Path logs, long seed, String javaOption) {
         this.data = data;
         this.logs = logs;
-        broker = BrokerProcess.child(data, logs);
-        model = ModelProcess.child(seed, logs);
-        all.addAll(List.of(broker, model));
-        admin = Admin.create(client());
+        this.javaOption = javaOption;
+        Map<Integer, Relay> listeners = new HashMap<>();
+        while (listeners.size() < PROCESSORS + WORKERS) {
+            int listener = Child.freePort();
+            listeners.put(listener, new Relay(() -> listener));
+        }
+        spareRelays.addAll(listeners.values());
+        int port = Child.freePort();
+        broker = BrokerProcess.child(data, logs, port, javaOption, BrokerProcess.listeners(port, listeners));
+        all.add(broker);
+        model = new SlowModel(seed);
+        toModel = new Relay(model::port);
+        cluster = new ClusterView(client());
     }
 
-    /** The first processor lists the classes that it loads, and all later JVMs map them from an archive. */
-    void start() throws IOException {
-        startBrokerAndModel();
-        String classList = data.resolve("classes.list").toString();
-        Child first = serve("processor", "-XX:DumpLoadedClassList=" + classList);
-        waitFor("the topics", this::check).until(() -> api.status(first.port(), "/readyz") == 200);
-        first.stop();
-        List<String> dump = Child.leanJava(
-                256, "-Xshare:dump", "-XX:SharedClassListFile=" + classList, archive(), "-cp", Child.JAR.toString());
-        try (Child archiver = new Child("archiver", 0, logs, dump, Map.of())) {
-            archiver.start().awaitExit();
+    /** Starts three processors, which are proxies too, and two workers. */
+    void start(int failoverMillis) throws IOException {
+        broker.start();
+        String proxy = PROXY.formatted(Conversation.LIMIT + 500, provider.url());
+        for (int n = 0; n < PROCESSORS; n++) {
+            processors.add(add("processor-" + n, "processor", Child.JAR, failoverMillis, proxy));
         }
-        IntStream.range(0, 3).forEach(n -> addProcessor());
-        IntStream.range(0, 2).forEach(n -> addWorker());
+        // The processors create the topics.
+        awaitReady(processors.get(0));
+        for (int n = 0; n < WORKERS; n++) {
+            workers.add(add("worker-" + n, "worker", Child.JAR, failoverMillis, ""));
+        }
         awaitWhole();
     }
 
-    /** Starts two instances of a release, each of which is a processor and a worker. */
-    void startInstances(Path jar) throws IOException {
-        startBrokerAndModel();
-        for (int n = 0; n < 2; n++) {
-            Child instance = serve("instance-" + n, Child.freePort(), "all", "-Xshare:auto", jar);
+    /** Starts instances of a release, each of which is a processor and a worker. */
+    void startInstances(Path jar, int count) throws IOException {
+        broker.start();
+        for (int n = 0; n < count; n++) {
+            Child instance = add("instance-" + n, "all", jar, 10_000, "");
             processors.add(instance);
             workers.add(instance);
         }
@@ -92,34 +101,36 @@ final class Fleet implements AutoCloseable {
     /** Stops an instance, and starts another release with its name, its port and its state. */
     Child replace(Child instance, Path jar) {
         instance.stop();
-        Child next = serve(instance.name(), instance.port(), "all", "-Xshare:auto", jar);
+        Child next = serve(instance.name(), instance.port(), "all", jar);
         processors.set(processors.indexOf(instance), next);
         workers.set(workers.indexOf(instance), next);
         return next;
     }
 
-    private void startBrokerAndModel() throws IOException {
-        Files.writeString(data.resolve("compactor.yaml"), SETTINGS.formatted(broker.port(), PARTITIONS, model.port()));
-        broker.start();
-        model.start();
+    private Child add(String name, String role, Path jar, int failoverMillis, String more) throws IOException {
+        int port = Child.freePort();
+        toBroker.put(name, spareRelays.remove());
+        fromPeers.put(name, new Relay(PEERS_HOST, port, () -> port));
+        String settings = SETTINGS.formatted(
+                toBroker.get(name).port(),
+                failoverMillis,
+                PARTITIONS,
+                PEERS_HOST,
+                toModel.port(),
+                SlowModel.CALLER,
+                name);
+        Files.writeString(data.resolve(name + ".yaml"), settings + more);
+        return serve(name, port, role, jar);
     }
 
-    private String archive() {
-        return "-XX:SharedArchiveFile=" + data.resolve("classes.jsa");
-    }
-
-    private Child serve(String role, String option) {
-        return serve(role + "-" + all.size(), Child.freePort(), role, option, Child.JAR);
-    }
-
-    private Child serve(String name, int port, String role, String option, Path jar) {
+    private Child serve(String name, int port, String role, Path jar) {
         List<String> command = Child.leanJava(
                 256,
-                option,
+                javaOption,
                 "-jar",
                 jar.toString(),
                 "serve",
-                "--config=" + data.resolve("compactor.yaml"),
+                "--config=" + data.resolve(name + ".yaml"),
                 "--role=" + role,
                 "--instance-id=" + name,
                 "--port=" + port,
@@ -127,14 +138,6 @@ final class Fleet implements AutoCloseable {
         Child child = new Child(name, port, logs, command, Map.of());
         all.add(child);
         return child.start();
-    }
-
-    void addProcessor() {
-        processors.add(serve("processor", archive()));
-    }
-
-    void addWorker() {
-        workers.add(serve("worker", archive()));
     }
 
     void remove(Child child) {
@@ -151,8 +154,29 @@ final class Fleet implements AutoCloseable {
         return broker;
     }
 
-    Child model() {
+    SlowModel model() {
         return model;
+    }
+
+    /** The model that the agents call, through the proxy or a library. */
+    StandInModel provider() {
+        return provider;
+    }
+
+    ClusterView cluster() {
+        return cluster;
+    }
+
+    Relay toModel() {
+        return toModel;
+    }
+
+    Relay toBroker(Child process) {
+        return toBroker.get(process.name());
+    }
+
+    Relay fromPeers(Child processor) {
+        return fromPeers.get(processor.name());
     }
 
     List<Child> processors() {
@@ -180,84 +204,37 @@ final class Fleet implements AutoCloseable {
 
     /** Waits until every process is ready and in its group. */
     void awaitWhole() {
-        waitFor("the model", this::check).until(() -> {
-            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), model.port())) {
-                return socket.isConnected();
-            }
-        });
-        awaitGroup(PROCESSORS, processors);
-        awaitGroup(WORKERS, workers);
+        awaitGroup(ClusterView.PROCESSORS, processors);
+        awaitGroup(ClusterView.WORKERS, workers);
     }
 
     private void awaitGroup(String group, List<Child> members) {
-        for (Child member : members) {
-            waitFor(member.name() + " to be ready", this::check)
-                    .until(() -> api.status(member.port(), "/readyz") == 200);
-        }
-        waitFor(group + " to be stable", this::check).until(() -> {
-            ConsumerGroupDescription found = describe(group);
-            return found.groupState() == GroupState.STABLE && found.members().size() == members.size();
-        });
+        members.forEach(this::awaitReady);
+        waitFor(group + " to be stable", this::check).until(() -> cluster.isStable(group, members.size()));
     }
 
-    /** Whether the brokers have dropped this processor from its group, and ended its transaction. */
-    boolean isFenced(Child processor) throws IOException, ExecutionException, InterruptedException {
-        return describe(PROCESSORS).members().stream()
-                        .noneMatch(
-                                member -> member.groupInstanceId().orElseThrow().startsWith(processor.name() + "-"))
-                && !hasUncommittedOutput(processor);
+    void awaitReady(Child process) {
+        waitFor(process.name() + " to be ready", this::check).until(() -> api.status(process.port(), "/readyz") == 200);
     }
 
     boolean hasUncommittedOutput(Child processor) throws IOException, ExecutionException, InterruptedException {
-        Path metadata = data.resolve(processor.name()).resolve(PROCESSORS).resolve("kafka-streams-process-metadata");
-        String processId =
-                Json.tree(Files.readAllBytes(metadata)).get("processId").asText();
-        var open = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
-        return admin.listTransactions(open).all().get().stream()
-                .anyMatch(transaction -> transaction.transactionalId().contains(processId));
-    }
-
-    /** Becomes true once the workers have answered every request that is committed now. */
-    Callable<Boolean> requestsAnswered() throws ExecutionException, InterruptedException {
-        Map<TopicPartition, Long> ends = ends("compaction-requests", IsolationLevel.READ_COMMITTED);
-        return () -> {
-            var commits = admin.listConsumerGroupOffsets(WORKERS)
-                    .partitionsToOffsetAndMetadata()
-                    .get();
-            return ends.entrySet().stream()
-                    .allMatch(end -> end.getValue()
-                            <= (commits.get(end.getKey()) == null
-                                    ? 0
-                                    : commits.get(end.getKey()).offset()));
-        };
-    }
-
-    /** An open transaction hides from readers what others have committed behind it. */
-    boolean hasNoOpenOutput() throws ExecutionException, InterruptedException {
-        for (String topic : List.of("compactor-commands", "compaction-requests", "compacted-windows")) {
-            if (!ends(topic, IsolationLevel.READ_COMMITTED).equals(ends(topic, IsolationLevel.READ_UNCOMMITTED))) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private Map<TopicPartition, Long> ends(String topic, IsolationLevel level)
-            throws ExecutionException, InterruptedException {
-        Map<TopicPartition, OffsetSpec> latest = IntStream.range(0, PARTITIONS)
-                .boxed()
-                .collect(toMap(n -> new TopicPartition(topic, n), n -> OffsetSpec.latest()));
-        return admin.listOffsets(latest, new ListOffsetsOptions(level)).all().get().entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, end -> end.getValue().offset()));
-    }
-
-    private ConsumerGroupDescription describe(String group) throws ExecutionException, InterruptedException {
-        return admin.describeConsumerGroups(List.of(group)).all().get().get(group);
+        Path metadata = data.resolve(processor.name())
+                .resolve(ClusterView.PROCESSORS)
+                .resolve("kafka-streams-process-metadata");
+        return cluster.hasOpenTransaction(
+                Api.JSON.readTree(metadata.toFile()).get("processId").asText());
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         all.forEach(Child::kill);
-        admin.close(Duration.ZERO);
+        cluster.close();
+        model.close();
+        provider.close();
+        for (var relays : List.of(List.of(toModel), spareRelays, toBroker.values(), fromPeers.values())) {
+            for (Relay relay : relays) {
+                relay.close();
+            }
+        }
     }
 }

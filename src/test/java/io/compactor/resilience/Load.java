@@ -13,11 +13,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -29,19 +25,21 @@ import org.apache.kafka.common.utils.Utils;
 
 /** Agents that each write to a session, one event at a time: two over HTTP and two over Kafka for every partition. */
 final class Load implements AutoCloseable {
-    private static final long PAUSE_MILLIS = 400;
-    private static final List<String> FORMATS = List.of("chat", "responses", "anthropic");
+    static final List<String> FORMATS = List.of("chat", "responses", "anthropic");
+
+    private static final long RETRY_MILLIS = 400;
 
     private final Fleet fleet;
+    private final long pauseMillis;
     private final Api api = new Api();
     private final KafkaProducer<byte[], byte[]> producer;
-    private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final CountDownLatch stopping = new CountDownLatch(1);
     private final List<Agent> agents = new ArrayList<>();
-    private final List<Future<?>> running = new ArrayList<>();
+    private final Loops running = new Loops();
     private final Queue<Wait> writes = new ConcurrentLinkedQueue<>();
 
-    Load(Fleet fleet, long seed) {
+    /** {@code pauseMillis} is the mean time between an agent's events. */
+    Load(Fleet fleet, long seed, long pauseMillis) {
+        this.pauseMillis = pauseMillis;
         this.fleet = fleet;
         Map<String, Object> settings = fleet.client();
         settings.putAll(Map.of("delivery.timeout.ms", Integer.MAX_VALUE, "max.block.ms", Patience.LIMIT.toMillis()));
@@ -53,7 +51,7 @@ final class Load implements AutoCloseable {
                 agents.add(new Agent(new Conversation(idIn(partition, number), format, channel, seed)));
             }
         }
-        agents.forEach(agent -> running.add(threads.submit(agent::talk)));
+        agents.forEach(agent -> running.start(agent::talk));
     }
 
     private static String idIn(int partition, int number) {
@@ -72,25 +70,23 @@ final class Load implements AutoCloseable {
                 .allMatch(i -> agents.get(i).acknowledged.get() >= before[i] + 2);
     }
 
+    /** One session that is written over HTTP, with the events that have been acknowledged so far. */
+    Evidence.Sent anyOverHttp(Random random) {
+        List<Agent> choice = agents.stream()
+                .filter(agent -> agent.conversation.channel() == Channel.HTTP)
+                .toList();
+        Agent agent = choice.get(random.nextInt(choice.size()));
+        return new Evidence.Sent(agent.conversation, agent.acknowledged.get(), List.of());
+    }
+
     /** Throws what has stopped an agent. */
     void check() {
-        for (Future<?> agent : running) {
-            try {
-                if (agent.isDone()) {
-                    agent.get();
-                }
-            } catch (ExecutionException | InterruptedException e) {
-                throw new IllegalStateException("an agent failed", e);
-            }
-        }
+        running.check();
     }
 
     /** Lets every agent see its last event acknowledged, so that none has an unknown outcome. */
     List<Evidence.Sent> finish() {
-        stopping.countDown();
-        Patience.waitFor("the last acknowledgements", fleet::check)
-                .until(() -> running.stream().allMatch(Future::isDone));
-        check();
+        running.finish(fleet::check);
         return agents.stream()
                 .map(agent -> new Evidence.Sent(agent.conversation, agent.acknowledged.get(), agent.answers))
                 .toList();
@@ -103,7 +99,7 @@ final class Load implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.shutdownNow();
+        running.close();
         producer.close(Duration.ZERO);
     }
 
@@ -119,8 +115,8 @@ final class Load implements AutoCloseable {
             this.random = new Random(conversation.seed() + conversation.id().hashCode());
         }
 
-        int talk() throws InterruptedException, ExecutionException {
-            while (!stopping.await(pauseMillis(), TimeUnit.MILLISECONDS)) {
+        void talk() throws InterruptedException, ExecutionException {
+            while (running.goOnAfter(pauseMillis())) {
                 int n = acknowledged.get() + 1;
                 byte[] event = Json.bytes(conversation.event(n));
                 if (conversation.channel() == Channel.HTTP) {
@@ -133,15 +129,16 @@ final class Load implements AutoCloseable {
                 }
                 acknowledged.set(n);
             }
-            return acknowledged.get();
         }
 
-        /** Longer while an HTTP write is waiting, so that a slow machine is not buried under a backlog. */
+        /** Longer over Kafka while an HTTP write is waiting, so that a slow machine is not buried under a backlog. */
         private long pauseMillis() {
             long now = System.currentTimeMillis();
             long stalled =
                     now - agents.stream().mapToLong(agent -> agent.postingSince).reduce(now, Math::min);
-            return PAUSE_MILLIS / 2 + random.nextLong(PAUSE_MILLIS) + Math.min(stalled / 8, 10_000);
+            return pauseMillis / 2
+                    + random.nextLong(pauseMillis)
+                    + (conversation.channel() == Channel.HTTP ? 0 : Math.min(stalled / 4, 3_000));
         }
 
         /** Partitions by another rule than the service does, as other clients would. */
@@ -166,7 +163,7 @@ final class Load implements AutoCloseable {
                     writes.add(new Wait(start, System.currentTimeMillis()));
                     return answer;
                 } catch (IOException tryAgain) {
-                    TimeUnit.MILLISECONDS.sleep(PAUSE_MILLIS + waited / 20);
+                    TimeUnit.MILLISECONDS.sleep(RETRY_MILLIS + Math.min(waited / 20, 1_000));
                 }
             }
         }

@@ -13,11 +13,11 @@ record Outcome(Records records, List<Evidence> sessions) {
     private static final Api API = new Api();
 
     /** Ends the load, and waits until its sessions have settled. */
-    static Outcome of(Fleet fleet, Load load) {
+    static Outcome of(Fleet fleet, Load load) throws IOException {
         List<Evidence.Sent> sent = load.finish();
         Instant deadline = Instant.now().plus(Patience.LIMIT);
         sent.forEach(session -> awaitSettled(fleet, session, deadline));
-        waitFor("every commit to be readable", fleet::check).until(fleet::hasNoOpenOutput);
+        waitFor("every commit to be readable", fleet::check).until(fleet.cluster()::hasNoOpenOutput);
 
         Records records = new Records(fleet.client());
         List<Evidence> sessions = new ArrayList<>();

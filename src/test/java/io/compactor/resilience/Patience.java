@@ -16,7 +16,7 @@ final class Patience {
         return await(what)
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(200))
+                .pollInterval(Duration.ofMillis(100))
                 .atMost(LIMIT)
                 .ignoreExceptionsMatching(failure -> !(failure instanceof IllegalStateException))
                 .failFast(() -> {

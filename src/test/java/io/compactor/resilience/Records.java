@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.testing.TestKafka;
-import io.compactor.transcript.Json;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,17 +24,17 @@ final class Records {
     private final List<Row> windows;
     private final List<Row> rejections;
 
-    Records(Map<String, Object> client) {
+    Records(Map<String, Object> client) throws IOException {
         requests = read(client, "compaction-requests");
         results = read(client, "compaction-results");
         windows = read(client, "compacted-windows");
         rejections = read(client, "rejected-events");
     }
 
-    private static List<Row> read(Map<String, Object> client, String topic) {
+    private static List<Row> read(Map<String, Object> client, String topic) throws IOException {
         List<Row> rows = new ArrayList<>();
         for (ConsumerRecord<byte[], byte[]> record : TestKafka.readAll(client, topic)) {
-            rows.add(new Row(new String(record.key(), UTF_8), record.timestamp(), Json.tree(record.value())));
+            rows.add(new Row(new String(record.key(), UTF_8), record.timestamp(), Api.JSON.readTree(record.value())));
         }
         return rows;
     }

@@ -1,16 +1,13 @@
 package io.compactor.resilience;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 
-/** The counts and the recovery times of a run, as Markdown. */
+/** The recovery times of faults that came one at a time, as Markdown. */
 final class Report {
     private final Map<Fault, List<Wait>> faults = new EnumMap<>(Fault.class);
 
@@ -47,45 +44,5 @@ final class Report {
         double[] sorted = recoveries.stream().mapToDouble(measure).sorted().toArray();
         double median = (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
         return String.format(Locale.ROOT, "%.1f / %.1f", median, sorted[sorted.length - 1]);
-    }
-
-    static String counts(List<Evidence> sessions) {
-        long requests = count(sessions, Evidence::requests, row -> true);
-        return String.join(
-                "\n",
-                "| Count | Of |",
-                "|---|---|",
-                row(
-                        sessions.stream()
-                                .mapToLong(session -> session.sent().acknowledged())
-                                .sum(),
-                        "events acknowledged"),
-                row(count(sessions, Report::answers, row -> true), "of them over HTTP"),
-                row(
-                        count(
-                                sessions,
-                                Report::answers,
-                                row -> row.get("duplicate").asBoolean()),
-                        "of those answered as a duplicate"),
-                row(requests, "attempts at a summary"),
-                row(count(sessions, Evidence::results, row -> true) - requests, "repeated results"),
-                row(count(sessions, Evidence::results, row -> row.has("failure")), "failed results"),
-                row(count(sessions, Evidence::checkpoints, row -> row.hasNonNull("request_id")), "summaries applied"),
-                row(count(sessions, Evidence::checkpoints, row -> !row.hasNonNull("request_id")), "emergency cuts"),
-                row(count(sessions, Evidence::windows, row -> true), "windows"),
-                row(count(sessions, Report::answers, row -> row.has("items")), "contexts over HTTP"));
-    }
-
-    private static List<JsonNode> answers(Evidence session) {
-        return session.sent().answers();
-    }
-
-    private static long count(
-            List<Evidence> sessions, Function<Evidence, List<JsonNode>> rows, Predicate<JsonNode> counts) {
-        return sessions.stream().map(rows).flatMap(List::stream).filter(counts).count();
-    }
-
-    private static String row(long count, String what) {
-        return String.format(Locale.ROOT, "| %,d | %s |", count, what);
     }
 }

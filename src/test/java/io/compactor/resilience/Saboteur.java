@@ -1,117 +1,189 @@
 package io.compactor.resilience;
 
+import io.compactor.resilience.Relay.Cut;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionFactory;
 
-/** Applies one fault at a time, and waits until the fleet has recovered from it. */
+/**
+ * Applies faults, each to something that is at work: a processor with a transaction open, a worker with a call out, a
+ * broker with a transaction open, a relay with bytes to carry. Threads may call it together, and get different victims.
+ */
 final class Saboteur {
-    private final Fleet fleet;
-    private final Load load;
-    private final Random random;
-    private long struck;
+    private static final int LONGEST_MOMENT_MILLIS = 2_000;
 
-    Saboteur(Fleet fleet, Load load, Random random) {
+    private final Fleet fleet;
+    private final Random random;
+    private final Runnable check;
+    private final Set<Object> taken = ConcurrentHashMap.newKeySet();
+
+    private record Caught(Child victim, long at) {}
+
+    /** {@code check} ends any wait by throwing. */
+    Saboteur(Fleet fleet, Random random, Runnable check) {
         this.fleet = fleet;
-        this.load = load;
         this.random = random;
+        this.check = check;
     }
 
-    /** The time from the fault to the end of the recovery. */
-    Wait apply(Fault fault) throws Exception {
-        struck = System.currentTimeMillis();
+    /** Returns once the victim runs again, with the time at which it was struck. */
+    long apply(Fault fault) throws Exception {
+        if (fault == Fault.CUT_MODEL) {
+            waitFor("the model's relay").until(() -> taken.add(fleet.toModel()));
+            long struck = cutForAMoment(fleet.toModel(), anyCut());
+            taken.remove(fleet.toModel());
+            return struck;
+        }
+        Caught caught = waitFor("a victim for " + fault)
+                .until(() -> tryToCatch(fault.victim), found -> !found.isEmpty())
+                .get(0);
+        strike(fault, caught.victim());
+        System.out.printf(
+                "%s %s %s, for %d ms%n",
+                Instant.ofEpochMilli(caught.at()),
+                fault,
+                caught.victim().name(),
+                System.currentTimeMillis() - caught.at());
+        taken.remove(caught.victim());
+        return caught.at();
+    }
+
+    /** The victim is paused, as it was caught. */
+    private void strike(Fault fault, Child victim) throws Exception {
         switch (fault) {
-            case KILL_PROCESSOR -> killAndStart(pauseInTransaction());
+            case KILL_PROCESSOR, KILL_WORKER, KILL_BROKER -> {
+                victim.kill();
+                startAgain(victim);
+            }
             case WIPE_PROCESSOR -> {
-                Child processor = pauseInTransaction();
-                processor.kill();
-                awaitTakeover(processor);
-                fleet.wipe(processor);
-                processor.start();
+                victim.kill();
+                awaitTakeover(victim);
+                fleet.wipe(victim);
+                startAgain(victim);
+            }
+            case STOP_PROCESSOR, RESTART_BROKER -> {
+                victim.resume();
+                victim.stop();
+                startAgain(victim);
             }
             case PAUSE_PROCESSOR -> {
-                Child processor = pauseInTransaction();
-                awaitTakeover(processor);
-                processor.resume();
+                awaitTakeover(victim);
+                moment();
+                victim.resume();
             }
-            case KILL_WORKER -> killAndStart(anyOf(fleet.workers()));
-            case KILL_MODEL -> killAndStart(fleet.model());
-            case KILL_BROKER -> {
-                Child processor = pauseInTransaction();
-                fleet.broker().kill();
-                processor.resume();
-                fleet.broker().start();
+            case PAUSE_WORKER -> {
+                if (random.nextBoolean()) {
+                    waitFor(victim.name() + " to be dropped")
+                            .until(() -> fleet.cluster().goesOnWithout(ClusterView.WORKERS, victim));
+                }
+                moment();
+                victim.resume();
             }
-            case RESTART_BROKER -> {
-                fleet.broker().stop();
-                fleet.broker().start();
+            case STALL_PROCESSOR, PAUSE_BROKER -> {
+                moment();
+                victim.resume();
             }
-            case SCALE_OUT -> {
-                fleet.addProcessor();
-                fleet.addWorker();
+            case ISOLATE_PROCESSOR -> {
+                fleet.toBroker(victim).set(Cut.SILENT);
+                victim.resume();
+                awaitTakeover(victim);
+                mendAfterAMoment(fleet.toBroker(victim));
             }
-            case SCALE_IN -> {
-                fleet.remove(anyOf(fleet.processors()));
-                fleet.remove(anyOf(fleet.workers()));
+            case LOSE_BROKERS_ANSWERS, CUT_WORKER -> {
+                fleet.toBroker(victim).set(fault == Fault.CUT_WORKER ? anyCut() : Cut.LOSES_ANSWERS);
+                victim.resume();
+                mendAfterAMoment(fleet.toBroker(victim));
+            }
+            case CUT_PEERS -> {
+                victim.resume();
+                cutForAMoment(fleet.fromPeers(victim), anyCut());
+            }
+            case CUT_MODEL -> throw new IllegalArgumentException("the model is no process");
+        }
+    }
+
+    private void startAgain(Child victim) {
+        victim.start();
+        if (victim == fleet.broker()) {
+            waitFor("the broker").until(() -> fleet.cluster().hasOpenTransaction(""));
+        } else {
+            fleet.awaitReady(victim);
+        }
+    }
+
+    /** Takes a process that no other fault has, and leaves it paused if it is at work. */
+    private List<Caught> tryToCatch(Fault.Victim kind) throws Exception {
+        List<Child> choice = new ArrayList<>(
+                switch (kind) {
+                    case PROCESSOR -> fleet.processors();
+                    case WORKER -> fleet.workers();
+                    default -> List.of(fleet.broker());
+                });
+        Collections.shuffle(choice, random);
+        for (Child process : choice) {
+            Callable<Boolean> atWork = switch (kind) {
+                case PROCESSOR -> () -> fleet.hasUncommittedOutput(process);
+                case WORKER -> () -> fleet.model().isAnswering(process);
+                default -> () -> fleet.cluster().hasOpenTransaction("");
+            };
+            if (!taken.contains(process) && atWork.call() && taken.add(process)) {
+                long at = System.currentTimeMillis();
+                process.pause();
+                boolean caught = false;
+                try {
+                    // A commit that was on its way has time to arrive before the last look.
+                    caught = kind == Fault.Victim.BROKER || (atWork.call() && atWork.call());
+                } finally {
+                    if (!caught) {
+                        process.resume();
+                        taken.remove(process);
+                    }
+                }
+                if (caught) {
+                    return List.of(new Caught(process, at));
+                }
             }
         }
-        awaitRecovery();
-        return new Wait(struck, System.currentTimeMillis());
-    }
-
-    /** Until every process is back, every session takes events, and the workers have caught up. */
-    void awaitRecovery() {
-        fleet.awaitWhole();
-        BooleanSupplier progress = load.progress();
-        Callable<Boolean> answered = waitFor("the requests' offsets").until(fleet::requestsAnswered, found -> true);
-        waitFor("every session to take an event").until(progress::getAsBoolean);
-        waitFor("the workers to catch up").until(answered);
-    }
-
-    private static void killAndStart(Child child) {
-        child.kill();
-        child.start();
-    }
-
-    /** Freezes processors at random, for an instant each, until one is caught with output that it has not committed. */
-    private Child pauseInTransaction() {
-        return waitFor("an open transaction")
-                .until(this::tryToCatch, caught -> !caught.isEmpty())
-                .get(0);
-    }
-
-    private List<Child> tryToCatch() throws Exception {
-        Child processor = anyOf(fleet.processors());
-        struck = System.currentTimeMillis();
-        processor.pause();
-        boolean caught = false;
-        try {
-            boolean atFirstLook = fleet.hasUncommittedOutput(processor);
-            // A commit that was on its way has time to arrive before the second look.
-            caught = atFirstLook && fleet.hasUncommittedOutput(processor);
-        } finally {
-            if (!caught) {
-                processor.resume();
-            }
-        }
-        return caught ? List.of(processor) : List.of();
+        return List.of();
     }
 
     private void awaitTakeover(Child processor) {
-        waitFor(processor.name() + " to be fenced").until(() -> fleet.isFenced(processor));
-        waitFor("the others to take over").until(load.progress()::getAsBoolean);
+        waitFor(processor.name() + " to be fenced")
+                .until(() -> fleet.cluster().goesOnWithout(ClusterView.PROCESSORS, processor)
+                        && !fleet.hasUncommittedOutput(processor));
     }
 
-    private Child anyOf(List<Child> children) {
-        return children.get(random.nextInt(children.size()));
+    private long cutForAMoment(Relay relay, Cut cut) throws InterruptedException {
+        relay.set(cut);
+        return mendAfterAMoment(relay);
+    }
+
+    /** Returns the time at which the cut was first seen to hold or lose bytes. */
+    private long mendAfterAMoment(Relay relay) throws InterruptedException {
+        waitFor("traffic on a relay").until(relay::hasStruck);
+        long struck = System.currentTimeMillis();
+        moment();
+        relay.set(Cut.NONE);
+        return struck;
+    }
+
+    private Cut anyCut() {
+        return random.nextBoolean() ? Cut.SILENT : Cut.LOSES_ANSWERS;
+    }
+
+    /** The length of a fault, and no wait for anything. */
+    private void moment() throws InterruptedException {
+        TimeUnit.MILLISECONDS.sleep(random.nextInt(200, LONGEST_MOMENT_MILLIS));
     }
 
     private ConditionFactory waitFor(String what) {
-        return Patience.waitFor(what, () -> {
-            fleet.check();
-            load.check();
-        });
+        return Patience.waitFor(what, check);
     }
 }

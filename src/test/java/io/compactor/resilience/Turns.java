@@ -1,8 +1,8 @@
 package io.compactor.resilience;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.compactor.transcript.Json;
 
 /** The items of an agent's turn in one format. */
 record Turns(String format) {
@@ -43,7 +43,8 @@ record Turns(String format) {
         return switch (format) {
             case "chat" -> message("tool").put("tool_call_id", id).put("content", text);
             case "responses" ->
-                Json.object()
+                JsonNodeFactory.instance
+                        .objectNode()
                         .put("type", "function_call_output")
                         .put("call_id", id)
                         .put("output", text);
@@ -60,6 +61,6 @@ record Turns(String format) {
     }
 
     private static ObjectNode message(String role) {
-        return Json.object().put("role", role);
+        return JsonNodeFactory.instance.objectNode().put("role", role);
     }
 }

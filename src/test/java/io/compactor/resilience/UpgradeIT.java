@@ -43,11 +43,11 @@ class UpgradeIT {
         Path release = Needs.lastRelease();
         Utils.delete(LOGS.toFile());
         Files.createDirectories(LOGS);
-        try (Fleet fleet = new Fleet(data, LOGS, 1)) {
-            fleet.startInstances(release);
+        try (Fleet fleet = new Fleet(data, LOGS, 1, "-Xshare:auto")) {
+            fleet.startInstances(release, 2);
             Map<String, JsonNode> before = new HashMap<>();
             IDLE.forEach((id, event) -> before.put(id, post(fleet, id, event)));
-            try (Load load = new Load(fleet, 1)) {
+            try (Load load = new Load(fleet, 1, 400)) {
                 waitFor("the release to compact", fleet::check).until(() -> mostHaveCheckpoints(fleet));
                 for (Child instance : fleet.processors()) {
                     fleet.replace(instance, Child.JAR);

@@ -1,6 +1,7 @@
 package io.compactor.resilience;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import io.compactor.testing.WireRules;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Holds one session's evidence to the guarantees. It knows the published records, and none of the product's code. */
@@ -31,10 +34,16 @@ final class Verifier {
         WINDOW_OVER_LIMIT,
         HISTORY_FORKED,
         PREFIX_CHANGED,
-        NOT_CAUGHT_UP
+        NOT_CAUGHT_UP,
+        FORK_WRONG_LENGTH,
+        FORWARDED_INVALID,
+        FORWARDED_OVER_LIMIT,
+        FORWARDED_WRONG_ITEMS
     }
 
     record Finding(Breach breach, String session, String detail) {}
+
+    private static final Pattern FORWARDED_SHAPE = Pattern.compile("((next |later )*checkpoint (later )?)?(next )*");
 
     private final Evidence evidence;
     private final Conversation conversation;
@@ -60,6 +69,72 @@ final class Verifier {
         verifier.context(evidence.context());
         verifier.caughtUp();
         return verifier.findings;
+    }
+
+    static List<Finding> findings(Evidence.Fork fork) {
+        Verifier verifier = of(fork.parent(), fork.context(), fork.items(), fork.checkpoints());
+        verifier.events();
+        verifier.context(fork.context());
+        int length = fork.parent().acknowledged();
+        verifier.require(
+                fork.items().size() == length && number(fork.context(), "last_seq") == length,
+                Breach.FORK_WRONG_LENGTH,
+                "the fork at " + length + " has " + fork.items().size() + " items");
+        return verifier.findings;
+    }
+
+    static List<Finding> findings(Evidence.History history) {
+        Verifier verifier = of(history.sent(), MissingNode.getInstance(), history.items(), List.of());
+        verifier.events();
+        history.forwarded().forEach(verifier::forwarded);
+        return verifier.findings;
+    }
+
+    private static Verifier of(Evidence.Sent sent, JsonNode context, List<JsonNode> items, List<JsonNode> checkpoints) {
+        return new Verifier(
+                new Evidence(sent, context, items, checkpoints, List.of(), List.of(), List.of(), List.of()));
+    }
+
+    /** It is the whole history, or a checkpoint with a tail after it, and before it only earlier requests in order. */
+    private void forwarded(Evidence.Forwarded request) {
+        String name = "the request of " + request.length() + " items";
+        List<String> violations = WireRules.violations(conversation.format(), request.items());
+        require(violations.isEmpty(), Breach.FORWARDED_INVALID, name + ": " + violations);
+        require(words(request.items()) <= Conversation.LIMIT, Breach.FORWARDED_OVER_LIMIT, name);
+
+        List<JsonNode> history = IntStream.rangeClosed(1, request.length())
+                .mapToObj(conversation::item)
+                .toList();
+        StringBuilder shape = new StringBuilder();
+        List<Integer> seqs = new ArrayList<>();
+        int before = 0;
+        for (JsonNode item : request.items()) {
+            boolean clipped = item.toString().contains("[compactor:") && shape.indexOf("checkpoint") < 0;
+            int seq = clipped ? seqOfClipped(item, history) : history.indexOf(item) + 1;
+            seqs.add(seq);
+            if (seq == 0) {
+                shape.append(item.toString().contains("<compacted_history") ? "checkpoint " : "stranger ");
+            } else {
+                shape.append(seq == before + 1 ? "next " : seq > before ? "later " : "earlier ");
+                before = seq;
+            }
+        }
+        require(
+                before == request.length() && FORWARDED_SHAPE.matcher(shape).matches(),
+                Breach.FORWARDED_WRONG_ITEMS,
+                name + " went on as " + seqs);
+    }
+
+    /** A kept request may be shown as its head and its tail, around a mark. It is 0 if it is no item's. */
+    private static int seqOfClipped(JsonNode item, List<JsonNode> history) {
+        String[] ends = item.path("content").asText().split("\\s*\\[compactor:[^]]*]\\s*", -1);
+        for (int seq = 1; seq <= history.size() && ends.length == 2; seq++) {
+            String whole = history.get(seq - 1).path("content").asText();
+            if (whole.startsWith(ends[0]) && whole.endsWith(ends[1])) {
+                return seq;
+            }
+        }
+        return 0;
     }
 
     private void events() {
