@@ -85,7 +85,10 @@ public record Entry(
     }
 
     public static Entry decode(long seq, byte[] value) {
-        StoredEntry stored = Stored.ENTRY.read(value);
+        return Stored.ENTRY.read(value, stored -> from(seq, stored));
+    }
+
+    private static Entry from(long seq, StoredEntry stored) {
         return new Entry(
                 seq,
                 stored.hasEventId() ? stored.getEventId() : null,

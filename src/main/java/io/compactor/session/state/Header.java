@@ -56,7 +56,10 @@ public final class Header {
     }
 
     public static Header decode(byte[] value) {
-        StoredHeader stored = Stored.HEADER.read(value);
+        return Stored.HEADER.read(value, Header::from);
+    }
+
+    private static Header from(StoredHeader stored) {
         String format = stored.getSetup().getFormat();
         return new Header(
                 stored.toBuilder(),

@@ -38,7 +38,6 @@ public record Pins(Seqs groups, Seqs released) {
     }
 
     public static Pins decode(byte[] value) {
-        StoredPins stored = Stored.PINS.read(value);
-        return new Pins(Seqs.of(stored.getGroups()), Seqs.of(stored.getReleased()));
+        return Stored.PINS.read(value, stored -> new Pins(Seqs.of(stored.getGroups()), Seqs.of(stored.getReleased())));
     }
 }

@@ -82,21 +82,32 @@ public record Stored<T extends MessageLite>(
 
     /** Throws {@link NewerFormatException} for whatever this release cannot read. */
     public T read(byte[] value) {
+        return read(value, message -> message);
+    }
+
+    /** Throws {@link NewerFormatException} too if {@code decode} fails, since any other failure would reject an event. */
+    public <R> R read(byte[] value, Function<T, R> decode) {
+        try {
+            return decode.apply(parse(value));
+        } catch (NewerFormatException known) {
+            throw known;
+        } catch (IOException | RuntimeException e) {
+            throw new NewerFormatException(what + " in bytes that are damaged or of an unknown form");
+        }
+    }
+
+    private T parse(byte[] value) throws IOException {
         int found = Byte.toUnsignedInt(value[0]);
         if (found > version) {
             throw new NewerFormatException(what + " in the session store", found, version);
         }
-        try {
-            if (found == 1 && fromFormatOne != null) {
-                return fromFormatOne.apply(new FormatOne(value));
-            }
-            CodedInputStream in =
-                    UnsafeByteOperations.unsafeWrap(value, 1, value.length - 1).newCodedInput();
-            in.enableAliasing(true);
-            return parser.parseFrom(in);
-        } catch (IOException | IndexOutOfBoundsException e) {
-            throw new NewerFormatException(what + " in bytes that are damaged or of an unknown form");
+        if (found == 1 && fromFormatOne != null) {
+            return fromFormatOne.apply(new FormatOne(value));
         }
+        CodedInputStream in =
+                UnsafeByteOperations.unsafeWrap(value, 1, value.length - 1).newCodedInput();
+        in.enableAliasing(true);
+        return parser.parseFrom(in);
     }
 
     /** The enums that are stored only ever grow at their end. */
