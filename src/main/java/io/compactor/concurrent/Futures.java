@@ -6,6 +6,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -93,6 +95,28 @@ public final class Futures {
                         done.completeExceptionally(causeOf(failure));
                     }
                 });
+    }
+
+    /** {@code step}, which is cancelled for a {@link TimeoutException} if a look, one each period, finds it {@code futile}. */
+    @Internal
+    public static <T> CompletableFuture<T> unless(CompletableFuture<T> step, BooleanSupplier futile, Duration period) {
+        CompletableFuture<T> outcome = new CompletableFuture<>();
+        relay(step, outcome);
+        cancelWith(outcome, step);
+        watch(outcome, futile, period);
+        return outcome;
+    }
+
+    private static void watch(CompletableFuture<?> outcome, BooleanSupplier futile, Duration period) {
+        CompletableFuture<Boolean> look = new CompletableFuture<>();
+        cancelWith(outcome, look);
+        look.completeOnTimeout(true, period.toMillis(), TimeUnit.MILLISECONDS).thenRunAsync(() -> {
+            if (futile.getAsBoolean()) {
+                outcome.completeExceptionally(new TimeoutException());
+            } else {
+                watch(outcome, futile, period);
+            }
+        });
     }
 
     public static <T> void relay(CompletableFuture<T> from, CompletableFuture<T> to) {
