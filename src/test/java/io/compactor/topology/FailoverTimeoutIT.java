@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.compactor.cli.EmbeddedBroker;
 import io.compactor.cli.Ports;
+import io.compactor.cli.Service;
 import io.compactor.testing.TestService;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,8 +37,11 @@ class FailoverTimeoutIT {
                         .contains(8_000L);
             }
 
-            assertThatThrownBy(() -> TestService.start(SETTINGS.formatted(broker.bootstrapServers(), "3s"), Map.of()))
+            String tooShort = SETTINGS.formatted(broker.bootstrapServers(), "3s");
+            try (Service refused = Service.start(TestService.configure(tooShort, Map.of()))) {
+                assertThatThrownBy(refused::awaitReady)
                     .hasMessageContainingAll("`processor.failover_timeout`", "`group.min.session.timeout.ms`");
+}
         }
     }
 }
