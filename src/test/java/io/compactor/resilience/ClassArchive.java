@@ -1,5 +1,8 @@
 package io.compactor.resilience;
 
+import io.compactor.resilience.fleet.Child;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

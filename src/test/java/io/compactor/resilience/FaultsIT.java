@@ -3,6 +3,12 @@ package io.compactor.resilience;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
+import io.compactor.resilience.verify.Evidence;
+import io.compactor.resilience.verify.Tally;
+import io.compactor.resilience.verify.Verifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

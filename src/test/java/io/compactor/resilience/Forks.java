@@ -1,5 +1,9 @@
 package io.compactor.resilience;
 
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
+import io.compactor.resilience.verify.Evidence;
 import io.compactor.transcript.Json;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package io.compactor.resilience;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.compactor.resilience.fleet.Child;
 import io.compactor.testing.Needs;
 import io.compactor.testing.StandInModel;
 import java.io.File;

@@ -3,7 +3,12 @@ package io.compactor.resilience;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.compactor.resilience.Conversation.Channel;
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
+import io.compactor.resilience.verify.Conversation;
+import io.compactor.resilience.verify.Conversation.Channel;
+import io.compactor.resilience.verify.Evidence;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package io.compactor.resilience;
 
+import io.compactor.resilience.fleet.Patience;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;

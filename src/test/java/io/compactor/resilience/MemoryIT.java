@@ -1,6 +1,6 @@
 package io.compactor.resilience;
 
-import static io.compactor.resilience.Patience.waitFor;
+import static io.compactor.resilience.fleet.Patience.waitFor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -8,6 +8,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.BrokerProcess;
+import io.compactor.resilience.fleet.Child;
+import io.compactor.resilience.verify.Turns;
 import io.compactor.transcript.Json;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,8 +1,13 @@
 package io.compactor.resilience;
 
-import static io.compactor.resilience.Patience.waitFor;
+import static io.compactor.resilience.fleet.Patience.waitFor;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
+import io.compactor.resilience.verify.Evidence;
+import io.compactor.resilience.verify.Verifier;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -3,6 +3,8 @@ package io.compactor.resilience;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.verify.Evidence;
 import io.compactor.testing.TestKafka;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -3,6 +3,8 @@ package io.compactor.resilience;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;

@@ -1,6 +1,11 @@
 package io.compactor.resilience;
 
-import io.compactor.resilience.Relay.Cut;
+import io.compactor.resilience.fleet.Child;
+import io.compactor.resilience.fleet.ClusterView;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
+import io.compactor.resilience.fleet.Relay;
+import io.compactor.resilience.fleet.Relay.Cut;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,10 +1,14 @@
 package io.compactor.resilience;
 
-import static io.compactor.resilience.Patience.waitFor;
+import static io.compactor.resilience.fleet.Patience.waitFor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.Child;
+import io.compactor.resilience.fleet.Fleet;
+import io.compactor.resilience.fleet.Patience;
 import io.compactor.testing.Needs;
 import io.compactor.testing.TestKafka;
 import java.nio.file.Files;

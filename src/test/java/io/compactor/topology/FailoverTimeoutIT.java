@@ -40,8 +40,8 @@ class FailoverTimeoutIT {
             String tooShort = SETTINGS.formatted(broker.bootstrapServers(), "3s");
             try (Service refused = Service.start(TestService.configure(tooShort, Map.of()))) {
                 assertThatThrownBy(refused::awaitReady)
-                    .hasMessageContainingAll("`processor.failover_timeout`", "`group.min.session.timeout.ms`");
-}
+                        .hasMessageContainingAll("`processor.failover_timeout`", "`group.min.session.timeout.ms`");
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,8 +13,8 @@ import java.util.concurrent.Executors;
 import java.util.function.IntSupplier;
 
 /** A stretch of network on loopback that a test can cut. */
-final class Relay implements AutoCloseable {
-    enum Cut {
+public final class Relay implements AutoCloseable {
+    public enum Cut {
         NONE,
         /** Nothing moves and nobody is told. What was sent arrives late, once the cut is mended. */
         SILENT,
@@ -30,11 +30,11 @@ final class Relay implements AutoCloseable {
     private boolean struck;
 
     /** On a free port. {@code target} gives the port for each new connection. */
-    Relay(IntSupplier target) {
+    public Relay(IntSupplier target) {
         this("127.0.0.1", Child.freePort(), target);
     }
 
-    Relay(String loopbackHost, int port, IntSupplier target) {
+    public Relay(String loopbackHost, int port, IntSupplier target) {
         this.target = target;
         try {
             server = new ServerSocket(port, 256, InetAddress.getByName(loopbackHost));
@@ -44,18 +44,18 @@ final class Relay implements AutoCloseable {
         threads.execute(this::accept);
     }
 
-    int port() {
+    public int port() {
         return server.getLocalPort();
     }
 
-    synchronized void set(Cut next) {
+    public synchronized void set(Cut next) {
         cut = next;
         struck = false;
         notifyAll();
     }
 
     /** Whether the present cut has held or lost any bytes. */
-    synchronized boolean hasStruck() {
+    public synchronized boolean hasStruck() {
         return struck;
     }
 

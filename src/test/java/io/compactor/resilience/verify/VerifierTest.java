@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,8 +8,10 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import io.compactor.resilience.Verifier.Breach;
-import io.compactor.resilience.Verifier.Finding;
+import io.compactor.resilience.fleet.Api;
+import io.compactor.resilience.fleet.BrokerProcess;
+import io.compactor.resilience.verify.Verifier.Breach;
+import io.compactor.resilience.verify.Verifier.Finding;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

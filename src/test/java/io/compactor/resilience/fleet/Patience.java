@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import static org.awaitility.Awaitility.await;
 
@@ -6,13 +6,13 @@ import java.time.Duration;
 import org.awaitility.core.ConditionFactory;
 
 /** Waits that are long enough for a machine that is busy with other things. */
-final class Patience {
-    static final Duration LIMIT = Duration.ofMinutes(4);
+public final class Patience {
+    public static final Duration LIMIT = Duration.ofMinutes(4);
 
     private Patience() {}
 
     /** {@code check} ends the wait by throwing. Any other exception only means "not yet". */
-    static ConditionFactory waitFor(String what, Runnable check) {
+    public static ConditionFactory waitFor(String what, Runnable check) {
         return await(what)
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)

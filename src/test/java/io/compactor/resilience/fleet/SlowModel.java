@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import io.compactor.testing.StandInModel;
 import io.compactor.testing.StandInReply;
@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /** A stand-in summarizer that is slow and fails one call in five. No two of its summaries are alike. */
-final class SlowModel implements AutoCloseable {
+public final class SlowModel implements AutoCloseable {
     /** The header in which a worker gives its name. */
     static final String CALLER = "X-Worker";
 
@@ -40,11 +40,11 @@ final class SlowModel implements AutoCloseable {
         };
     }
 
-    int port() {
+    public int port() {
         return URI.create(server.url()).getPort();
     }
 
-    boolean isAnswering(Child worker) {
+    public boolean isAnswering(Child worker) {
         return unanswered.containsValue(worker.name());
     }
 

@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import static java.util.stream.Collectors.toMap;
 
@@ -19,13 +19,13 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
 /** What the broker knows of a fleet. */
-final class ClusterView implements AutoCloseable {
-    static final String PROCESSORS = "compactor";
-    static final String WORKERS = "compactor-workers";
+public final class ClusterView implements AutoCloseable {
+    public static final String PROCESSORS = "compactor";
+    public static final String WORKERS = "compactor-workers";
 
     private final Admin admin;
 
-    ClusterView(Map<String, Object> client) {
+    public ClusterView(Map<String, Object> client) {
         client.putAll(Map.of("reconnect.backoff.max.ms", 200, "retry.backoff.max.ms", 200));
         admin = Admin.create(client);
     }
@@ -36,7 +36,7 @@ final class ClusterView implements AutoCloseable {
     }
 
     /** Whether the group has dropped this process, and given its partitions to those that are left. */
-    boolean goesOnWithout(String group, Child process) throws ExecutionException, InterruptedException {
+    public boolean goesOnWithout(String group, Child process) throws ExecutionException, InterruptedException {
         ConsumerGroupDescription found = describe(group);
         return List.of(GroupState.STABLE, GroupState.EMPTY).contains(found.groupState())
                 && found.members().stream()
@@ -44,19 +44,19 @@ final class ClusterView implements AutoCloseable {
     }
 
     /** Whether a producer whose id holds this text has a transaction open. */
-    boolean hasOpenTransaction(String producer) throws ExecutionException, InterruptedException {
+    public boolean hasOpenTransaction(String producer) throws ExecutionException, InterruptedException {
         var open = new ListTransactionsOptions().filterStates(List.of(TransactionState.ONGOING));
         return admin.listTransactions(open).all().get().stream()
                 .anyMatch(transaction -> transaction.transactionalId().contains(producer));
     }
 
-    boolean hasResults() throws ExecutionException, InterruptedException {
+    public boolean hasResults() throws ExecutionException, InterruptedException {
         return ends("compaction-results", IsolationLevel.READ_COMMITTED).values().stream()
                 .allMatch(end -> end > 0);
     }
 
     /** Becomes true once the workers have answered every request that is committed now. */
-    Callable<Boolean> requestsAnswered() throws ExecutionException, InterruptedException {
+    public Callable<Boolean> requestsAnswered() throws ExecutionException, InterruptedException {
         Map<TopicPartition, Long> ends = ends("compaction-requests", IsolationLevel.READ_COMMITTED);
         return () -> {
             var commits = admin.listConsumerGroupOffsets(WORKERS)
@@ -71,7 +71,7 @@ final class ClusterView implements AutoCloseable {
     }
 
     /** An open transaction hides from readers what others have committed behind it. */
-    boolean hasNoOpenOutput() throws ExecutionException, InterruptedException {
+    public boolean hasNoOpenOutput() throws ExecutionException, InterruptedException {
         for (String topic : List.of("compactor-commands", "compaction-requests", "compacted-windows")) {
             if (!ends(topic, IsolationLevel.READ_COMMITTED).equals(ends(topic, IsolationLevel.READ_UNCOMMITTED))) {
                 return false;

@@ -1,20 +1,20 @@
-package io.compactor.resilience;
+package io.compactor.resilience.verify;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** The items of an agent's turn in one format. */
-record Turns(String format) {
-    JsonNode user(String text) {
+public record Turns(String format) {
+    public JsonNode user(String text) {
         return message("user").put("content", text);
     }
 
-    JsonNode answer(String text) {
+    public JsonNode answer(String text) {
         return message("assistant").put("content", text);
     }
 
-    JsonNode call(String id) {
+    public JsonNode call(String id) {
         ObjectNode item = message("assistant");
         switch (format) {
             case "chat" -> {
@@ -39,7 +39,7 @@ record Turns(String format) {
         return item;
     }
 
-    JsonNode result(String id, String text) {
+    public JsonNode result(String id, String text) {
         return switch (format) {
             case "chat" -> message("tool").put("tool_call_id", id).put("content", text);
             case "responses" ->

@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -13,20 +13,20 @@ import java.util.List;
 import java.util.Set;
 
 /** The HTTP API of the instances on loopback. An IOException is worth a retry, and any other failure is a defect. */
-final class Api {
-    static final ObjectMapper JSON = new ObjectMapper();
+public final class Api {
+    public static final ObjectMapper JSON = new ObjectMapper();
 
     private static final Set<Integer> TRY_AGAIN = Set.of(429, 503, 504);
 
     private final HttpClient client =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
-    JsonNode get(int port, String path) throws IOException, InterruptedException {
+    public JsonNode get(int port, String path) throws IOException, InterruptedException {
         return send(to(port, path).timeout(Duration.ofSeconds(60)));
     }
 
     /** {@code headers} are names and values in turn. */
-    JsonNode post(int port, String path, byte[] body, Duration timeout, String... headers)
+    public JsonNode post(int port, String path, byte[] body, Duration timeout, String... headers)
             throws IOException, InterruptedException {
         HttpRequest.Builder request = to(port, path).header("Content-Type", "application/json");
         for (int i = 0; i < headers.length; i += 2) {
@@ -36,7 +36,7 @@ final class Api {
     }
 
     /** The rows of all pages. {@code cursor} is the field that {@code after} takes. */
-    List<JsonNode> all(int port, String path, String cursor) throws IOException, InterruptedException {
+    public List<JsonNode> all(int port, String path, String cursor) throws IOException, InterruptedException {
         List<JsonNode> rows = new ArrayList<>();
         JsonNode page = get(port, path + "?limit=1000");
         page.get("data").forEach(rows::add);
@@ -51,7 +51,7 @@ final class Api {
     }
 
     /** The status of a GET. */
-    int status(int port, String path) throws IOException, InterruptedException {
+    public int status(int port, String path) throws IOException, InterruptedException {
         HttpRequest request = to(port, path).timeout(Duration.ofSeconds(10)).build();
         return client.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
     }

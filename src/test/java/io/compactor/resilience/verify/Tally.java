@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.verify;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
@@ -9,21 +9,21 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** What one part of a run did and found. Parts add up. */
-record Tally(Map<String, Long> counts, List<String> findings) {
-    Tally() {
+public record Tally(Map<String, Long> counts, List<String> findings) {
+    public Tally() {
         this(new LinkedHashMap<>(), new ArrayList<>());
     }
 
-    void add(String what, long count) {
+    public void add(String what, long count) {
         counts.merge(what, count, Long::sum);
     }
 
-    void add(Tally part) {
+    public void add(Tally part) {
         part.counts.forEach(this::add);
         findings.addAll(part.findings);
     }
 
-    void add(Evidence session) {
+    public void add(Evidence session) {
         List<JsonNode> answers = session.sent().answers();
         add("events acknowledged", session.sent().acknowledged());
         add("events over HTTP", answers.size());
@@ -40,12 +40,12 @@ record Tally(Map<String, Long> counts, List<String> findings) {
         found(Verifier.findings(session));
     }
 
-    void add(Evidence.Fork fork) {
+    public void add(Evidence.Fork fork) {
         add("forks", 1);
         found(Verifier.findings(fork));
     }
 
-    void add(Evidence.History history) {
+    public void add(Evidence.History history) {
         String way = history.sent().conversation().id().split("-", -1)[0];
         add("calls through " + way, history.forwarded().size());
         add(
@@ -63,7 +63,7 @@ record Tally(Map<String, Long> counts, List<String> findings) {
         more.stream().limit(10).forEach(finding -> findings.add(finding.toString()));
     }
 
-    String markdown() {
+    public String markdown() {
         StringBuilder table = new StringBuilder("| Count | Of |\n|---|---|\n");
         counts.forEach((what, count) -> table.append(String.format(Locale.ROOT, "| %,d | %s |\n", count, what)));
         return table + "| " + findings.size() + " | findings |\n";

@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.verify;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Holds one session's evidence to the guarantees. It knows the published records, and none of the product's code. */
-final class Verifier {
+public final class Verifier {
     enum Breach {
         EVENT_LOST,
         EVENT_DOUBLED,
@@ -41,7 +41,7 @@ final class Verifier {
         FORWARDED_WRONG_ITEMS
     }
 
-    record Finding(Breach breach, String session, String detail) {}
+    public record Finding(Breach breach, String session, String detail) {}
 
     private static final Pattern FORWARDED_SHAPE = Pattern.compile("((next |later )*checkpoint (later )?)?(next )*");
 
@@ -59,7 +59,7 @@ final class Verifier {
         evidence.checkpoints().forEach(checkpoint -> checkpoints.put(number(checkpoint, "generation"), checkpoint));
     }
 
-    static List<Finding> findings(Evidence evidence) {
+    public static List<Finding> findings(Evidence evidence) {
         Verifier verifier = new Verifier(evidence);
         verifier.events();
         verifier.summaries();
@@ -71,7 +71,7 @@ final class Verifier {
         return verifier.findings;
     }
 
-    static List<Finding> findings(Evidence.Fork fork) {
+    public static List<Finding> findings(Evidence.Fork fork) {
         Verifier verifier = of(fork.parent(), fork.context(), fork.items(), fork.checkpoints());
         verifier.events();
         verifier.context(fork.context());
@@ -83,7 +83,7 @@ final class Verifier {
         return verifier.findings;
     }
 
-    static List<Finding> findings(Evidence.History history) {
+    public static List<Finding> findings(Evidence.History history) {
         Verifier verifier = of(history.sent(), MissingNode.getInstance(), history.items(), List.of());
         verifier.events();
         history.forwarded().forEach(verifier::forwarded);

@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.verify;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -8,12 +8,12 @@ import java.util.Random;
 import java.util.stream.Collectors;
 
 /** What one session says, which follows from the seed. Event {@code n} counts from 1, and holds the item of seq n. */
-record Conversation(String id, String format, Channel channel, long seed) {
-    static final int LIMIT = 3_500;
+public record Conversation(String id, String format, Channel channel, long seed) {
+    public static final int LIMIT = 3_500;
     private static final List<String> WORDS = List.of(
             "the build fails when a test reads this file so we fix it and run all of them again now".split(" "));
 
-    enum Channel {
+    public enum Channel {
         /** Sent again until it is answered. */
         HTTP,
         /** Some events are sent twice. */
@@ -24,7 +24,7 @@ record Conversation(String id, String format, Channel channel, long seed) {
         HISTORY
     }
 
-    ObjectNode event(int n) {
+    public ObjectNode event(int n) {
         ObjectNode event =
                 JsonNodeFactory.instance.objectNode().put("format", format).put("publish", publishes(n));
         if (channel != Channel.KAFKA_WITHOUT_IDS) {
@@ -42,7 +42,7 @@ record Conversation(String id, String format, Channel channel, long seed) {
         return n % 7 == 0;
     }
 
-    JsonNode item(int n) {
+    public JsonNode item(int n) {
         Random random = new Random(seed + 1_000_003L * id.hashCode() + n);
         String text = random.ints(50 + random.nextInt(300), 0, WORDS.size())
                 .mapToObj(WORDS::get)

@@ -1,7 +1,8 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
-import static io.compactor.resilience.Patience.waitFor;
+import static io.compactor.resilience.fleet.Patience.waitFor;
 
+import io.compactor.resilience.verify.Conversation;
 import io.compactor.testing.StandInModel;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,8 +18,8 @@ import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.utils.Utils;
 
 /** The processes of one installation on loopback, and the relays between them. */
-final class Fleet implements AutoCloseable {
-    static final int PARTITIONS = 6;
+public final class Fleet implements AutoCloseable {
+    public static final int PARTITIONS = 6;
     private static final int PROCESSORS = 3;
     private static final int WORKERS = 2;
     /** An instance advertises the port that it listens on, so its peers' relay has that port on another address. */
@@ -54,7 +55,7 @@ final class Fleet implements AutoCloseable {
     private final List<Child> workers = new CopyOnWriteArrayList<>();
 
     /** Every JVM gets {@code javaOption}. */
-    Fleet(Path data, Path logs, long seed, String javaOption) {
+    public Fleet(Path data, Path logs, long seed, String javaOption) {
         this.data = data;
         this.logs = logs;
         this.javaOption = javaOption;
@@ -73,7 +74,7 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Starts three processors, which are proxies too, and two workers. */
-    void start(int failoverMillis) throws IOException {
+    public void start(int failoverMillis) throws IOException {
         broker.start();
         String proxy = PROXY.formatted(Conversation.LIMIT + 500, provider.url());
         for (int n = 0; n < PROCESSORS; n++) {
@@ -88,7 +89,7 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Starts instances of a release, each of which is a processor and a worker. */
-    void startInstances(Path jar, int count) throws IOException {
+    public void startInstances(Path jar, int count) throws IOException {
         broker.start();
         for (int n = 0; n < count; n++) {
             Child instance = add("instance-" + n, "all", jar, 10_000, "");
@@ -99,7 +100,7 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Stops an instance, and starts another release with its name, its port and its state. */
-    Child replace(Child instance, Path jar) {
+    public Child replace(Child instance, Path jar) {
         instance.stop();
         Child next = serve(instance.name(), instance.port(), "all", jar);
         processors.set(processors.indexOf(instance), next);
@@ -140,70 +141,70 @@ final class Fleet implements AutoCloseable {
         return child.start();
     }
 
-    void remove(Child child) {
+    public void remove(Child child) {
         processors.remove(child);
         workers.remove(child);
         child.stop();
     }
 
-    void wipe(Child processor) throws IOException {
+    public void wipe(Child processor) throws IOException {
         Utils.delete(data.resolve(processor.name()).toFile());
     }
 
-    Child broker() {
+    public Child broker() {
         return broker;
     }
 
-    SlowModel model() {
+    public SlowModel model() {
         return model;
     }
 
     /** The model that the agents call, through the proxy or a library. */
-    StandInModel provider() {
+    public StandInModel provider() {
         return provider;
     }
 
-    ClusterView cluster() {
+    public ClusterView cluster() {
         return cluster;
     }
 
-    Relay toModel() {
+    public Relay toModel() {
         return toModel;
     }
 
-    Relay toBroker(Child process) {
+    public Relay toBroker(Child process) {
         return toBroker.get(process.name());
     }
 
-    Relay fromPeers(Child processor) {
+    public Relay fromPeers(Child processor) {
         return fromPeers.get(processor.name());
     }
 
-    List<Child> processors() {
+    public List<Child> processors() {
         return List.copyOf(processors);
     }
 
-    List<Child> workers() {
+    public List<Child> workers() {
         return List.copyOf(workers);
     }
 
     /** Of a processor that may well be down or frozen: callers have no load balancer to spare them. */
-    int anyPort(Random random) {
+    public int anyPort(Random random) {
         List<Child> choice = processors();
         return choice.get(random.nextInt(choice.size())).port();
     }
 
-    Map<String, Object> client() {
+    public Map<String, Object> client() {
         return BrokerProcess.client(broker);
     }
 
     /** Throws if a process has ended by itself. */
-    void check() {
+    public void check() {
         all.forEach(Child::check);
     }
 
     /** Waits until every process is ready and in its group. */
-    void awaitWhole() {
+    public void awaitWhole() {
         awaitGroup(ClusterView.PROCESSORS, processors);
         awaitGroup(ClusterView.WORKERS, workers);
     }
@@ -213,11 +214,11 @@ final class Fleet implements AutoCloseable {
         waitFor(group + " to be stable", this::check).until(() -> cluster.isStable(group, members.size()));
     }
 
-    void awaitReady(Child process) {
+    public void awaitReady(Child process) {
         waitFor(process.name() + " to be ready", this::check).until(() -> api.status(process.port(), "/readyz") == 200);
     }
 
-    boolean hasUncommittedOutput(Child processor) throws IOException, ExecutionException, InterruptedException {
+    public boolean hasUncommittedOutput(Child processor) throws IOException, ExecutionException, InterruptedException {
         Path metadata = data.resolve(processor.name())
                 .resolve(ClusterView.PROCESSORS)
                 .resolve("kafka-streams-process-metadata");

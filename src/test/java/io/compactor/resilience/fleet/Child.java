@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import io.compactor.testing.Needs;
 import java.io.IOException;
@@ -19,8 +19,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
 /** A process that a test starts, stops and starts again. The kernel kills it when the test's JVM ends in any way. */
-final class Child implements AutoCloseable {
-    static final Path JAR = Path.of("target/compactor.jar").toAbsolutePath();
+public final class Child implements AutoCloseable {
+    public static final Path JAR = Path.of("target/compactor.jar").toAbsolutePath();
 
     /** The parent-death signal comes when the forking thread ends, so one that lasts forks them all. */
     private static final Executor FORKER = Executors.newSingleThreadExecutor(task -> {
@@ -38,7 +38,7 @@ final class Child implements AutoCloseable {
     private volatile Process process;
     private volatile boolean wanted;
 
-    Child(String name, int port, Path logs, List<String> command, Map<String, String> environment) {
+    public Child(String name, int port, Path logs, List<String> command, Map<String, String> environment) {
         this.name = name;
         this.port = port;
         this.log = logs.resolve(name + ".log");
@@ -52,7 +52,7 @@ final class Child implements AutoCloseable {
     }
 
     /** The start of a command for a JVM that starts quickly and takes little from its neighbours. */
-    static List<String> leanJava(int heapMebibytes, String... arguments) {
+    public static List<String> leanJava(int heapMebibytes, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:+UseSerialGC",
@@ -65,7 +65,7 @@ final class Child implements AutoCloseable {
     }
 
     /** Below the ephemeral range, so that no outgoing connection takes it while its owner is down. */
-    static int freePort() {
+    public static int freePort() {
         while (true) {
             int port = ThreadLocalRandom.current().nextInt(20_000, 30_000);
             try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
@@ -78,15 +78,15 @@ final class Child implements AutoCloseable {
         }
     }
 
-    String name() {
+    public String name() {
         return name;
     }
 
-    int port() {
+    public int port() {
         return port;
     }
 
-    Child start() {
+    public Child start() {
         process = CompletableFuture.supplyAsync(() -> fork(builder), FORKER).join();
         wanted = true;
         return this;
@@ -100,7 +100,7 @@ final class Child implements AutoCloseable {
         }
     }
 
-    void kill() {
+    public void kill() {
         wanted = false;
         if (process != null) {
             process.destroyForcibly().onExit().join();
@@ -108,29 +108,29 @@ final class Child implements AutoCloseable {
     }
 
     /** Sends SIGTERM, and waits for the end. */
-    void stop() {
+    public void stop() {
         wanted = false;
         process.destroy();
         awaitExit();
     }
 
     /** For a process that is expected to end by itself. */
-    void mayEnd() {
+    public void mayEnd() {
         wanted = false;
     }
 
-    int awaitExit() {
+    public int awaitExit() {
         return process.onExit()
                 .orTimeout(Patience.LIMIT.toSeconds(), TimeUnit.SECONDS)
                 .join()
                 .exitValue();
     }
 
-    void pause() {
+    public void pause() {
         signal("STOP");
     }
 
-    void resume() {
+    public void resume() {
         signal("CONT");
     }
 
@@ -142,7 +142,7 @@ final class Child implements AutoCloseable {
     }
 
     /** Throws if it has ended without being told to. */
-    void check() {
+    public void check() {
         if (wanted && !process.isAlive()) {
             List<String> lines = lines(log);
             throw new IllegalStateException(name + " ended by itself with code " + process.exitValue() + ":\n"
@@ -150,7 +150,7 @@ final class Child implements AutoCloseable {
         }
     }
 
-    long peakResidentBytes() {
+    public long peakResidentBytes() {
         return lines(Path.of("/proc/" + process.pid() + "/status")).stream()
                 .filter(line -> line.startsWith("VmHWM:"))
                 .map(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))

@@ -1,4 +1,4 @@
-package io.compactor.resilience;
+package io.compactor.resilience.fleet;
 
 import io.compactor.cli.EmbeddedBroker;
 import io.compactor.records.KafkaClients;
@@ -13,7 +13,7 @@ import java.util.concurrent.CountDownLatch;
 public final class BrokerProcess {
     private BrokerProcess() {}
 
-    static Child child(Path data, Path logs) {
+    public static Child child(Path data, Path logs) {
         return child(data, logs, Child.freePort(), "-Xshare:auto", Map.of());
     }
 
@@ -37,7 +37,7 @@ public final class BrokerProcess {
                 "controller.quorum.voters", "1@127.0.0.1:" + controller);
     }
 
-    static Child child(Path data, Path logs, int port, String javaOption, Map<String, String> settings) {
+    public static Child child(Path data, Path logs, int port, String javaOption, Map<String, String> settings) {
         String classes =
                 Child.JAR + File.pathSeparator + Path.of("target/test-classes").toAbsolutePath();
         List<String> command = Child.leanJava(
@@ -53,7 +53,7 @@ public final class BrokerProcess {
     }
 
     /** What a client needs to reach it; the caller may change the map. */
-    static Map<String, Object> client(Child broker) {
+    public static Map<String, Object> client(Child broker) {
         return KafkaClients.properties("127.0.0.1:" + broker.port());
     }
 
