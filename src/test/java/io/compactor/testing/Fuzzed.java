@@ -78,6 +78,7 @@ public abstract class Fuzzed {
             check(input);
         } catch (Exception | AssertionError | StackOverflowError failure) {
             Path found = Files.write(Path.of("target", getClass().getSimpleName() + ".found"), input);
+            // Jazzer saves the edits, which mean something else once another input is kept.
             throw new AssertionError("mend this, and keep " + found + " with the other inputs", failure);
         }
     }
