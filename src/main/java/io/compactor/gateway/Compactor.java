@@ -169,7 +169,7 @@ record Compactor(
                 .getOrDefault(request.summarizer(), SummarizerProfile.LOCAL)
                 .timeout();
         try {
-            return client.await(models.summarize(request), timeout.plus(MARGIN));
+            return client.await(models.summarizeNow(request), timeout.plus(MARGIN));
         } catch (TimeoutException e) {
             throw OpenAiError.upstream("The summary failed: the summarizer did not answer within its timeout.");
         } catch (ExecutionException e) {

@@ -38,6 +38,7 @@ record Conversation(
         List<JsonNode> trees = items.stream().map(InputItem::tree).toList();
         List<Item> read =
                 Appender.read(terms.format(), InputItem.raw(items), trees, ResponsesRequest.INPUT, "this API's");
-        return new ListCompaction("gateway", settings, terms, read, trees, System.currentTimeMillis());
+        // The name starts with the tenant, whose budget pays for the summary.
+        return new ListCompaction(sessions.idOf("gateway"), settings, terms, read, trees, System.currentTimeMillis());
     }
 }

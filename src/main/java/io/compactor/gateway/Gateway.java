@@ -76,7 +76,7 @@ public final class Gateway implements AutoCloseable {
         URI baseUrl = settings.baseUrl();
         Upstream upstream = baseUrl == null
                 ? null
-                : new Upstream(baseUrl, settings, key(settings, environment), hasTokens, metrics);
+                : new Upstream(baseUrl, settings, key(settings, environment), environment, hasTokens, metrics);
         this.sessions = sessions;
         this.registry = registry;
         limits = sessionSettings.limits();

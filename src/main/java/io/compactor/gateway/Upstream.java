@@ -33,11 +33,6 @@ final class Upstream {
     private final Egress egress;
     private final HttpClient http;
 
-    Upstream(
-            URI baseUrl, GatewaySettings settings, Supplier<String> key, boolean bearerIsOurs, GatewayMetrics metrics) {
-        this(baseUrl, settings, key, Map.of(), bearerIsOurs, metrics);
-    }
-
     /** {@code key} gives an empty string if none is configured. */
     Upstream(
             URI baseUrl,

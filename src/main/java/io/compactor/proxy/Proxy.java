@@ -10,6 +10,7 @@ import io.compactor.http.server.Extension;
 import io.compactor.http.server.Gate;
 import io.compactor.provider.Forwarding;
 import io.compactor.provider.HttpClients;
+import io.compactor.provider.net.Egress;
 import io.compactor.proxy.delta.Turns;
 import io.compactor.records.Limits;
 import io.compactor.session.SessionSettings;
@@ -65,6 +66,7 @@ public final class Proxy implements Extension, AutoCloseable {
 
     private final MeterRegistry registry;
     private final Traffic traffic;
+    private final Egress egress;
     private final ExecutorService relays = Executors.newFixedThreadPool(RELAY_THREADS, new Daemons("proxy"));
 
     /** Throws {@link IllegalArgumentException} if an upstream's key is missing. */
@@ -76,6 +78,7 @@ public final class Proxy implements Extension, AutoCloseable {
             MeterRegistry registry,
             Traffic traffic) {
         this.traffic = traffic;
+        this.egress = new Egress(environment);
         settings.forEach((name, upstream) -> upstreams.put(name, Upstream.of(name, upstream, environment)));
         this.sessionSettings = sessionSettings;
         this.sessions = sessions;
@@ -113,7 +116,7 @@ public final class Proxy implements Extension, AutoCloseable {
                         preparer,
                         traffic,
                         limits,
-                        HttpClients.builder(Forwarding.CONNECT_TIMEOUT)
+                        egress.configure(HttpClients.builder(Forwarding.CONNECT_TIMEOUT))
                                 .executor(relays)
                                 .build(),
                         gate::isToken,
