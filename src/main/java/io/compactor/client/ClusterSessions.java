@@ -71,7 +71,16 @@ public final class ClusterSessions implements SessionClient {
 
     /** The instance that owns a session, or empty if this one does. Throws {@link Sessions.Unavailable}. */
     public Optional<HttpSessions> ownerOf(String id) {
-        return here.port().ownerOf(id).map(this::at);
+        return here.port().ownerOf(id).map(peer -> at(peer).givingUpWhen(() -> hasLeft(peer)));
+    }
+
+    /** An instance that is stopping no longer knows its peers, and lets its requests finish. */
+    private boolean hasLeft(URI peer) {
+        try {
+            return !here.port().peers().contains(peer);
+        } catch (Sessions.Unavailable unknown) {
+            return false;
+        }
     }
 
     @Override

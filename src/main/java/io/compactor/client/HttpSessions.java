@@ -32,6 +32,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +43,14 @@ public final class HttpSessions implements SessionClient {
     /** Lets the instance's own timeout, with its better message, come first. */
     private static final Duration MARGIN = Duration.ofSeconds(3);
 
+    private static final Duration WATCH_PERIOD = Duration.ofMillis(500);
+
     private final HttpClient client;
     private final URI base;
     private final Map<String, String> headers;
     private final Duration readWait;
     private final Consumer<String> outcomes;
+    private BooleanSupplier replaced = () -> false;
 
     /** The instance turned the request away, as for its token, or the server is no instance at all. */
     public static final class Failed extends RuntimeException {
@@ -90,6 +94,12 @@ public final class HttpSessions implements SessionClient {
         this.headers = headers;
         this.readWait = readWait;
         this.outcomes = outcomes;
+    }
+
+    /** Has a request give up once others have this instance's sessions, since one that hangs would never say so. */
+    HttpSessions givingUpWhen(BooleanSupplier isReplaced) {
+        replaced = isReplaced;
+        return this;
     }
 
     @Override
@@ -149,7 +159,7 @@ public final class HttpSessions implements SessionClient {
         boolean writes = !method.equals("GET");
         return Futures.start(() -> {
                     headers.forEach(request::header);
-                    return client.sendAsync(request.build(), reader);
+                    return Futures.unless(client.sendAsync(request.build(), reader), replaced, WATCH_PERIOD);
                 })
                 // The request's own timeout ends with the headers.
                 .orTimeout(timeout.plus(MARGIN).toMillis(), TimeUnit.MILLISECONDS)
