@@ -5,6 +5,7 @@ import io.compactor.client.HttpSessions;
 import io.compactor.concurrent.Futures;
 import io.compactor.session.Sessions;
 import io.compactor.transcript.RawJson;
+import java.net.ProtocolException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.time.Duration;
@@ -65,7 +66,9 @@ final class ApiClient {
                 String cause = Terminal.line(Objects.toString(failure.getCause().getMessage(), "no connection"));
                 String advice = failure.getCause() instanceof SSLException
                         ? "see --url and --ca-file"
-                        : "is it running? See --url";
+                        : failure.getCause() instanceof ProtocolException
+                                ? "if it serves TLS, start --url with https://"
+                                : "is it running? See --url";
                 throw new CommandFailure("cannot reach the service at " + base + " (" + cause + "); " + advice, e);
             }
             boolean badToken = failure instanceof HttpSessions.Failed failed && failed.status == 401;

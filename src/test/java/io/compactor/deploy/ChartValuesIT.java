@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.cli.Configuration;
+import io.compactor.testing.Needs;
 import io.compactor.testing.Program;
+import io.compactor.testing.StandInModel;
+import io.compactor.testing.StandInReply;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -50,6 +55,29 @@ class ChartValuesIT {
                 .containsEntry("security.protocol", "SASL_SSL")
                 .containsEntry("sasl.mechanism", mechanism)
                 .containsKey("sasl.jaas.config");
+    }
+
+    @Test
+    void withoutTlsHelmTestSpeaksPlainHttp(@TempDir Path directory) throws IOException {
+        String script = helm.render("{}")
+                .get("Pod", "compactor-test")
+                .at("/spec/containers/0/command/2")
+                .asText();
+        try (StandInModel api = new StandInModel()) {
+            api.script(call -> StandInReply.raw(call.uri().getPath().equals("/readyz") ? 200 : 503, "{}"));
+            Map<String, String> variables = Map.of(
+                    "PATH",
+                    "/usr/bin:/bin",
+                    "API_HOST",
+                    "127.0.0.1",
+                    "API_PORT",
+                    String.valueOf(URI.create(api.url()).getPort()));
+
+            Program.Result result = Program.run(directory, variables, List.of(Needs.program("bash"), "-c", script));
+
+            assertThat(result.out()).contains("/readyz: 200", "503, expected 200");
+            assertThat(result.exitCode()).isOne();
+        }
     }
 
     @Test

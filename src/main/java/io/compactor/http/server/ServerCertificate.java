@@ -71,8 +71,10 @@ public final class ServerCertificate extends SslContextFactory.Server {
                         default -> key.getAlgorithm();
                     });
             signature.initSign(key);
+            signature.update(certificate.getEncoded());
             byte[] signed = signature.sign();
             signature.initVerify(certificate.getPublicKey());
+            signature.update(certificate.getEncoded());
             return signature.verify(signed);
         } catch (GeneralSecurityException ofAnotherKind) {
             return false;

@@ -12,6 +12,9 @@ import nl.altindag.ssl.pem.util.PemUtils;
 
 /** Reads PEM files. Every failure is an {@link IllegalArgumentException} that names the setting and quotes no content. */
 public final class Pem {
+    /** {@code openssl ecparam -genkey} writes this block before the key, and the parser does not know it. */
+    private static final String CURVE_NAME = "-----BEGIN EC PARAMETERS-----[^-]*-----END EC PARAMETERS-----";
+
     private Pem() {}
 
     public static List<X509Certificate> certificates(String setting, String file) {
@@ -30,7 +33,7 @@ public final class Pem {
 
     private static <T> T read(String setting, String file, String what, Function<String, T> parser) {
         try {
-            return parser.apply(Json.text(Files.readAllBytes(Path.of(file))));
+            return parser.apply(Json.text(Files.readAllBytes(Path.of(file))).replaceAll(CURVE_NAME, ""));
         } catch (IOException e) {
             throw new IllegalArgumentException(setting + ": " + file + " cannot be read", e);
         } catch (RuntimeException mayQuoteTheKey) {

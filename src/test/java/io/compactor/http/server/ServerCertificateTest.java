@@ -29,6 +29,21 @@ class ServerCertificateTest {
     }
 
     @Test
+    void anEllipticKeyMayFollowTheNameOfItsCurve() throws IOException {
+        TestAuthority.Identity one = authority.issue("localhost");
+        String curve = "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
+
+        assertThat(load(one.certificatePem(), curve + one.keyPem())).isNotNull();
+    }
+
+    @Test
+    void anEd25519KeyIsFoundToMatchItsCertificate() throws IOException {
+        TestAuthority.Identity one = authority.issueWith("Ed25519", "localhost");
+
+        assertThat(load(one.certificatePem(), one.keyPem())).isNotNull();
+    }
+
+    @Test
     void filesThatCannotServeStopTheStartByTheirSettingsName() throws IOException {
         TestAuthority.Identity one = authority.issue("localhost");
         String otherKey = authority.issue("localhost").keyPem();
