@@ -200,7 +200,7 @@ paths:
         - name: after
           in: query
           description: The last seq of the previous page.
-          schema: {type: integer, minimum: 0}
+          schema: {$ref: "#/components/schemas/Position"}
         - name: limit
           in: query
           description: A page of large items holds fewer.
@@ -240,7 +240,7 @@ paths:
         - name: q
           in: query
           required: true
-          description: A question, a few words, or an exact name or phrase.
+          description: A question, a few words, or an exact name or phrase. It may not be blank.
           schema: {type: string, minLength: 1, maxLength: 1000}
         - name: limit
           in: query
@@ -248,7 +248,7 @@ paths:
         - name: before
           in: query
           description: Search only the items before this seq.
-          schema: {type: integer, minimum: 0}
+          schema: {$ref: "#/components/schemas/Position"}
         - $ref: "#/components/parameters/branch"
       responses:
         "200":
@@ -277,7 +277,14 @@ paths:
         required: true
         content:
           application/json:
-            schema: {type: object, description: One JSON-RPC message of at most 64 KiB}
+            schema:
+              type: object
+              description: One JSON-RPC message of at most 64 KiB
+              required: [jsonrpc, method]
+              properties:
+                jsonrpc: {const: "2.0"}
+                method: {type: string}
+                id: {type: [string, number]}
             example: {jsonrpc: "2.0", id: 1, method: tools/call, params: {name: search_history, arguments: {q: flaky test}}}
       responses:
         "200":
@@ -378,7 +385,7 @@ paths:
           in: query
           description: Instances ask each other for one page with this. It is no API for clients.
           x-internal: true
-          schema: {type: string}
+          schema: {type: string, minLength: 1, maxLength: 1000}
       responses:
         "200":
           description: One JSON object a line.
@@ -438,7 +445,7 @@ paths:
         - name: after
           in: query
           description: The last generation of the previous page.
-          schema: {type: integer, minimum: 0}
+          schema: {$ref: "#/components/schemas/Position"}
         - name: limit
           in: query
           schema: {type: integer, minimum: 1, maximum: 1000, default: 20}
@@ -464,15 +471,16 @@ paths:
       parameters:
         - name: of
           in: query
+          description: With branch=all it must be items, and is so by default.
           schema: {type: string, enum: [context, items], default: context}
         - name: generation
           in: query
-          description: With of=items, the branch as it was when this generation began.
-          schema: {type: integer, minimum: 0}
+          description: Only with of=items, and not with branch=all. The branch as it was when this generation began.
+          schema: {$ref: "#/components/schemas/Position"}
         - name: after
           in: query
           description: The last position of the previous page.
-          schema: {type: integer, minimum: 0}
+          schema: {$ref: "#/components/schemas/Position"}
         - name: limit
           in: query
           description: A page of large items holds fewer.
@@ -531,7 +539,7 @@ paths:
         - name: after
           in: query
           description: The last seq of the previous page.
-          schema: {type: integer, minimum: 0}
+          schema: {$ref: "#/components/schemas/Position"}
         - name: limit
           in: query
           schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}
@@ -576,7 +584,7 @@ paths:
         - name: pin
           in: query
           description: A seq on the current branch. Nothing is pinned.
-          schema: {type: integer, minimum: 1}
+          schema: {type: integer, minimum: 1, maximum: 999999999999999999}
       responses:
         "200":
           description: The floor.
@@ -772,8 +780,11 @@ paths:
               type: object
               description: Needs input, previous_response_id or both. Other fields are accepted.
               required: [model]
+              anyOf:
+                - {required: [input], properties: {input: {type: [string, array]}}}
+                - {required: [previous_response_id], properties: {previous_response_id: {type: string}}}
               properties:
-                model: {type: string}
+                model: {type: string, minLength: 1}
                 input: {type: [string, array, "null"], items: {type: object}}
                 previous_response_id: {type: [string, "null"]}
       responses:
@@ -865,7 +876,12 @@ paths:
             application/json:
               schema: {type: object}
             text/event-stream:
-              schema: {type: string}
+              schema:
+                type: object
+                description: Each event of the stream.
+                properties:
+                  event: {type: string}
+                  data: {type: string}
         "400": {$ref: "#/components/responses/OpenAiError"}
         "401": {$ref: "#/components/responses/OpenAiError"}
         "403": {$ref: "#/components/responses/OpenAiError"}
@@ -1047,6 +1063,8 @@ paths:
             text/plain:
               schema: {type: string}
 components:
+  schemas:
+    Position: {type: integer, minimum: 0, maximum: 999999999999999999}
   securitySchemes:
     proxyToken:
       type: apiKey
@@ -1063,7 +1081,7 @@ components:
       in: path
       required: true
       description: The session id, as percent-encoded UTF-8.
-      schema: {type: string, minLength: 1, maxLength: 256}
+      schema: {type: string, minLength: 1, maxLength: 256, pattern: '^[^\x00-\x1f\x7f-\x9f]+$'}
     since:
       name: since
       in: query
@@ -1097,7 +1115,7 @@ components:
       name: Compactor-Summarizer
       in: header
       description: The summarizer to use instead of the policy's. The token must allow it.
-      schema: {type: string}
+      schema: {type: string, minLength: 1, maxLength: 128}
     traceparent:
       name: traceparent
       in: header

@@ -23,8 +23,9 @@ public record Query(Map<String, String> values) {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(30);
     private static final Duration LONGEST_TIMEOUT = Duration.ofMinutes(5);
     private static final int MOST_ROWS = 1000;
+    private static final long HIGHEST_POSITION = 999_999_999_999_999_999L;
     private static final Pattern WHOLE = Pattern.compile("[0-9]{1,18}");
-    private static final Pattern SECONDS = Pattern.compile("[0-9]{1,18}(?:\\.[0-9]{1,18})?");
+    private static final Pattern SECONDS = Pattern.compile("[0-9]+(?:\\.[0-9]+)?(?:[eE][-+]?[0-9]+)?");
 
     public static Query parse(@Nullable String raw, List<String> known) {
         Map<String, String> values = new LinkedHashMap<>();
@@ -58,8 +59,7 @@ public record Query(Map<String, String> values) {
     private static long whole(String name, String value, long least, long most) {
         long number = WHOLE.matcher(value).matches() ? Long.parseLong(value) : -1;
         if (number < least || number > most) {
-            String range = most == Long.MAX_VALUE ? "of at least " + least : "from " + least + " to " + most;
-            throw wrong(name, "a whole number " + range);
+            throw wrong(name, "a whole number from " + least + " to " + most);
         }
         return number;
     }
@@ -86,7 +86,7 @@ public record Query(Map<String, String> values) {
     /** A seq or a generation. */
     @Nullable
     Long position(String name) {
-        return value(name).map(value -> whole(name, value, 0, Long.MAX_VALUE)).orElse(null);
+        return value(name).map(value -> whole(name, value, 0, HIGHEST_POSITION)).orElse(null);
     }
 
     int limit(int otherwise) {
