@@ -4,6 +4,8 @@ import json
 import re
 
 import schemathesis
+from schemathesis import Case, Response
+from schemathesis.core.failures import Failure
 
 SERVER_ERROR, INVALID_ACCEPTED, VALID_REJECTED = "ST101", "ST201", "ST202"
 
@@ -34,18 +36,18 @@ BEYOND_THE_SCHEMA = re.compile(
 
 
 @schemathesis.serializer("application/x-ndjson")
-def write_line(_context, value):
+def write_line(_context: object, value: object) -> bytes:
     return json.dumps(value).encode() + b"\n"
 
 
 @schemathesis.deserializer("application/x-ndjson")
-def read_lines(_context, response):
+def read_lines(_context: object, response: Response) -> dict[str, object]:
     """The schema is that of one line, so it is held against the fields of all."""
     return {name: value for line in response.content.splitlines() for name, value in json.loads(line).items()}
 
 
 @schemathesis.hook
-def before_call(_context, case, _kwargs):
+def before_call(_context: object, case: Case, _kwargs: object) -> None:
     """An event's own session id must be that of its URL, and the example's event id would make all duplicates."""
     if case.path.endswith("/events") and isinstance(case.body, dict):
         if case.meta.generation.mode.is_positive:
@@ -55,7 +57,7 @@ def before_call(_context, case, _kwargs):
 
 
 @schemathesis.hook
-def filter_failure(_context, failure, case, response):
+def filter_failure(_context: object, failure: Failure, case: Case, response: Response) -> bool:
     if failure.code == SERVER_ERROR:
         return not (response.status_code == 504 and "after" in (case.query or {}))
     if failure.code == INVALID_ACCEPTED:

@@ -31,7 +31,8 @@ class OpenApiIT {
         Path schemathesis = Needs.program("schemathesis");
         try (StandInModel model = new StandInModel();
                 TestService service = TestService.start(CONFIG.formatted(model.url()), Map.of("TOKEN", TOKEN))) {
-            model.script(call -> isJson(call) ? StandInReply.good() : StandInReply.error(400, "invalid_json", "No JSON."));
+            model.script(
+                    call -> isJson(call) ? StandInReply.good() : StandInReply.error(400, "invalid_json", "No JSON."));
             new Client(service.url())
                     .as(TOKEN)
                     .post(Client.path("talk") + "/events?wait=settled", Client.longTalk())

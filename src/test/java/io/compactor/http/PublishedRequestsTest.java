@@ -68,7 +68,8 @@ class PublishedRequestsTest {
 
     @Test
     void aPositionEndsWhereTheSchemaSaysAndTheErrorNamesThatEnd() {
-        BigInteger most = Schemas.OPENAPI.at("/components/schemas/Position/maximum").bigIntegerValue();
+        BigInteger most =
+                Schemas.OPENAPI.at("/components/schemas/Position/maximum").bigIntegerValue();
         BigInteger beyond = most.add(BigInteger.ONE);
 
         client.get(S + "/search?q=a&before=" + most).ok();
@@ -95,13 +96,16 @@ class PublishedRequestsTest {
         assertFails("/components/parameters/summarizer/schema", TextNode.valueOf(""));
         assertFails("/paths/~1v1~1responses~1compact" + BODY, json("{'model':'m','input':null}"));
         assertFails("/paths/~1v1~1responses~1compact" + BODY, json("{'model':'','input':'a'}"));
-        JsonNode event = Schemas.OPENAPI.at("/paths/~1v1~1responses/post/responses/200/content/text~1event-stream/schema");
+        JsonNode event =
+                Schemas.OPENAPI.at("/paths/~1v1~1responses/post/responses/200/content/text~1event-stream/schema");
         assertThat(Schemas.violations(event, json("{'event':'response.created','data':'{}'}")))
                 .isEmpty();
     }
 
     private static void assertFails(String pointer, JsonNode value) {
-        assertThat(Schemas.violations(Schemas.OPENAPI.at(pointer), value)).as(pointer).isNotEmpty();
+        assertThat(Schemas.violations(Schemas.OPENAPI.at(pointer), value))
+                .as(pointer)
+                .isNotEmpty();
     }
 
     private static JsonNode json(String singleQuoted) {
