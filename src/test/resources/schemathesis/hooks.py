@@ -22,7 +22,7 @@ BEYOND_THE_SCHEMA = re.compile(
             ".* is not configured$",
             # What the providers' formats ask of items, and policy fields that contradict each other.
             "malformed_item: ",
-            "invalid_value: The input holds nothing to compact",
+            "invalid_value: (The input holds nothing to compact|input.* is not a valid responses item)",
             "invalid_policy: (?!.* must be (a whole|a string|a list|true))",
             # A blank search, and query parameters that exclude each other.
             "invalid_parameter: `q` must be given",
