@@ -21,6 +21,7 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.DeleteConsumerGroupsOptions;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -98,10 +99,13 @@ public final class Cluster implements AutoCloseable {
         var unused = clusterId();
     }
 
+    private int patienceMillis() {
+        return (int) Math.min(Integer.MAX_VALUE, kafka.connectTimeout().toMillis());
+    }
+
     private String clusterId() {
-        int timeout = (int) Math.min(Integer.MAX_VALUE, kafka.connectTimeout().toMillis());
         try {
-            return get(admin.describeCluster(new DescribeClusterOptions().timeoutMs(timeout))
+            return get(admin.describeCluster(new DescribeClusterOptions().timeoutMs(patienceMillis()))
                     .clusterId());
         } catch (KafkaException e) {
             throw new PipelineException(describeNoAnswer(e, kafka), e);
@@ -219,7 +223,9 @@ public final class Cluster implements AutoCloseable {
                 admin.deleteTopics(specs.stream().map(TopicSpec::name).toList())
                         .topicNameValues()
                         .values());
-        deletions.addAll(admin.deleteConsumerGroups(List.of(topics.applicationId(), topics.workerGroup()))
+        deletions.addAll(admin.deleteConsumerGroups(
+                        List.of(topics.applicationId(), topics.workerGroup()),
+                        new DeleteConsumerGroupsOptions().timeoutMs(patienceMillis()))
                 .deletedGroups()
                 .values());
         for (KafkaFuture<Void> deletion : deletions) {
