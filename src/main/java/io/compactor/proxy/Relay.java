@@ -1,7 +1,5 @@
 package io.compactor.proxy;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.concurrent.Futures;
 import java.util.Arrays;
@@ -26,7 +24,7 @@ final class Relay {
     /** Null if no usage is wanted, and once it is reported. */
     private @Nullable UsageReader usage;
 
-    /** The answer's last line waits for {@code report}, so that the client's next request finds the usage recorded. */
+    /** The event that completes the answer waits for {@code report}, so that the client's next request finds the usage recorded. */
     Relay(
             UpstreamAnswer answer,
             ClientConnection client,
@@ -69,9 +67,9 @@ final class Relay {
             return write(chunk);
         }
         CompletableFuture<?> reported = usage.usage().map(report).orElse(CompletableFuture.completedFuture(null));
-        usage = null;
         byte[] bytes = chunk.orElse(NOTHING);
-        int last = startOfLastLine(bytes);
+        int last = Math.max(0, bytes.length - usage.closingBytes());
+        usage = null;
         CompletableFuture<?> written = last == 0 ? reported : client.write(Arrays.copyOf(bytes, last));
         return CompletableFuture.allOf(written, reported)
                 .thenCompose(done -> write(chunk.map(whole -> Arrays.copyOfRange(whole, last, whole.length))));
@@ -80,10 +78,5 @@ final class Relay {
     /** Completes with whether more may follow. */
     private CompletableFuture<Boolean> write(Optional<byte[]> chunk) {
         return chunk.map(client::write).orElseGet(client::end).thenApply(written -> chunk.isPresent());
-    }
-
-    /** Of the last line that is not blank. */
-    private static int startOfLastLine(byte[] bytes) {
-        return new String(bytes, ISO_8859_1).stripTrailing().lastIndexOf('\n') + 1;
     }
 }

@@ -42,6 +42,11 @@ abstract sealed class UsageReader {
         return usage.isEmpty() ? Optional.empty() : Optional.of(usage);
     }
 
+    /** How many of the last bytes that were added make the answer complete, or follow those that do. */
+    int closingBytes() {
+        return Integer.MAX_VALUE;
+    }
+
     abstract boolean read(byte[] chunk) throws IOException;
 
     /** Anthropic's figures are cumulative, and a later event leaves out, or gives as 0, those that have not changed. */
@@ -58,6 +63,12 @@ abstract sealed class UsageReader {
                 Set.of("message_stop", "response.completed", "response.incomplete", "response.failed");
 
         private ServerSentEvents frames = new ServerSentEvents();
+        private int closing;
+
+        @Override
+        int closingBytes() {
+            return closing + frames.unfinishedBytes();
+        }
 
         @Override
         boolean read(byte[] chunk) {
@@ -71,6 +82,7 @@ abstract sealed class UsageReader {
                             .forEach(holder -> merge(holder.path("usage")));
                     last |= LAST.contains(event.path("type").asText(""));
                 }
+                closing += last ? frame.length : 0;
             }
             if (frames.unfinishedBytes() > MOST_HELD) {
                 frames = new ServerSentEvents();

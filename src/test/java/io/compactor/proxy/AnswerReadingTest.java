@@ -47,6 +47,21 @@ class AnswerReadingTest {
     }
 
     @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            data: {'delta':{}}~data: {'usage':{}}~ | data: {'type':'message_stop'}~
+            data: {'delta':'a'}~                   | data: {'type':'response.completed','response':{'usage':{}}}~data: [DONE]~: bye
+            ``                                     | {'usage':{}}
+            """)
+    void onlyWhatComesBeforeTheCompletingEventMayPassAhead(String ahead, String closing) {
+        UsageReader reader = UsageReader.of(!ahead.isEmpty());
+        byte[] chunk = json(ahead + closing).replace("~", "\n\n").getBytes(UTF_8);
+
+        assertThat(reader.add(chunk)).isTrue();
+        assertThat(Math.max(0, chunk.length - reader.closingBytes()))
+                .isEqualTo(ahead.replace("~", "\n\n").length());
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"<html>", "{'usage':null}", "{'usage':{'input_tokens':", "data: {'usage':~data: [DONE]~"})
     void anAnswerWithoutUsageReportsNone(String answer) {
         UsageReader reader = UsageReader.of(answer.endsWith("~"));

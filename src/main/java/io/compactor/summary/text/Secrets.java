@@ -29,11 +29,11 @@ public final class Secrets {
 
     private final Set<String> words = new HashSet<>();
 
-    /** @param masked null for a text without secrets, which its scan must not keep alive */
+    /** It must not keep its text alive. So {@code masked} is null if nothing is, and the secrets are copies. */
     private record Scan(@Nullable String masked, List<String> secrets) {
         static Scan of(String text) {
             List<String> secrets = new ArrayList<>(0);
-            String masked = SecretScanner.masked(text, secrets::add);
+            String masked = SecretScanner.masked(text, secret -> secrets.add(String.valueOf(secret.toCharArray())));
             return new Scan(secrets.isEmpty() ? null : masked, secrets);
         }
     }
