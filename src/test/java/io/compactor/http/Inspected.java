@@ -105,7 +105,7 @@ abstract class Inspected {
     }
 
     void open(String session, String rest) {
-        browser.open(client.base() + "/#session=" + URLEncoder.encode(session, UTF_8) + rest);
+        browser.evaluate("location.hash = 'session=%s%s'".formatted(URLEncoder.encode(session, UTF_8), rest));
     }
 
     void search(String words) {

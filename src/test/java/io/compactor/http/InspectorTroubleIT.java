@@ -87,7 +87,7 @@ class InspectorTroubleIT extends Inspected {
                 List.of("&tab=history&after=99999", "no such page"),
                 List.of("&tab=checkpoints&generation=999", "There is no checkpoint 999."),
                 List.of("&tab=nope", "There is no tab"))) {
-            browser.evaluate("location.hash = 'session=s%s'".formatted(wrong.get(0)));
+            open("s", wrong.get(0));
             browser.awaitText(".missing", wrong.get(1));
             assertThat(browser.texts(".passage, .summary")).isEmpty();
         }
