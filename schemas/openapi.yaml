@@ -29,7 +29,7 @@ info:
     | 408 | `request_timeout` | The body took over 60 s to arrive, or stalled while others needed its room |
     | 409 | `unknown_cursor` | `/v1/prepare` cannot continue `since`. Send the whole request without it |
     | 415 | `unsupported_encoding` | The body is compressed |
-    | 429 | `overloaded` | The instance, or the token's share of it, is at `http.max_requests` or `http.max_bytes_in_flight`. Retry after `Retry-After` |
+    | 429 | `overloaded` | The instance, or the token's share of it, is at `http.max_requests` or `http.max_bytes_in_flight`, or the tenant is over its rate. Retry after `Retry-After` |
     | 500 | `internal_error` | A bug; the service's log has the cause |
     | 503 | `unavailable` | A partition is moving, or an instance is starting, stopping or down. Retry after `Retry-After` |
     | 504 | `outcome_unknown` | The event has not been seen applied, or its answer could not be built. Send it again with the same `event_id` |
@@ -1183,7 +1183,7 @@ components:
         application/json:
           schema: {$ref: error.schema.json}
     Overloaded:
-      description: The instance holds as many requests or bytes as it may. Nothing is stored.
+      description: The instance holds as many requests or bytes as it may, or the tenant is over its rate. Nothing is stored.
       headers:
         Retry-After: {$ref: "#/components/headers/Retry-After"}
       content:
