@@ -69,7 +69,7 @@ export async function pin({ api, session, timeline }, seq) {
   const after = await api.post({ type: 'pin', seqs: [seq] });
   notify(
     after.status === 'over_limit'
-      ? `Pinned, but the context is at ${percent(after.tokens, after.limit)} and does not fit the model.`
+      ? `Pinned, but the context is over a limit, with its tokens at ${percent(after.tokens, after.limit)}.`
       : `${items} will stay in every context.`,
   );
 }

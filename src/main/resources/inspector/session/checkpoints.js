@@ -1,7 +1,7 @@
 // One checkpoint: why it came, what it changed, and its text beside the originals.
 import { button, fill, go, h, link, missing, muted, numberIn } from '../dom.js';
 import { badge, count, number, time } from '../figures.js';
-import { cause, label, moves, replaced, span } from './explain.js';
+import { cause, isRewind, label, moves, replaced, span } from './explain.js';
 import { pages } from './pages.js';
 import { itemLinks } from './passage.js';
 
@@ -17,8 +17,7 @@ function effects(scope, checkpoint, range, moved) {
     ...moved.map(({ verb, seqs }) => [`It ${verb} `, itemLinks(scope, seqs), '.']),
     range && checkpoint.kept.length > 0 && ['The model still sees ', itemLinks(scope, checkpoint.kept), '.'],
   ].filter(Boolean);
-  const unchanged =
-    checkpoint.reason === 'rewind' ? 'It hides no item.' : 'No item leaves the context or returns to it.';
+  const unchanged = isRewind(checkpoint) ? 'It hides no item.' : 'No item leaves the context or returns to it.';
   return h(
     'ul',
     { class: 'effects' },
@@ -69,7 +68,7 @@ function detail(scope, place, checkpoint, previous) {
         'p',
         { class: 'change' },
         h('b', {}, `${number(checkpoint.tokens_before)} → ${count(checkpoint.tokens_after, 'token')}`),
-        h('span', {}, cause(checkpoint, scope.session)),
+        h('span', {}, cause(checkpoint)),
         h('span', { class: 'muted' }, time(checkpoint.created_at)),
       ),
       effects(scope, checkpoint, range, moved),

@@ -16,12 +16,6 @@ function ledger({ account, policy }) {
   const { observed } = account;
   const [fresh, cached, output] = policy.prices;
   return [
-    observed &&
-      h(
-        'p',
-        { class: 'alert note' },
-        'The proxy only observes this session: the model got the whole history. All else here is what compaction would have done.',
-      ),
     h(
       'div',
       { class: 'sides' },

@@ -1,5 +1,4 @@
 // Why a checkpoint came, and what it changed from the one before.
-import { number } from '../figures.js';
 
 const START = { summarized_through: 0, hidden_through: 0, kept: [], shortened: [] };
 
@@ -19,6 +18,8 @@ export const span = (after, through) => (through === after + 1 ? `#${through}` :
 
 export const isEmergencyCut = (checkpoint) =>
   checkpoint.reason === 'emergency' && !checkpoint.catch_up && !checkpoint.request_id;
+
+export const isRewind = (checkpoint) => checkpoint.reason === 'rewind' && !checkpoint.request_id;
 
 function without(seqs, others) {
   const known = new Set(others);
@@ -48,7 +49,7 @@ export function moves(checkpoint, previous = START) {
 /** The seqs above `after` and up to `through` that its text newly stands for, or null if there are none. */
 export function replaced(checkpoint, previous = START) {
   const { summarized_through: summarized, hidden_through: hidden } = checkpoint;
-  if (checkpoint.reason === 'rewind') return hidden > 0 ? { after: 0, through: hidden } : null;
+  if (isRewind(checkpoint)) return hidden > 0 ? { after: 0, through: hidden } : null;
   const [summarizes, hides] = [summarized > previous.summarized_through, hidden > previous.hidden_through];
   if (!summarizes && !hides && !checkpoint.catch_up) return null;
   const after = summarizes || checkpoint.catch_up ? previous.summarized_through : previous.hidden_through;
@@ -63,12 +64,14 @@ export function label(checkpoint, previous) {
   return `${checkpoint.generation}: ${checkpoint.hidden_through > 0 ? span(0, checkpoint.hidden_through) : single} (${kind})`;
 }
 
-export function cause(checkpoint, session) {
+export function cause(checkpoint) {
   if (checkpoint.catch_up) return 'The summary caught up: it took the place of the digest that had stood in for it.';
+  if (checkpoint.reason === 'rewind' && !isRewind(checkpoint))
+    return 'The summary of the branch that a rewind left has arrived.';
   if (checkpoint.reason !== 'emergency')
     return REASONS[checkpoint.reason]?.[1] ?? `The reason is "${checkpoint.reason}".`;
-  if (!isEmergencyCut(checkpoint)) return 'A summary arrived that an earlier emergency cut had asked for.';
-  return checkpoint.tokens_before >= session.emergency_tokens
-    ? `The context reached the emergency level (${number(session.emergency_tokens)} tokens), so it was cut at once.`
-    : 'The context was cut at once: it had too many bytes or images, or too many tokens for the policy of the time.';
+  // The policy may have changed since, so today's level is not quoted.
+  return isEmergencyCut(checkpoint)
+    ? 'The context reached the emergency level of the time, in tokens, bytes or images, so it was cut at once.'
+    : 'A summary arrived that an earlier emergency cut had asked for.';
 }

@@ -27,6 +27,11 @@ function contextTab(scope, place) {
 
 const unknownTab = (_, place) => ({ element: missing(`There is no tab "${place.tab}".`), refresh() {} });
 
+function tabFor({ seq, generation }) {
+  if (generation) return 'checkpoints';
+  return seq ? 'history' : 'context';
+}
+
 const TABS = new Map([
   ['context', { name: 'Context', open: contextTab }],
   ['checkpoints', { name: 'Checkpoints', open: checkpointsTab }],
@@ -36,13 +41,17 @@ const TABS = new Map([
   ['conversation', { name: 'Conversation', open: conversationTab }],
 ]);
 
+const OBSERVED =
+  'The proxy only observes this session: the model gets the whole history. All here is what compaction would have done.';
+
 /** For each code of a problem, what it means for the agent. */
 const PROBLEMS = {
   summarizer_failed: 'The summarizer is failing. The context still fits, through a digest if need be.',
   summary_pending: 'A summary is still to come. The context fits.',
   context_required_too_large:
     'The context does not fit the model. Unpin items, shorten the instructions or raise the window.',
-  context_limit_exceeded: 'The context does not fit the model.',
+  context_limit_exceeded: 'The context is over a limit.',
+  planning_failed: 'The items are stored, but the service failed to plan their compaction.',
 };
 
 function factsOf({ session, caller }) {
@@ -69,6 +78,7 @@ export function sessionView(service, id, listLink) {
   const scope = { id, service, api, timeline: new Timeline() };
   const facts = h('p', { class: 'facts muted' }, 'Loading…');
   const problem = h('p', { class: 'alert problem', role: 'status' });
+  const observed = h('p', { class: 'alert note' });
   const sizes = chart(api.signal);
   const makeUp = h('section', { class: 'card' });
   const links = [...TABS].map(([tab, { name }]) => h('a', { href: link({ session: id, tab }), 'data-tab': tab }, name));
@@ -78,6 +88,7 @@ export function sessionView(service, id, listLink) {
     'div',
     { hidden: true },
     problem,
+    observed,
     h('div', { class: 'overview' }, sizes.element, makeUp),
     nav,
     panel,
@@ -137,6 +148,7 @@ export function sessionView(service, id, listLink) {
         ],
     );
     content.hidden = facts.hidden = false;
+    observed.textContent = session.account?.observed ? OBSERVED : '';
     actions.hidden = caller.scope !== 'write';
     sizes.update(session, scope.timeline.curve(session));
     fill(makeUp, breakdown(parts, session.limit));
@@ -163,7 +175,7 @@ export function sessionView(service, id, listLink) {
       content,
     ),
     show(next) {
-      place = { tab: 'context', ...next };
+      place = { tab: tabFor(next), ...next };
       if (tab) openTab();
       wake();
     },

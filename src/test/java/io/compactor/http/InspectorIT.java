@@ -83,8 +83,7 @@ class InspectorIT {
             String url = replay.awaitOutput("The inspector is at (\\S+) ");
             assertThat(directory.resolve("browser.url")).hasContent(url);
 
-            browser.open(url.replaceFirst("#.*", ""));
-            browser.click("tbody a", "coding-session.jsonl");
+            browser.open(url);
             browser.awaitText(".facts", "60 items");
             browser.click("button", "Delete");
             browser.click("dialog button", "Delete");

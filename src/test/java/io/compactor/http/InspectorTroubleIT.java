@@ -13,7 +13,7 @@ class InspectorTroubleIT extends Inspected {
     void aFailingSummarizerIsNamedAndItsLateSummaryIsNoEmergency() {
         post("s", Map.of("policy", SMALL, "items", turns(30)));
         open("s", "&tab=checkpoints");
-        browser.awaitText(".change", "reached the emergency level (3,325 tokens)");
+        browser.awaitText(".change", "reached the emergency level of the time");
 
         cluster.failRequests(Failure.of(Failure.Type.AUTH, "the key is wrong"));
         browser.awaitText(".problem", "The summarizer is failing");
@@ -24,6 +24,17 @@ class InspectorTroubleIT extends Inspected {
         browser.click("#next:enabled", "Next");
         browser.awaitText(".summary", "Much was done.");
         assertThat(browser.texts(".change").get(0)).contains("caught up").doesNotContain("emergency");
+    }
+
+    @Test
+    void theLateSummaryOfALeftBranchIsNoSecondRewind() {
+        post("s", Map.of("items", turns(10)));
+        post("s", Map.of("type", "rewind", "to", 2, "summarize", true));
+        summarize("s", "That led nowhere.");
+
+        open("s", "&generation=2");
+        browser.awaitText(".change", "The summary of the branch that a rewind left has arrived");
+        assertThat(browser.texts(".effects")).containsExactly("No item leaves the context or returns to it.");
     }
 
     @Test
@@ -83,6 +94,8 @@ class InspectorTroubleIT extends Inspected {
 
         for (List<String> wrong : List.of(
                 List.of("&tab=history&seq=99999", "There is no item #99999. This session has 60 items."),
+                List.of("&generation=998", "There is no checkpoint 998."),
+                List.of("&seq=99998", "There is no item #99998."),
                 List.of("&tab=history&seq=x", "There is no item #x."),
                 List.of("&tab=history&after=99999", "no such page"),
                 List.of("&tab=checkpoints&generation=999", "There is no checkpoint 999."),
