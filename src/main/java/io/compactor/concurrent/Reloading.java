@@ -30,10 +30,10 @@ public final class Reloading<T> implements Supplier<T> {
     private volatile long nextLook = System.nanoTime();
 
     private Reloading(List<Path> files, Supplier<T> load, @Nullable T ifUnusable) {
-        this.files = files;
+        this.files = files.stream().filter(Files::isRegularFile).toList(); // A pipe can be read only once.
         this.load = load;
         this.ifUnusable = ifUnusable;
-        this.contents = read(files);
+        this.contents = read(this.files);
         this.value = load.get();
     }
 

@@ -4,9 +4,13 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The way from this process to a model: the proxy and the certificate authorities that its environment names. */
 public final class Egress {
+    private static final Logger LOG = LoggerFactory.getLogger(Egress.class);
+
     private final Map<String, String> environment;
     private final ProxyVariables proxies;
 
@@ -15,10 +19,14 @@ public final class Egress {
         this.proxies = new ProxyVariables(environment);
     }
 
-    /** Throws {@link IllegalArgumentException} if the proxy for {@code baseUrl} is malformed. */
+    /** Warns if the proxy for {@code baseUrl} cannot be used. Other programs share the variable, so that stops nothing. */
     public static Egress to(URI baseUrl, Map<String, String> environment) {
         Egress egress = new Egress(environment);
-        var unused = egress.proxies.proxyFor(baseUrl);
+        if (egress.proxies.isUnusableFor(baseUrl)) {
+            LOG.warn(
+                    "HTTPS_PROXY is ignored for {}: it must look like http://[USER:PASSWORD@]HOST:PORT",
+                    baseUrl.getHost());
+        }
         return egress;
     }
 
@@ -37,8 +45,10 @@ public final class Egress {
         return request;
     }
 
-    /** Words to add to a failure to reach {@code target}, which are empty unless a proxy lies between. */
+    /** Words to add to a failure to reach {@code target}, which are empty unless a proxy is named for it. */
     public String via(URI target) {
-        return proxies.proxyFor(target).isPresent() ? " through " + ProxyVariables.variableFor(target) : "";
+        return proxies.proxyFor(target).isPresent()
+                ? " through HTTPS_PROXY"
+                : proxies.isUnusableFor(target) ? " without the unusable HTTPS_PROXY" : "";
     }
 }

@@ -5,11 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.MalformedURLException;
 import java.net.Proxy;
 import java.net.ProxySelector;
 import java.net.SocketAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.URL;
+import java.net.URLDecoder;
 import java.net.UnknownHostException;
 import java.util.Base64;
 import java.util.List;
@@ -20,7 +23,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.eclipse.jetty.util.InetAddressPattern;
 
-/** Chooses a proxy by {@code HTTPS_PROXY}, {@code HTTP_PROXY} and {@code NO_PROXY}, which Java itself ignores. */
+/** Chooses a proxy by {@code HTTPS_PROXY} and {@code NO_PROXY}, which Java itself ignores. */
 final class ProxyVariables extends ProxySelector {
     private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
 
@@ -33,7 +36,7 @@ final class ProxyVariables extends ProxySelector {
         this.environment = environment;
     }
 
-    /** Where no variable names a proxy, the JVM's own properties, such as {@code https.proxyHost}, decide. */
+    /** Where the variable does not apply, the JVM's own properties, such as {@code https.proxyHost}, decide. */
     @Override
     public List<Proxy> select(URI target) {
         if (isExempt(target)) {
@@ -52,19 +55,25 @@ final class ProxyVariables extends ProxySelector {
     /** The value of {@code Proxy-Authorization}, if the proxy's URL has a user. */
     Optional<String> loginFor(URI target) {
         return proxyFor(target)
-                .map(URI::getUserInfo)
+                .map(URL::getUserInfo)
+                .map(user -> URLDecoder.decode(user.replace("+", "%2B"), UTF_8))
                 .map(user -> user.contains(":") ? user : user + ":")
                 .map(login -> "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
     }
 
-    /** Throws {@link IllegalArgumentException} if the variable that {@code target} needs is malformed. */
-    Optional<URI> proxyFor(URI target) {
-        String name = variableFor(target);
-        return variable(name).filter(value -> !isExempt(target)).map(value -> parse(name, value));
+    Optional<URL> proxyFor(URI target) {
+        return valueFor(target).flatMap(ProxyVariables::parse);
     }
 
-    static String variableFor(URI target) {
-        return target.getScheme().toUpperCase(Locale.ROOT) + "_PROXY";
+    /** Whether {@code target} would go through a proxy, but for a value that is malformed or of another scheme. */
+    boolean isUnusableFor(URI target) {
+        return valueFor(target).isPresent() && proxyFor(target).isEmpty();
+    }
+
+    /** A proxy could read a call in plain HTTP, with its key, so only one in HTTPS is sent there. */
+    private Optional<String> valueFor(URI target) {
+        return variable("HTTPS_PROXY")
+                .filter(value -> target.getScheme().equalsIgnoreCase("https") && !isExempt(target));
     }
 
     /** The name in lower case wins, as it does for curl. */
@@ -75,17 +84,14 @@ final class ProxyVariables extends ProxySelector {
                 .findFirst();
     }
 
-    /** The message quotes no value, since that may hold a password. */
-    private static URI parse(String name, String value) {
-        String expected = name + " must look like http://proxy:3128 or http://USER:PASSWORD@proxy:3128";
+    /** {@link URI} checks the syntax, but finds no host in a name with an underscore, as containers have. */
+    private static Optional<URL> parse(String value) {
         try {
-            URI proxy = new URI(value.contains("://") ? value : "http://" + value);
-            if (!"http".equalsIgnoreCase(proxy.getScheme()) || proxy.getHost() == null || proxy.getPort() > 0xFFFF) {
-                throw new IllegalArgumentException(expected);
-            }
-            return proxy;
-        } catch (URISyntaxException quotesTheValue) {
-            throw new IllegalArgumentException(expected);
+            return Optional.of(new URI(value.contains("://") ? value : "http://" + value).toURL())
+                    .filter(url ->
+                            url.getProtocol().equals("http") && !url.getHost().isEmpty() && url.getPort() <= 0xFFFF);
+        } catch (URISyntaxException | MalformedURLException unusable) {
+            return Optional.empty();
         }
     }
 

@@ -1,7 +1,6 @@
 package io.compactor.provider.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.net.InetSocketAddress;
 import java.net.Proxy;
@@ -44,24 +43,22 @@ class ProxyVariablesTest {
     }
 
     @Test
-    void eachSchemeHasItsVariableAndLowerCaseWins() {
+    void lowerCaseWinsAndPlainHttpGoesThroughNoProxy() {
         var variables = new ProxyVariables(
-                Map.of("https_proxy", "http://a.test:1/", "HTTPS_PROXY", "b.test:2", "HTTP_PROXY", "http://c.test"));
+                Map.of("https_proxy", "http://a_b.test:1/", "HTTPS_PROXY", "b.test:2", "HTTP_PROXY", "http://c.test"));
 
-        assertThat(variables.select(MODEL)).containsExactly(proxyAt("a.test", 1));
-        assertThat(variables.select(URI.create("http://model.test"))).containsExactly(proxyAt("c.test", 80));
+        assertThat(variables.select(MODEL)).containsExactly(proxyAt("a_b.test", 1));
+        assertThat(variables.select(URI.create("http://model.test"))).containsExactly(Proxy.NO_PROXY);
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {"socks5://me:hush@p.test", "https://me:hush@p.test", "http://me:hush now@p.test", "p:99999"})
-    void aProxyThatCannotBeUsedIsNamedWhereItIsNeededAndNotQuoted(String proxy) {
+    void aProxyThatCannotBeUsedStopsNothingAndIsNamedInFailures(String proxy) {
         Map<String, String> environment = Map.of("HTTPS_PROXY", proxy);
 
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> Egress.to(MODEL, environment))
-                .withMessageStartingWith("HTTPS_PROXY must look like")
-                .withMessageNotContaining("hush");
+        assertThat(new ProxyVariables(environment).select(MODEL)).containsExactly(Proxy.NO_PROXY);
+        assertThat(Egress.to(MODEL, environment).via(MODEL)).isEqualTo(" without the unusable HTTPS_PROXY");
         URI local = URI.create("https://localhost");
         assertThat(Egress.to(local, environment).via(local)).isEmpty();
     }
