@@ -46,11 +46,13 @@ groups:
         annotations:
           summary: "The oldest unprocessed event has waited {{ $value | humanizeDuration }}."
 
-      # Requests get 429 or 5xx. See the `status` and `route` labels and the errors in schemas/openapi.yaml. If requests
-      # under way are at their limits, add processors; otherwise look at lag and restoration.
+      # Requests get 5xx, or 429 for another cause than a tenant's rate. See the `status` and `route` labels and the errors in
+      # schemas/openapi.yaml. If requests under way are at their limits, add processors; otherwise look at lag and restoration.
       - alert: CompactorHttpErrors
         expr: |-
-          sum by (namespace, job) (rate(compactor_http_requests_seconds_count{job="compactor", status=~"429|5.."}[5m]))
+          sum by (namespace, job) (
+              rate(compactor_http_requests_seconds_count{job="compactor", status=~"429|5.."}[5m])
+              or -rate(compactor_tenant_refused_requests_total{job="compactor"}[5m]))
             / sum by (namespace, job) (rate(compactor_http_requests_seconds_count{job="compactor"}[5m])) > 0.05
         for: 10m
         labels: {severity: critical}

@@ -9,6 +9,8 @@ tests:
       - {series: 'compactor_input_lag_seconds{job="compactor"}', values: 1+0x60}
       - {series: 'compactor_http_requests_seconds_count{job="compactor", status="200"}', values: 0+100x60}
       - {series: 'compactor_http_requests_seconds_count{job="compactor", status="503"}', values: 0+1x60}
+      - {series: 'compactor_http_requests_seconds_count{job="compactor", status="429"}', values: 0+50x60}
+      - {series: 'compactor_tenant_refused_requests_total{job="compactor", tenant="acme/"}', values: 0+50x60}
       - {series: 'compactor_events_total{job="compactor", outcome="applied"}', values: 0+100x60}
       - {series: 'compactor_events_total{job="compactor", outcome="rejected"}', values: 0+1x60}
       - {series: 'compactor_oldest_pending_request_seconds{job="compactor"}', values: 40+0x60}
