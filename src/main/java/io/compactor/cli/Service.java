@@ -172,8 +172,9 @@ public final class Service implements AutoCloseable {
     }
 
     private Consumer<Output.Accounted> accounts() {
-        List<String> tenants = configuration.http().tokens().stream()
-                .map(TokenSettings::prefix)
+        List<String> tenants = Stream.concat(
+                        configuration.http().tokens().stream().map(TokenSettings::prefix),
+                        configuration.tenants().prefixes().stream())
                 .toList();
         return new AccountMetrics(registry, tenants)
                 .andThen(output -> observer.accounted(output.sessionId(), output.added()));

@@ -159,7 +159,7 @@ public final class HttpSessions implements SessionClient {
         boolean writes = !method.equals("GET");
         return Futures.start(() -> {
                     headers.forEach(request::header);
-                    return Futures.unless(client.sendAsync(request.build(), reader), replaced, WATCH_PERIOD);
+                    return Futures.timeoutWhen(client.sendAsync(request.build(), reader), replaced, WATCH_PERIOD);
                 })
                 // The request's own timeout ends with the headers.
                 .orTimeout(timeout.plus(MARGIN).toMillis(), TimeUnit.MILLISECONDS)

@@ -97,9 +97,10 @@ public final class Futures {
                 });
     }
 
-    /** {@code step}, which is cancelled for a {@link TimeoutException} if a look, one each period, finds it {@code futile}. */
+    /** Asks {@code futile} once a period. Once it is true, cancels {@code step} and fails with a {@link TimeoutException}. */
     @Internal
-    public static <T> CompletableFuture<T> unless(CompletableFuture<T> step, BooleanSupplier futile, Duration period) {
+    public static <T> CompletableFuture<T> timeoutWhen(
+            CompletableFuture<T> step, BooleanSupplier futile, Duration period) {
         CompletableFuture<T> outcome = new CompletableFuture<>();
         relay(step, outcome);
         cancelWith(outcome, step);

@@ -49,6 +49,7 @@ public final class HistoryRequest {
     private final List<Span> spans = new ArrayList<>();
     private final List<KnownItems.Key> keys = new ArrayList<>();
     private final KnownItems known;
+    private final KnownItems.Hasher hasher;
     private final ByteArrayOutputStream items = new ByteArrayOutputStream();
     private final ByteArrayOutputStream calls = new ByteArrayOutputStream();
     private final Meaning meaning = new Meaning();
@@ -59,15 +60,15 @@ public final class HistoryRequest {
 
     private record Span(int start, int end) {}
 
-    private HistoryRequest(String tenant, Format format, byte[] body) {
-        this.known = new KnownItems(tenant, format);
+    private HistoryRequest(KnownItems known, String tenant, Format format, byte[] body) {
+        this.known = known;
+        this.hasher = new KnownItems.Hasher(tenant, format);
         this.format = format;
         this.body = body;
     }
 
-    /** Empty for a request that does not hold its history. Throws {@link Refusal} for one that cannot be read. */
-    public static Optional<HistoryRequest> read(String tenant, Format format, byte[] body, Limits limits) {
-        HistoryRequest request = new HistoryRequest(tenant, format, body);
+    static Optional<HistoryRequest> read(KnownItems known, String tenant, Format format, byte[] body, Limits limits) {
+        HistoryRequest request = new HistoryRequest(known, tenant, format, body);
         try (JsonParser in = Json.factory(limits.maxJsonDepth()).createParser(body)) {
             request.readFields(in);
         } catch (IOException | NumberFormatException e) {
@@ -113,15 +114,15 @@ public final class HistoryRequest {
         int start = (int) in.currentTokenLocation().getByteOffset();
         in.skipChildren().finishToken();
         Span span = new Span(start, (int) in.currentLocation().getByteOffset());
-        KnownItems.Key key = known.keyOf(body, span.start, span.end);
-        KnownItems.Reading reading = KnownItems.reading(key);
+        KnownItems.Key key = hasher.keyOf(body, span.start, span.end);
+        KnownItems.Reading reading = known.reading(key);
         // The first items may belong to the setting, which is decided by their place.
         if (reading == null || spans.isEmpty()) {
             reading = parse(span);
             if (reading == null) {
                 return;
             }
-            KnownItems.remember(key, reading);
+            known.remember(key, reading);
         }
         spans.add(span);
         keys.add(key);
@@ -242,8 +243,7 @@ public final class HistoryRequest {
         RawJson json = json(seq);
         return new Item(
                 json,
-                KnownItems.facts(
-                        keys.get((int) seq - 1), () -> format.read(json).facts()));
+                known.facts(keys.get((int) seq - 1), () -> format.read(json).facts()));
     }
 
     /** The estimate of the items that follow item {@code seq}. */

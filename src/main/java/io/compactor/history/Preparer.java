@@ -19,12 +19,14 @@ import io.compactor.session.SessionSettings;
 import io.compactor.session.Sessions;
 import io.compactor.session.match.HistoryMatch;
 import io.compactor.session.match.Measured;
+import io.compactor.transcript.Format;
 import io.compactor.transcript.RawJson;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
@@ -46,6 +48,7 @@ public final class Preparer {
     private final Executor threads;
     private final MeterRegistry registry;
     private final Windows windows = new Windows();
+    private final KnownItems known = new KnownItems();
     /** Each conversation's last match, so that an outage need not change what the model is shown. */
     private final Cache<String, HistoryMatch> lastMatches = Caffeine.newBuilder()
             .maximumWeight(REMEMBERED_BYTES)
@@ -62,6 +65,11 @@ public final class Preparer {
         this.settings = settings;
         this.threads = threads;
         this.registry = registry;
+    }
+
+    /** Empty for a request that does not hold its history. Throws {@link Refusal} for one that cannot be read. */
+    public Optional<HistoryRequest> read(String tenant, Format format, byte[] body) {
+        return HistoryRequest.read(known, tenant, format, body, settings.limits());
     }
 
     /** Fails only with a {@link Refusal} of the policy or the name. */

@@ -84,21 +84,8 @@ public final class HttpApi implements AutoCloseable {
             PrometheusMeterRegistry registry,
             Map<String, String> environment,
             List<Route> moreRoutes) {
-        return start(settings, limits, sessions, health, registry, environment, moreRoutes, List.of());
-    }
-
-    @Internal
-    public static HttpApi start(
-            HttpSettings settings,
-            Limits limits,
-            @Nullable Sessions sessions,
-            Health health,
-            PrometheusMeterRegistry registry,
-            Map<String, String> environment,
-            List<Route> moreRoutes,
-            List<Extension> extensions) {
         TenantRates unlimited = new TenantRates(Tenants.NONE, "", registry, System::nanoTime);
-        return start(settings, limits, sessions, health, registry, environment, moreRoutes, extensions, unlimited);
+        return start(settings, limits, sessions, health, registry, environment, moreRoutes, List.of(), unlimited);
     }
 
     @Internal

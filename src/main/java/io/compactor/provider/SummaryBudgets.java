@@ -5,8 +5,8 @@ import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Failure;
 import io.compactor.records.Source;
-import io.compactor.records.tenant.Allowance;
 import io.compactor.records.tenant.Tenants;
+import io.compactor.records.tenant.TokenBucket;
 import io.compactor.summary.Summarizer;
 import io.compactor.transcript.RawJson;
 import io.compactor.transcript.Usage;
@@ -26,7 +26,7 @@ import java.util.function.Function;
 final class SummaryBudgets {
     private static final int BYTES_PER_TOKEN = 4;
 
-    private record Budget(Allowance tokens, Counter refusals) {}
+    private record Budget(TokenBucket tokens, Counter refusals) {}
 
     private final Tenants tenants;
     private final Map<String, Budget> budgets = new HashMap<>();
@@ -40,7 +40,8 @@ final class SummaryBudgets {
                         .description("Summarizer calls that summary_tokens_per_hour kept from being made")
                         .tag("tenant", prefix)
                         .register(meters);
-                budgets.put(prefix, new Budget(new Allowance(hourly, Duration.ofHours(1), System::nanoTime), refusals));
+                budgets.put(
+                        prefix, new Budget(new TokenBucket(hourly, Duration.ofHours(1), System::nanoTime), refusals));
             }
         });
     }

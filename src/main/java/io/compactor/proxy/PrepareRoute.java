@@ -20,7 +20,6 @@ import io.compactor.proxy.delta.Outline;
 import io.compactor.proxy.delta.RequestParts;
 import io.compactor.proxy.delta.Turns;
 import io.compactor.records.Event;
-import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Refusal;
 import io.compactor.records.Urls;
@@ -41,8 +40,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Serves {@code POST /v1/prepare}: the request that a library should send to its provider in place of the one it has. */
-record PrepareRoute(
-        Preparer preparer, Turns turns, Limits limits, Admission admission, ProxyMetrics metrics, Executor threads) {
+record PrepareRoute(Preparer preparer, Turns turns, Admission admission, ProxyMetrics metrics, Executor threads) {
     static final String PATH = "/v1/prepare";
 
     private static final int MOST_BYTES = UpstreamSettings.DEFAULT_REQUEST_BYTES + PrepareRequest.MOST_FIELD_BYTES;
@@ -182,7 +180,7 @@ record PrepareRoute(
     private CompletableFuture<Answer> prepare(PrepareRequest asked, byte[] body, Terms given, SessionClient sessions) {
         Optional<HistoryRequest> read;
         try {
-            read = HistoryRequest.read(given.tenant(), asked.format(), body, limits);
+            read = preparer.read(given.tenant(), asked.format(), body);
         } catch (Refusal unreadable) {
             return CompletableFuture.completedFuture(
                     unchanged(asked, body, ProxyMetrics.Outcome.UNREADABLE, unreadable.reason()));

@@ -12,7 +12,6 @@ import io.compactor.provider.Forwarding;
 import io.compactor.provider.HttpClients;
 import io.compactor.provider.net.Egress;
 import io.compactor.proxy.delta.Turns;
-import io.compactor.records.Limits;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.Sessions;
 import io.javalin.config.JavalinConfig;
@@ -89,11 +88,9 @@ public final class Proxy implements Extension, AutoCloseable {
     @Override
     public void mount(JavalinConfig server, Gate gate, Admission admission, Executor threads) {
         Preparer preparer = new Preparer(sessionSettings, threads, registry);
-        Limits limits = sessionSettings.limits();
         PrepareRoute prepare = new PrepareRoute(
                 preparer,
                 new Turns(sessions, Runtime.getRuntime().maxMemory() / HEAP_PER_TURNS, System::nanoTime),
-                limits,
                 admission,
                 new ProxyMetrics(registry, ""),
                 threads);
@@ -115,7 +112,6 @@ public final class Proxy implements Extension, AutoCloseable {
                 : new ProxyCall.Shared(
                         preparer,
                         traffic,
-                        limits,
                         egress.configure(HttpClients.builder(Forwarding.CONNECT_TIMEOUT))
                                 .executor(relays)
                                 .build(),

@@ -9,7 +9,6 @@ import io.compactor.history.Terms;
 import io.compactor.http.server.Admission;
 import io.compactor.provider.ForwardedBody;
 import io.compactor.provider.dialect.Overflow;
-import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
 import io.compactor.session.SessionClient;
@@ -32,6 +31,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,7 +57,6 @@ final class ProxyCall {
     record Shared(
             Preparer preparer,
             Traffic traffic,
-            Limits limits,
             HttpClient http,
             Predicate<String> isToken,
             Executor threads,
@@ -134,8 +133,7 @@ final class ProxyCall {
                 Bodies.decoded(sent, http.header("Content-Encoding"), settings.maxRequestBytes(), ticket);
         Optional<HistoryRequest> request = Optional.empty();
         try {
-            request =
-                    plain.flatMap(bytes -> HistoryRequest.read(caller.prefix(), format.get(), bytes, shared.limits()));
+            request = plain.flatMap(bytes -> shared.preparer().read(caller.prefix(), format.get(), bytes));
             outcome = plain.isPresent() ? ProxyMetrics.Outcome.PASSED : ProxyMetrics.Outcome.UNREADABLE;
         } catch (Refusal unreadable) {
             outcome = ProxyMetrics.Outcome.UNREADABLE;
@@ -231,11 +229,18 @@ final class ProxyCall {
                             throw cause instanceof TimeoutException
                                     ? ProxyError.UPSTREAM_TIMEOUT.because(
                                             "the upstream was silent for upstreams." + upstream.name() + ".timeout")
-                                    : ProxyError.UPSTREAM_ERROR.because(
-                                            "the upstream " + Refusal.quoted(upstream.name()) + " did not answer ("
-                                                    + cause.getClass().getSimpleName() + ")");
+                                    : ProxyError.UPSTREAM_ERROR.because(unreachable(cause));
                         },
                         shared.relays());
+    }
+
+    private String unreachable(Throwable cause) {
+        return "the upstream %s did not answer%s (%s)%s"
+                .formatted(
+                        Refusal.quoted(upstream.name()),
+                        upstream.egress().via(upstream.settings().baseUrl()),
+                        cause.getClass().getSimpleName(),
+                        cause instanceof SSLException ? "; check base_url and ca_file" : "");
     }
 
     private CompletableFuture<Void> relay(UpstreamAnswer answer) {

@@ -2,8 +2,8 @@ package io.compactor.topology;
 
 import io.compactor.Internal;
 import io.compactor.records.Durations;
+import io.compactor.topology.hosted.BrokerDiagnosis;
 import io.compactor.topology.hosted.Credentials;
-import io.compactor.topology.hosted.Silence;
 import io.compactor.topology.hosted.TopicRefusal;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -152,7 +152,7 @@ public final class Cluster implements AutoCloseable {
                     .formatted(
                             kafka.bootstrapServers(),
                             Durations.format(kafka.connectTimeout()),
-                            Silence.causeAt(Objects.requireNonNull(kafka.bootstrapServers())));
+                            BrokerDiagnosis.causeAt(Objects.requireNonNull(kafka.bootstrapServers())));
         }
         String advice = failure instanceof SslAuthenticationException
                 ? "; check `ssl.truststore.*` and `ssl.keystore.*`"

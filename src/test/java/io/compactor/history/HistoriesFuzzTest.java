@@ -32,7 +32,7 @@ class HistoriesFuzzTest extends Fuzzed {
                 .withPolicy(Json.object().put("context_window", 2_000).put("min_turns_between", 0));
         for (byte[] body : lines(input)) {
             try {
-                Optional<HistoryRequest> request = HistoryRequest.read("", format, body, rig.settings.limits());
+                Optional<HistoryRequest> request = rig.instances.get(0).read("", format, body);
                 if (request.isPresent()) {
                     send(rig, request.get(), terms);
                 }

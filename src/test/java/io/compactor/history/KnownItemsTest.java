@@ -15,16 +15,18 @@ class KnownItemsTest {
     private static final String CALL =
             "{'role':'assistant','content':[{'type':'tool_use','id':'a','name':'ls','input':{}}]}";
 
-    private static HistoryRequest read(String tenant, Format format, String... items) {
+    private final KnownItems known = new KnownItems();
+
+    private HistoryRequest read(Format format, String... items) {
         String body = "{'messages': [ " + String.join(" ,\n", items) + " ]}";
-        return HistoryRequest.read(tenant, format, body.replace('\'', '"').getBytes(UTF_8), Limits.DEFAULT)
+        return HistoryRequest.read(known, "", format, body.replace('\'', '"').getBytes(UTF_8), Limits.DEFAULT)
                 .orElseThrow();
     }
 
     @Test
     void aRequestThatIsReadAgainSaysTheSame() {
-        HistoryRequest first = read("again/", Format.anthropic(), USER, CALL, USER);
-        HistoryRequest second = read("again/", Format.anthropic(), USER, CALL, USER);
+        HistoryRequest first = read(Format.anthropic(), USER, CALL, USER);
+        HistoryRequest second = read(Format.anthropic(), USER, CALL, USER);
 
         assertThat(second.query(true)).usingRecursiveComparison().isEqualTo(first.query(true));
         assertThat(second.confirmed()).isEqualTo(2);
@@ -33,15 +35,15 @@ class KnownItemsTest {
 
     @Test
     void anInstructionKnownFromInsideAHistoryStillBelongsToTheSettingWhenItLeads() {
-        assertThat(read("leading/", Format.chat(), USER, SYSTEM).size()).isEqualTo(2);
-        assertThat(read("leading/", Format.chat(), SYSTEM, USER).size()).isEqualTo(1);
+        assertThat(read(Format.chat(), USER, SYSTEM).size()).isEqualTo(2);
+        assertThat(read(Format.chat(), SYSTEM, USER).size()).isEqualTo(1);
     }
 
     @Test
     void anItemKnownInOneFormatIsStillRefusedInAnother() {
-        read("formats/", Format.anthropic(), USER, CALL);
+        read(Format.anthropic(), USER, CALL);
 
-        assertThatThrownBy(() -> read("formats/", Format.chat(), USER, CALL))
+        assertThatThrownBy(() -> read(Format.chat(), USER, CALL))
                 .isInstanceOf(Refusal.class)
                 .hasMessageContaining("another API");
     }

@@ -95,8 +95,7 @@ final class Rig {
     }
 
     HistoryRequest read(JsonNode body) {
-        return HistoryRequest.read("", format, Json.bytes(body), settings.limits())
-                .orElseThrow();
+        return instances.get(0).read("", format, Json.bytes(body)).orElseThrow();
     }
 
     Prepared send(String name, List<JsonNode> history) {

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.compactor.cli.Configuration;
+import io.compactor.http.server.TenantRates;
 import io.compactor.proxy.Proxy;
 import io.compactor.records.Limits;
+import io.compactor.records.tenant.Tenants;
 import io.compactor.session.SessionSettings;
 import io.compactor.testing.Browser;
 import io.compactor.testing.StandInModel;
@@ -84,7 +86,8 @@ abstract class Inspected {
                 registry,
                 TOKENS,
                 List.of(),
-                List.of(proxy));
+                List.of(proxy),
+                new TenantRates(Tenants.NONE, "", registry, System::nanoTime));
         port = api.port();
     }
 

@@ -1,7 +1,9 @@
 package io.compactor.http;
 
 import io.compactor.http.server.Extension;
+import io.compactor.http.server.TenantRates;
 import io.compactor.records.Limits;
+import io.compactor.records.tenant.Tenants;
 import io.compactor.session.Sessions;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -37,7 +39,15 @@ public final class Servers implements AutoCloseable {
         HttpSettings local = settings.withHost("127.0.0.1").withPort(0);
         for (MemoryCluster.Instance instance : cluster.instances) {
             HttpApi api = HttpApi.start(
-                    local, LIMITS, instance, HEALTHY, registry(), environment, routes, extensions.apply(instance));
+                    local,
+                    LIMITS,
+                    instance,
+                    HEALTHY,
+                    registry(),
+                    environment,
+                    routes,
+                    extensions.apply(instance),
+                    new TenantRates(Tenants.NONE, "", registry(), System::nanoTime));
             instance.address = URI.create("http://127.0.0.1:" + api.port());
             apis.add(api);
         }

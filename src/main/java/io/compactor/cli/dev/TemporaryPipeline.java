@@ -139,7 +139,7 @@ final class TemporaryPipeline implements AutoCloseable {
 
     /** Throws what has stopped the service or the run, if something has. */
     Sessions sessions() {
-        givenUp.getNow(null);
+        throwIfGivenUp();
         Service service = Objects.requireNonNull(running);
         service.check();
         return service.sessions();
@@ -183,7 +183,13 @@ final class TemporaryPipeline implements AutoCloseable {
     /** Throws if the run has been given up meanwhile. */
     private void later(Runnable cleanUp) {
         cleanUps.push(cleanUp);
-        await(CompletableFuture.completedFuture(true));
+        throwIfGivenUp();
+    }
+
+    private void throwIfGivenUp() {
+        if (givenUp.isDone()) {
+            Futures.join(givenUp);
+        }
     }
 
     /** Runs every clean-up that has not run yet, newest first, even if one fails. */

@@ -3,8 +3,8 @@ package io.compactor.http.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.Internal;
-import io.compactor.records.tenant.Allowance;
 import io.compactor.records.tenant.Tenants;
+import io.compactor.records.tenant.TokenBucket;
 import io.compactor.session.Caller;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Holds each tenant to its {@code requests_per_second}. A request counts at the instance that its client called. */
 @Internal
 public final class TenantRates {
-    private record Rate(int perSecond, Allowance requests, Counter refusals) {}
+    private record Rate(int perSecond, TokenBucket requests, Counter refusals) {}
 
     private final Tenants tenants;
     private final byte[] pass;
@@ -35,7 +35,7 @@ public final class TenantRates {
                         .description("Requests above requests_per_second")
                         .tag("tenant", prefix)
                         .register(meters);
-                rates.put(prefix, new Rate(limit, new Allowance(limit, Duration.ofSeconds(1), nanoClock), refusals));
+                rates.put(prefix, new Rate(limit, new TokenBucket(limit, Duration.ofSeconds(1), nanoClock), refusals));
             }
         });
     }

@@ -7,14 +7,14 @@ import java.util.function.LongSupplier;
  * A token bucket that starts full, holds one period's amount, and may be overdrawn, since the size of a model call is
  * known only afterwards. Thread-safe.
  */
-public final class Allowance {
+public final class TokenBucket {
     private final double capacity;
     private final double perNano;
     private final LongSupplier nanoClock;
     private double left;
     private long filledAt;
 
-    public Allowance(long amount, Duration period, LongSupplier nanoClock) {
+    public TokenBucket(long amount, Duration period, LongSupplier nanoClock) {
         this.capacity = (double) amount;
         this.perNano = capacity / (double) period.toNanos();
         this.nanoClock = nanoClock;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class AllowanceTest {
+class TokenBucketTest {
     private Duration now = Duration.ZERO;
-    private final Allowance allowance = new Allowance(60, Duration.ofHours(1), () -> now.toNanos());
+    private final TokenBucket allowance = new TokenBucket(60, Duration.ofHours(1), () -> now.toNanos());
 
     @Test
     void itRefillsSteadilyAndSavesUpNoMoreThanOnePeriod() {

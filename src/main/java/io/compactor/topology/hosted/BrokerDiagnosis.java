@@ -11,11 +11,11 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /** Finds out why brokers do not answer. Kafka's clients retry in silence, and report only that time has run out. */
-public final class Silence {
+public final class BrokerDiagnosis {
     private static final int CONNECT_MILLIS = 1_000;
     private static final int MOST_ADDRESSES = 3;
 
-    private Silence() {}
+    private BrokerDiagnosis() {}
 
     /** Opens a plain connection to the first few of {@code bootstrapServers}, and words what came of it. */
     public static String causeAt(String bootstrapServers) {
