@@ -85,7 +85,7 @@ class InspectorSessionIT extends Inspected {
         assertThat(get("s", "").get("status").asText()).isEqualTo("ok");
         browser.click("dialog button", "Pin anyway");
 
-        browser.awaitText("#notice", "the context is at " + warned + " and over a limit");
+        browser.awaitText("#notice", "over a limit, with its tokens at " + warned);
     }
 
     @Test
