@@ -1035,7 +1035,7 @@ paths:
         ## Accounts
 
         These sum the `account` of session.schema.json over a tenant's sessions. `tenant` is the longest `prefix` of
-        `http.tokens` that the session's id starts with, or empty. `mode` is `applied`, or `observed` for what the proxy
+        `http.tokens` or `tenants` that the session's id starts with, or empty. `mode` is `applied`, or `observed` for what the proxy
         would have saved. The OpenAI routes keep no account.
 
         | Metric | Labels |

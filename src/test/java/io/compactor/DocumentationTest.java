@@ -35,6 +35,16 @@ class DocumentationTest {
     }
 
     @Test
+    void everyCodeBlockIsClosed() throws IOException {
+        for (Path page : docs()) {
+            long fences = Files.readAllLines(page).stream()
+                    .filter(line -> line.strip().startsWith("```"))
+                    .count();
+            assertThat(fences).as(page.toString()).isEven();
+        }
+    }
+
+    @Test
     void theReadmeListsEveryPage() throws IOException {
         assertThat(Files.readString(Path.of("README.md")))
                 .contains(docs().stream()
