@@ -144,7 +144,8 @@ final class Saboteur {
                 boolean caught = false;
                 try {
                     // A commit that was on its way has time to arrive before the last look.
-                    caught = kind == Fault.Victim.BROKER || (atWork.call() && atWork.call());
+                    boolean atFirstLook = kind != Fault.Victim.BROKER && atWork.call();
+                    caught = kind == Fault.Victim.BROKER || (atFirstLook && atWork.call());
                 } finally {
                     if (!caught) {
                         process.resume();
