@@ -54,7 +54,7 @@ class LauncherIT {
                         "JAVA_HOME",
                         System.getProperty("java.home"),
                         "JAVA_OPTS",
-                        "-Xlog:class+load:file=classes.log::filecount=0"),
+                        "-XX:TieredStopAtLevel=1 -Xlog:class+load:file=classes.log::filecount=0"),
                 List.of(checkout.resolve("compactor"), "replay", log));
         assertThat(replay.success()).contains("contexts fit.").doesNotContain("[cds");
         return Files.readString(checkout.resolve("classes.log")).contains(SHARED);

@@ -3,6 +3,7 @@ package io.compactor.http.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.Internal;
+import io.compactor.records.tenant.TenantSettings;
 import io.compactor.records.tenant.Tenants;
 import io.compactor.records.tenant.TokenBucket;
 import io.compactor.session.Caller;
@@ -28,16 +29,17 @@ public final class TenantRates {
     public TenantRates(Tenants tenants, String pass, MeterRegistry meters, LongSupplier nanoClock) {
         this.tenants = tenants;
         this.pass = pass.getBytes(UTF_8);
-        tenants.byPrefix().forEach((prefix, settings) -> {
-            Integer limit = settings.requestsPerSecond();
+        for (String prefix : tenants.prefixes()) {
+            Counter refusals = Counter.builder("compactor.tenant.refused.requests")
+                    .description("Requests above requests_per_second")
+                    .tag("tenant", prefix)
+                    .register(meters);
+            TenantSettings settings = tenants.byPrefix().get(prefix);
+            Integer limit = settings == null ? null : settings.requestsPerSecond();
             if (limit != null) {
-                Counter refusals = Counter.builder("compactor.tenant.refused.requests")
-                        .description("Requests above requests_per_second")
-                        .tag("tenant", prefix)
-                        .register(meters);
                 rates.put(prefix, new Rate(limit, new TokenBucket(limit, Duration.ofSeconds(1), nanoClock), refusals));
             }
-        });
+        }
     }
 
     /** Takes the header {@code Compactor-Forwarded}. Throws {@link ApiError} above the rate. */
