@@ -20,7 +20,7 @@ record Upstream(String name, UpstreamSettings settings, Supplier<String> key, Eg
     private static final Pattern OF_THE_BYTES =
             Pattern.compile("(?i)content-(?:encoding|md5)|(?:content-|repr-)?digest");
 
-    /** Throws {@link IllegalArgumentException} if the key is missing or the proxy malformed. */
+    /** Throws {@link IllegalArgumentException} if the key is missing. */
     static Upstream of(String name, UpstreamSettings settings, Map<String, String> environment) {
         Egress egress = Egress.to(settings.baseUrl(), environment);
         try {

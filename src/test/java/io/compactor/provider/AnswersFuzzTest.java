@@ -1,6 +1,5 @@
 package io.compactor.provider;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.compactor.provider.dialect.Answer;
@@ -32,11 +31,8 @@ class AnswersFuzzTest extends Fuzzed {
 
     @Override
     protected void check(byte[] input) {
-        byte[] asEvents = new String(input, ISO_8859_1)
-                .replaceAll("(?m)^(\\{.*)$", "data: $1\n")
-                .getBytes(ISO_8859_1);
         for (Dialect dialect : DIALECTS) {
-            for (Reply reply : List.of(new Reply(200, input), new Reply(200, asEvents), new Reply(400, input))) {
+            for (Reply reply : List.of(new Reply(200, input), new Reply(200, asEvents(input)), new Reply(400, input))) {
                 for (boolean compaction : List.of(false, true)) {
                     Answer answer = BilledAnswer.read(reply, dialect, compaction, 100, "key")
                             .answer();

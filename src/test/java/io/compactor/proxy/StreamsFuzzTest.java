@@ -1,6 +1,5 @@
 package io.compactor.proxy;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.compactor.provider.ServerSentEvents;
@@ -18,10 +17,7 @@ class StreamsFuzzTest extends Fuzzed {
 
     @Override
     protected void check(byte[] input) {
-        byte[] asEvents = new String(input, ISO_8859_1)
-                .replaceAll("(?m)^(\\{.*)$", "data: $1\n")
-                .getBytes(ISO_8859_1);
-        for (byte[] answer : List.of(input, asEvents)) {
+        for (byte[] answer : List.of(input, asEvents(input))) {
             assertThat(learnt(answer, 1 + input.length % 7)).isEqualTo(learnt(answer, answer.length + 1));
         }
     }

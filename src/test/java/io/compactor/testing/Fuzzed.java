@@ -82,4 +82,11 @@ public abstract class Fuzzed {
             throw new AssertionError("mend this, and keep " + found + " with the other inputs", failure);
         }
     }
+
+    /** The input with each line that opens a JSON object made a server-sent event. */
+    protected static byte[] asEvents(byte[] input) {
+        return new String(input, ISO_8859_1)
+                .replaceAll("(?m)^(\\{.*)$", "data: $1\n")
+                .getBytes(ISO_8859_1);
+    }
 }
