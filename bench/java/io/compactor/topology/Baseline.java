@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.compactor.records.EventReader;
-import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.internals.Pacing;
 import io.compactor.transcript.RawJson;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -124,7 +124,7 @@ public final class Baseline implements AutoCloseable {
         @Override
         public void process(Record<byte[], byte[]> record) {
             context().forward(record, isMark(record.key()) ? markSink : sink);
-            PolledRecords.taken(context());
+            Pacing.taken(context());
         }
     }
 
@@ -154,7 +154,7 @@ public final class Baseline implements AutoCloseable {
                 write.apply(
                         store, record, context().recordMetadata().orElseThrow().offset());
             }
-            PolledRecords.taken(context());
+            Pacing.taken(context());
         }
     }
 

@@ -8,7 +8,7 @@ import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
 import io.compactor.records.Rejection;
 import io.compactor.records.SessionIds;
-import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.internals.Pacing;
 import io.compactor.topology.metrics.PipelineMetrics;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.header.Header;
@@ -53,7 +53,7 @@ public final class Intake implements Processor<byte[], byte[], byte[], byte[]> {
 
     @Override
     public void process(Record<byte[], byte[]> record) {
-        PolledRecords.taken(context);
+        Pacing.taken(context);
         RecordMetadata at = context.recordMetadata().orElseThrow();
         Topic source = at.topic().equals(resultsTopic) ? Topic.RESULTS : Topic.EVENTS;
         String traceparent = Traceparent.of(record.headers());

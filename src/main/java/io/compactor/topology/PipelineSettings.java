@@ -3,7 +3,7 @@ package io.compactor.topology;
 import io.compactor.Internal;
 import io.compactor.records.KafkaClients;
 import io.compactor.session.SessionSettings;
-import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.internals.Pacing;
 import io.compactor.topology.routing.Routing;
 import io.compactor.topology.store.Erasure;
 import java.time.Duration;
@@ -83,11 +83,7 @@ public record PipelineSettings(
         properties.put("num.stream.threads", processor.threads());
         properties.put("num.standby.replicas", processor.standbyReplicas());
         properties.put("commit.interval.ms", processor.commitInterval().toMillis());
-        Object others = properties.get("consumer.interceptor.classes");
-        properties.merge(
-                "main.consumer.interceptor.classes",
-                PolledRecords.class.getName() + (others != null ? "," + others : ""),
-                (given, ours) -> given + "," + ours);
+        properties.put("default.client.supplier", Pacing.Clients.class);
         properties.put("session.timeout.ms", (int) processor.failoverTimeout().toMillis());
         // A silent instance's open transaction holds up every reader, so it lasts no longer than its partitions do.
         properties.putIfAbsent("transaction.timeout.ms", (int) Math.min(

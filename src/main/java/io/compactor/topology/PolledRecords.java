@@ -6,7 +6,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
-/** @deprecated The pipeline adds its own interceptor. This one passes records on unchanged. */
+/** @deprecated The pipeline needs no interceptor. This one passes records on unchanged. */
 @Deprecated
 public final class PolledRecords implements ConsumerInterceptor<byte[], byte[]> {
     @Override

@@ -7,7 +7,7 @@ import io.compactor.records.Rejection;
 import io.compactor.records.SessionIds;
 import io.compactor.session.Output;
 import io.compactor.session.SessionMachine;
-import io.compactor.topology.internals.PolledRecords;
+import io.compactor.topology.internals.Pacing;
 import io.compactor.topology.routing.OwnedPartition;
 import io.compactor.topology.routing.Ticks;
 import io.compactor.topology.store.KafkaStore;
@@ -61,7 +61,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
 
     @Override
     public void process(Record<byte[], byte[]> record) {
-        PolledRecords.taken(context);
+        Pacing.taken(context);
         owned.markRead();
         if (CommandRecord.isEmpty(record.value())) {
             return;
