@@ -2,6 +2,7 @@ package io.compactor.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.compactor.session.query.FollowedViews;
 import io.compactor.client.ClusterSessions;
 import io.compactor.client.HttpSessions;
 import io.compactor.http.mcp.McpRequest;
@@ -44,9 +45,10 @@ final class SessionApi {
         this.registry = registry;
         this.maxEventBytes = limits.maxEventBytes();
         this.threads = threads;
-        this.writes = new SessionWrites(sessions, new EventReader(limits), admission, threads);
+        FollowedViews views = new FollowedViews();
+        this.writes = new SessionWrites(sessions, views, new EventReader(limits), admission, threads);
         this.copies = new SessionCopies(limits, admission, threads);
-        this.reads = new SessionReads(sessions, admission, threads);
+        this.reads = new SessionReads(sessions, views, admission, threads);
         this.lists = new SessionLists(sessions, admission, registry, threads);
     }
 

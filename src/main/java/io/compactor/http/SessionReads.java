@@ -9,7 +9,7 @@ import io.compactor.session.SessionQuery;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import io.compactor.session.match.HistoryQuery;
-import io.compactor.session.query.ContextCursor;
+import io.compactor.session.query.FollowedViews;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,11 +27,13 @@ final class SessionReads {
     private static final int LONGEST_SEARCH = 1000;
 
     private final Sessions sessions;
+    private final FollowedViews views;
     private final Admission admission;
     private final Executor threads;
 
-    SessionReads(Sessions sessions, Admission admission, Executor threads) {
+    SessionReads(Sessions sessions, FollowedViews views, Admission admission, Executor threads) {
         this.sessions = sessions;
+        this.views = views;
         this.admission = admission;
         this.threads = threads;
     }
@@ -65,7 +67,7 @@ final class SessionReads {
         String id = call.sessionId();
         return call.answer(
                 ContextReplies.bytesToBuild(sessions, id),
-                () -> Reply.ok(ContextCursor.since(call.query().since(), read(id, state -> state.context(id, model)))));
+                () -> Reply.ok(read(id, state -> state.context(id, model, call.query().since(), views))));
     }
 
     CompletableFuture<Reply> items(ApiCall call) {

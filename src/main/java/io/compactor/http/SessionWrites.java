@@ -12,7 +12,7 @@ import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
 import io.compactor.session.Receipt;
 import io.compactor.session.Sessions;
-import io.compactor.session.query.ContextCursor;
+import io.compactor.session.query.FollowedViews;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -24,12 +24,14 @@ final class SessionWrites {
     private static final Duration SHORTEST_WAIT = Duration.ofSeconds(5);
 
     private final Sessions sessions;
+    private final FollowedViews views;
     private final EventReader reader;
     private final Admission admission;
     private final Executor threads;
 
-    SessionWrites(Sessions sessions, EventReader reader, Admission admission, Executor threads) {
+    SessionWrites(Sessions sessions, FollowedViews views, EventReader reader, Admission admission, Executor threads) {
         this.sessions = sessions;
+        this.views = views;
         this.reader = reader;
         this.admission = admission;
         this.threads = threads;
@@ -110,9 +112,8 @@ final class SessionWrites {
         String id = call.sessionId();
         return sessions.read(
                         id,
-                        state -> withItems && state.contextBytes(id) > 0 ? state.context(id, null) : state.state(id))
-                .map(context -> ContextReplies.answer(
-                        receipt, ContextCursor.since(call.query().since(), context)))
+                        state -> withItems && state.contextBytes(id) > 0 ? state.context(id, null, call.query().since(), views) : state.state(id))
+                .map(context -> ContextReplies.answer(receipt, context))
                 .orElseGet(() -> ContextReplies.deleted(receipt, id));
     }
 

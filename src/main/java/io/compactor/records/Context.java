@@ -197,40 +197,6 @@ public record Context(
                 itemsFrom);
     }
 
-    /** This whole context with only the items from this index on. */
-    @Internal
-    public Context from(int from) {
-        if (items == null || seqs == null) {
-            return this;
-        }
-        return new Context(
-                schemaVersion,
-                sessionId,
-                format,
-                version,
-                generation,
-                lastSeq,
-                headSeq,
-                lastEventId,
-                tokens,
-                limit,
-                status,
-                problem,
-                compacting,
-                checkpoint,
-                model,
-                metadata,
-                policy,
-                updatedAt,
-                system,
-                tools,
-                items.subList(from, items.size()),
-                seqs.subList(from, seqs.size()),
-                href,
-                cursor,
-                from);
-    }
-
     /** This context as a list shows it, with no keys for the items. */
     @Internal
     public ObjectNode asRow() {

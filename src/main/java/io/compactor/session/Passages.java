@@ -7,7 +7,7 @@ import io.compactor.records.Page;
 import io.compactor.session.query.Contexts;
 import io.compactor.session.query.Pages;
 import io.compactor.session.state.Entry;
-import io.compactor.session.state.Log;
+import io.compactor.session.state.StoredLog;
 import io.compactor.session.state.Pins;
 import io.compactor.session.state.Seqs;
 import io.compactor.session.store.proto.StoredPromptPart;
@@ -68,10 +68,10 @@ public final class Passages {
     /** Which rows a page holds. */
     public record Range(@Nullable Long after, int limit, boolean descending) {}
 
-    private final Log log;
+    private final StoredLog log;
     private final Pins pins;
 
-    Passages(Log log) {
+    Passages(StoredLog log) {
         this.log = log;
         this.pins = log.pins();
     }

@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.session.query.FollowedViews;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.records.Context;
@@ -81,6 +82,12 @@ public final class SessionReader {
     /** The whole context, for the session's own model or as {@code model} can read it. One too large throws {@link Refusal}. */
     public Optional<Context> context(String id, @Nullable String model) {
         return read(id, log -> new Contexts(log).whole(model));
+    }
+
+    /** The same without the items that came with the cursor {@code since}, if the context still starts with them. */
+    @Internal
+    public Optional<Context> context(String id, @Nullable String model, @Nullable String since, FollowedViews views) {
+        return since == null ? context(id, model) : read(id, log -> new Contexts(log).since(since, model, views));
     }
 
     /** About how many bytes the whole context has, or 0 if there is none or it is too large to be built. It reads no item. */

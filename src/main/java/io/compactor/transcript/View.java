@@ -24,19 +24,20 @@ public final class View {
     private final boolean firstEdition;
     private final boolean alternateRoles;
     private final Pairing pairing;
-    private final BackReferences references = new BackReferences();
+    private BackReferences references = new BackReferences();
     private final UnaryOperator<String> callIds;
     private final List<Pairing.Open> openCalls = new ArrayList<>();
     private final List<String> shownIds = new ArrayList<>();
     private final List<Shown> waiting = new ArrayList<>();
-    private final List<RawJson> items = new ArrayList<>();
-    private final List<@Nullable Long> seqs = new ArrayList<>();
+    private List<RawJson> items = new ArrayList<>();
+    private List<@Nullable Long> seqs = new ArrayList<>();
     private @Nullable Role last;
     /** The role of the last item that is the user's, the model's or a result. */
     private @Nullable Role speaker;
 
     private boolean opened;
     private long added;
+    private long callBytes;
 
     private record Shown(@Nullable Long seq, Role role, RawJson json, boolean answers) {}
 
@@ -61,6 +62,27 @@ public final class View {
     /** Runs parallel to {@link #items()}, with null for what the service wrote. */
     public List<@Nullable Long> seqs() {
         return seqs;
+    }
+
+    /** Starts {@link #items} and {@link #seqs} anew. No item that {@link #pointsBack} may be added afterwards. */
+    @Internal
+    public void forgetItems() {
+        items = new ArrayList<>();
+        seqs = new ArrayList<>();
+        references = new BackReferences();
+    }
+
+    /** Whether an item is repaired according to the items before it. */
+    @Internal
+    public static boolean pointsBack(Facts facts) {
+        return facts.has(Trait.ANSWERS_HOSTED_CALL) || facts.has(Trait.CITES);
+    }
+
+    /** About the memory that the view takes beside its items. */
+    @Internal
+    public int bytesHeld() {
+        long held = 2_000 + callBytes + waiting.stream().mapToLong(shown -> shown.json().length()).sum();
+        return (int) Math.min(Integer.MAX_VALUE, held);
     }
 
     /** Adds the next item. {@code seq} is null for one that the service wrote. */
@@ -100,11 +122,10 @@ public final class View {
                                 new Format.Repair(firstEdition, dropThinking, ids, resultIds))
                         .map(RawJson::of)
                 : Optional.of(item.json());
-        boolean answersHosted = facts.has(Trait.ANSWERS_HOSTED_CALL);
-        if (!firstEdition && (answersHosted || facts.has(Trait.CITES))) {
+        if (!firstEdition && pointsBack(facts)) {
             json = json.map(bytes -> withValidReferences(bytes, stale));
         }
-        boolean answers = carriesResults || answersHosted;
+        boolean answers = carriesResults || facts.has(Trait.ANSWERS_HOSTED_CALL);
         Optional<Shown> shown = json.map(bytes -> new Shown(seq, role, bytes, answers));
 
         if (step.waits()) {
@@ -162,6 +183,7 @@ public final class View {
         for (Call call : calls) {
             String id = callIds.apply(call.id());
             ids.add(id);
+            callBytes += 100 + 2L * (id.length() + call.name().length());
             openCalls.add(new Pairing.Open(call, added));
             shownIds.add(id);
         }

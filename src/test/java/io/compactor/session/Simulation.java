@@ -53,6 +53,9 @@ final class Simulation {
     /** The version at which a pause last started a request. */
     private long pausedAt;
 
+    private final Follower follower = new Follower(reader, null);
+    private final Follower otherModel = new Follower(reader, "another");
+
     Simulation(long seed) {
         random = new Random(seed * 0x9E3779B97F4A7C15L);
         format = Format.all().get(Math.floorMod(seed, 3));
@@ -387,9 +390,13 @@ final class Simulation {
         boolean callsOpen =
                 reader.read(ID, log -> !log.header().pairing().open().isEmpty()).orElseThrow();
         new Invariants(shadow, context, callsOpen).check(before, summary);
+        if (follower.catchUpWith(context).itemsFrom() > 0) {
+            count("followed");
+        }
         if (context.items().toString().contains("sealed<")) {
             Context other = reader.context(ID, "another").orElseThrow();
             new Invariants(shadow, other, callsOpen).valid();
+            otherModel.catchUpWith(other);
             require(
                     "Opaque stays opaque",
                     !other.items().toString().contains("sealed<"),

@@ -32,6 +32,7 @@ class SimulationTest {
                         "STALE",
                         "left out",
                         "draft",
+                        "followed",
                         "IDLE/MODEL",
                         "COST/MODEL",
                         "BRANCH",

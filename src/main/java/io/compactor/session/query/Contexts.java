@@ -1,11 +1,14 @@
 package io.compactor.session.query;
 
+import io.compactor.session.query.FollowedViews.Followed;
+import io.compactor.transcript.RawJson;
+import java.util.List;
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.History;
-import io.compactor.session.state.Log;
+import io.compactor.session.state.StoredLog;
 import io.compactor.session.state.PromptPart;
 import io.compactor.session.state.ViewBuilder;
 import io.compactor.session.store.Stored;
@@ -19,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 /** Renders a session's context from its header and its current checkpoint. It decides nothing. */
 @Internal
 public final class Contexts {
-    private final Log log;
+    private final StoredLog log;
     private final Header header;
     private final Format format;
 
-    public Contexts(Log log) {
+    public Contexts(StoredLog log) {
         this.log = log;
         this.header = log.header();
         this.format = header.format();
@@ -31,20 +34,54 @@ public final class Contexts {
 
     /** The whole context, for the session's own model or for {@code model}. */
     public Context whole(@Nullable String model) {
-        History.ProviderItem providerItem = log.checkpoint().history().providerItem();
-        boolean foreign = providerItem != null && model != null && !model.equals(providerItem.model());
-        long tokens = header.tokens() + (foreign ? header.otherModelsExtra() : 0);
-        View view = new ViewBuilder(log).view(foreign ? null : providerItem, foreign, Long.MAX_VALUE);
-        return document(tokens, log.checkpoint().history().prose(), view);
+        return document(isForeign(model), built(isForeign(model)), null);
+    }
+
+    /** The same without the items that came with the cursor {@code since}, if the context still starts with them. */
+    public Context since(String since, @Nullable String model, FollowedViews views) {
+        boolean foreign = isForeign(model);
+        Followed followed = views.take(log, foreign, since);
+        if (followed == null || !new ViewBuilder(log).extend(followed.view(), followed.lastSeq(), foreign)) {
+            followed = built(foreign);
+        }
+        Context context = document(foreign, followed, since);
+        views.keep(log, foreign, followed);
+        return context;
     }
 
     /** The context without {@code system}, {@code tools} and its items. */
     public Context state(boolean withSummary) {
-        return document(
-                header.tokens(), withSummary ? log.checkpoint().history().prose() : "", null);
+        return document(header.tokens(), withSummary ? log.checkpoint().history().prose() : "", null);
     }
 
-    private Context document(long tokens, String summary, @Nullable View view) {
+    /** Whether the checkpoint is a provider's item that {@code model} cannot read. */
+    private boolean isForeign(@Nullable String model) {
+        History.ProviderItem providerItem = log.checkpoint().history().providerItem();
+        return providerItem != null && model != null && !model.equals(providerItem.model());
+    }
+
+    private Followed built(boolean foreign) {
+        return new Followed(
+                new ViewBuilder(log).view(foreign, Long.MAX_VALUE), new ContextCursor(log.sessionId(), header), header.counts().getLastSeq());
+    }
+
+    private record Items(List<RawJson> json, List<@Nullable Long> seqs, int from, String cursor) {}
+
+    private Context document(boolean foreign, Followed followed, @Nullable String since) {
+        View view = followed.view();
+        int known = followed.cursor().pass(view, since);
+        int size = view.items().size();
+        return document(
+                header.tokens() + (foreign ? header.otherModelsExtra() : 0),
+                log.checkpoint().history().prose(),
+                new Items(
+                        view.items().subList(known, size),
+                        view.seqs().subList(known, size),
+                        followed.cursor().count() - (size - known),
+                        followed.cursor().text()));
+    }
+
+    private Context document(long tokens, String summary, @Nullable Items items) {
         return new Context(
                 EventReader.SCHEMA_VERSION,
                 log.sessionId(),
@@ -64,20 +101,13 @@ public final class Contexts {
                 new TreeMap<>(header.setup().getMetadataMap()),
                 header.policy().effective(),
                 Instant.ofEpochMilli(header.activity().getUpdatedAt()).toString(),
-                view == null ? null : log.prompt(PromptPart.SYSTEM),
-                view == null ? null : log.prompt(PromptPart.TOOLS),
-                view == null ? null : view.items(),
-                view == null ? null : view.seqs(),
+                items == null ? null : log.prompt(PromptPart.SYSTEM),
+                items == null ? null : log.prompt(PromptPart.TOOLS),
+                items == null ? null : items.json(),
+                items == null ? null : items.seqs(),
                 null,
-                view == null
-                        ? null
-                        : ContextCursor.of(
-                                log.sessionId(),
-                                header.setup().getIncarnation(),
-                                header.generation().getNumber(),
-                                view.items(),
-                                view.seqs()),
-                view == null ? null : 0);
+                items == null ? null : items.cursor(),
+                items == null ? null : items.from());
     }
 
     /** The context for {@code compacted-windows}, or a link to it if it does not fit one record. */

@@ -27,13 +27,36 @@ public final class ViewBuilder {
 
     /** The items up to the end of a group, with the placeholders that followed it. */
     public List<RawJson> prefix(long seq) {
-        View view = view(log.checkpoint().history().providerItem(), false, seq);
+        View view = view(false, seq);
         view.endTurn();
         return view.items();
     }
 
-    /** Kept items, then the checkpoint's message or the provider's item, then the tail. */
-    public View view(History.@Nullable ProviderItem providerItem, boolean foreign, long through) {
+    /**
+     * Adds the items after {@code lastSeq} to a view of this generation that has forgotten its own. False if one of them
+     * points back at those.
+     */
+    public boolean extend(View view, long lastSeq, boolean foreign) {
+        log.requireWithinLimit(header.size().bytes(), "the context");
+        List<Entry> entries = log.tail(log.checkpoint(), log.branch().between(lastSeq, Long.MAX_VALUE));
+        if (lastSeq > header.counts().getLastSeq() || entries.stream().anyMatch(entry -> View.pointsBack(entry.facts()))) {
+            return false;
+        }
+        History.ProviderItem providerItem = providerItem(foreign);
+        entries.forEach(entry -> add(view, entry, providerItem, foreign));
+        return true;
+    }
+
+    private History.@Nullable ProviderItem providerItem(boolean foreign) {
+        return foreign ? null : log.checkpoint().history().providerItem();
+    }
+
+    /**
+     * Kept items, then the checkpoint's message or the provider's item, then the tail. A {@code foreign} view is for a
+     * model that cannot read that item.
+     */
+    public View view(boolean foreign, long through) {
+        History.ProviderItem providerItem = providerItem(foreign);
         log.requireWithinLimit(header.size().bytes(), "the context");
         Checkpoint checkpoint = log.checkpoint();
         View view = new View(format, header.view().edition(), header.view().alternateRoles());
