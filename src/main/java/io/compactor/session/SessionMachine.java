@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.Internal;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.EventReader;
@@ -32,6 +33,7 @@ public final class SessionMachine {
     private final Store store;
     private final SessionSettings settings;
     private final Predicate<String> isHere;
+    private final PreparedHistories prepared;
     private final EventReader events;
     private final Sweep timers;
     private final Sweep receipts;
@@ -39,12 +41,13 @@ public final class SessionMachine {
     private final Sweep purges;
 
     public SessionMachine(Store store, SessionSettings settings) {
-        this(store, settings, id -> true);
+        this(store, settings, id -> true, PreparedHistories.NONE);
     }
 
     /** {@code isHere} tells the session ids whose commands reach this machine. */
     @Internal
-    public SessionMachine(Store store, SessionSettings settings, Predicate<String> isHere) {
+    public SessionMachine(Store store, SessionSettings settings, Predicate<String> isHere, PreparedHistories prepared) {
+        this.prepared = prepared;
         this.isHere = isHere;
         this.store = store;
         this.settings = settings;
@@ -64,7 +67,7 @@ public final class SessionMachine {
 
     /** If only the planning that follows an event fails, the event is applied again without it. */
     private void apply(Command command, long now, @Nullable Refusal failedPlanning, List<Output> outputs) {
-        Step step = Step.of(command.sessionId(), now, settings, isHere, store);
+        Step step = Step.of(command.sessionId(), now, settings, isHere, prepared, store);
         Commands commands = new Commands(step);
         try {
             if (command instanceof Command.Submit submit) {
@@ -122,14 +125,14 @@ public final class SessionMachine {
     }
 
     private void fire(String sessionId, long now, boolean inputLags, List<Output> outputs) {
-        Step step = Step.of(sessionId, now, settings, isHere, store);
+        Step step = Step.of(sessionId, now, settings, isHere, prepared, store);
         try {
             new Commands(step).fireTimer(inputLags);
         } catch (RuntimeException failure) {
             // No record is rejected, so this outcome is only for counting.
             outputs.add(
                     new Output.Handled(new Receipt(Outcome.REJECTED, null, 0, 0, step.refusalFor(failure, outputs))));
-            step = Step.of(sessionId, now, settings, isHere, store);
+            step = Step.of(sessionId, now, settings, isHere, prepared, store);
             new Commands(step).postponeTimer();
         }
         commit(step, outputs);

@@ -2,6 +2,9 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.session.plan.LoadedView;
+import io.compactor.session.plan.HistoryWriter;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.session.query.FollowedViews;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
@@ -158,6 +161,13 @@ public final class SessionReader {
     @Internal
     public Optional<Exporter.Page> export(String id, ExportCursor from) {
         return readOwn(id, log -> Exporter.page(log, conversation(log), from));
+    }
+
+    /** Does ahead of time what the session's next checkpoint needs. Returns whether there was anything. */
+    @Internal
+    public boolean prepareGoal(String id, PreparedHistories prepared) {
+        return readOwn(id, log -> log.header().work().hasGoal() && new HistoryWriter(new LoadedView(log)).prepareGoal(prepared))
+                .orElse(false);
     }
 
     /** Whether no request is out. True of a session that does not exist. */

@@ -53,7 +53,8 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
         machine = new SessionMachine(
                 store,
                 topology.settings(),
-                id -> SessionTopology.partitionOf(id.getBytes(UTF_8), partitions) == partition);
+                id -> SessionTopology.partitionOf(id.getBytes(UTF_8), partitions) == partition,
+                topology.preparer().prepared());
         owned = topology.partitions().acquire(partition, topology.settings().limits());
         ticks = new Ticks(context, owned.renewalPeriod(), this::tick);
         ticks.request(0);
@@ -102,6 +103,7 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
             topology.metrics().count(output);
             if (output instanceof Output.Request request) {
                 outbox.request(request);
+                topology.preparer().afterCommit(owned, request.request().sessionId());
             } else if (output instanceof Output.Changed changed) {
                 changed.sessionIds().forEach(owned::changed);
             } else if (output instanceof Output.Bug bug) {

@@ -20,6 +20,7 @@ public record SessionTopology(
         TopicSettings topics,
         SessionSettings settings,
         OwnedPartitions partitions,
+        GoalPreparer preparer,
         BooleanSupplier inputLags,
         PipelineMetrics metrics) {
     static final String STORE = Databases.NAME;

@@ -3,6 +3,7 @@ package io.compactor.session;
 import static io.compactor.session.Invariants.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.session.state.PreparedHistories;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
@@ -37,6 +38,12 @@ final class Simulation {
     /** How often each kind of thing happened, so that a test can tell that the run was not idle. */
     final Map<String, Integer> seen = new TreeMap<>();
 
+    /** A hash of each context so far. */
+    final List<Integer> trace = new ArrayList<>();
+
+    /** Whether each request's goal is prepared, as the topology has it done. */
+    boolean prepares;
+
     private final Random random;
     private final Format format;
     private final RandomTranscript transcript;
@@ -44,7 +51,8 @@ final class Simulation {
     private final MemoryStore store = new MemoryStore();
     final SessionReader reader = new SessionReader(store);
     private final List<ObjectNode> sent = new ArrayList<>();
-    private SessionMachine machine = new SessionMachine(store, SETTINGS);
+    private final PreparedHistories prepared = new PreparedHistories();
+    private SessionMachine machine = new SessionMachine(store, SETTINGS, id -> true, prepared);
     private Shadow shadow = new Shadow();
     private Context context;
     private long now = 1_000_000;
@@ -93,7 +101,7 @@ final class Simulation {
         } else if (roll < 915) {
             repeatOrGarble();
         } else if (roll < 925) {
-            machine = new SessionMachine(store, SETTINGS);
+            machine = new SessionMachine(store, SETTINGS, id -> true, prepared);
         } else if (roll < 998) {
             operate(roll - 925);
         } else {
@@ -361,6 +369,10 @@ final class Simulation {
                         () -> "a window is too large"));
         if (context == null) {
             return;
+        }
+        trace.add(context.items().hashCode());
+        if (prepares && !requests.isEmpty() && reader.prepareGoal(ID, prepared)) {
+            count("prepared");
         }
         List<Output.Checkpointed> checkpoints = only(Output.Checkpointed.class, outputs);
         for (Output.Checkpointed checkpoint : checkpoints) {

@@ -2,6 +2,7 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.session.state.PreparedHistories;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.CompactionRequest;
@@ -24,6 +25,7 @@ final class Talk {
     final MemoryStore store = new MemoryStore();
     final SessionReader reader;
     final List<Output> outputs = new ArrayList<>();
+    final PreparedHistories prepared = new PreparedHistories();
     final SessionMachine machine;
     long now = 1_000_000;
     private long offset;
@@ -36,7 +38,7 @@ final class Talk {
     Talk(String format, String policy, Limits limits) {
         Policy defaults = Policy.DEFAULT.with(json("{'context_window': 11000, 'reserved_output_tokens': 1000}"));
         reader = new SessionReader(store, limits);
-        machine = new SessionMachine(store, new SessionSettings(defaults, limits, UnreliableWorker.PROFILES));
+        machine = new SessionMachine(store, new SessionSettings(defaults, limits, UnreliableWorker.PROFILES), id -> true, prepared);
         send("{'format': '%s', 'policy': {%s}}".formatted(format, policy));
     }
 

@@ -2,6 +2,7 @@ package io.compactor.session.machine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.session.store.proto.StoredWork;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Event;
 import io.compactor.records.Reason;
@@ -79,7 +80,7 @@ final class Session {
         this.outputs = step.outputs();
         this.now = step.now();
         this.traceparent = traceparent;
-        this.log = new StoredLog(id, this::header, changes, settings.limits());
+        this.log = new StoredLog(id, this::header, changes, settings.limits(), step.prepared());
     }
 
     Header header() {
@@ -345,7 +346,9 @@ final class Session {
         } else if (plan instanceof Plan.Clear clear) {
             startGeneration(clear.layout(), Checkpoint.Cause.of(clear.reason(), Source.NONE));
         } else if (plan instanceof Plan.Summarize summarize) {
-            header = header.with(Requests.aiming(header.work(), summarize));
+            StoredWork.Builder work = Requests.aiming(header.work(), summarize);
+            work.getGoalBuilder().setHeadSeq(header.counts().getHeadSeq());
+            header = header.with(work);
         } else if (plan instanceof Plan.Nothing nothing) {
             header = header.with(counts().setReplanAt(nothing.replanAt()))
                     .with(header.generation().toBuilder().clearCutContinues());

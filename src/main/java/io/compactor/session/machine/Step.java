@@ -1,5 +1,6 @@
 package io.compactor.session.machine;
 
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.Internal;
 import io.compactor.records.Refusal;
 import io.compactor.session.NewerFormatException;
@@ -24,14 +25,16 @@ public record Step(
         long now,
         SessionSettings settings,
         Predicate<String> isHere,
+        PreparedHistories prepared,
         Changes changes,
         List<Output> outputs) {
-    public static Step of(String sessionId, long now, SessionSettings settings, Predicate<String> isHere, Store store) {
+    public static Step of(String sessionId, long now, SessionSettings settings, Predicate<String> isHere, PreparedHistories prepared, Store store) {
         return new Step(
                 sessionId,
                 now,
                 settings,
                 isHere,
+                prepared,
                 new Changes(store, settings.limits().maxValueBytes()),
                 new ArrayList<>());
     }

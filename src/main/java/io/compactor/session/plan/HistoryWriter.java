@@ -1,5 +1,9 @@
 package io.compactor.session.plan;
 
+import io.compactor.session.store.proto.StoredGoal;
+import io.compactor.records.Policy;
+import io.compactor.session.state.Pins;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.Internal;
 import io.compactor.session.CheckpointMessage;
 import io.compactor.session.state.Entry;
@@ -15,7 +19,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 
 /** Moves the cursors of a loaded view, and writes the text that code contributes: the digest and the references. */
 @Internal
@@ -52,7 +55,7 @@ public final class HistoryWriter {
 
     /** Hides up to {@code cut} at once, with a digest for what the summary does not cover. */
     public History hide(long cut) {
-        History history = new StateWriter(view).caughtUp(hiding(cut));
+        History history = hiding(cut);
         boolean seedHidden = log.header().counts().getSeed() <= history.hidden();
         String summary = seedHidden ? summarySoFar(log, history, view.branch) : history.summary();
         return digested(history.withSummary(history.summarized(), summary));
@@ -65,28 +68,83 @@ public final class HistoryWriter {
 
     /** The same, but hides up to {@code cut} if that is more, with a digest for the difference. */
     public History summarize(long through, String summary, long cut) {
-        StateWriter state = new StateWriter(view);
-        History history = state.caughtUp(hiding(view.cutAtOrAfter(Math.max(through, cut))))
-                .withSummary(through, summary);
-        return digested(state.withNominated(history, view.history().summarized()));
+        History history = hiding(view.cutAtOrAfter(Math.max(through, cut))).withSummary(through, summary);
+        return digested(new StateWriter(view).withNominated(history, view.history().summarized()));
     }
 
+    /** Does now what a cut at or beyond the session's goal will need. Returns whether there is such a goal. */
+    public boolean prepareGoal(PreparedHistories prepared) {
+        Optional<AtGoal> goal = goalWithin(Long.MAX_VALUE);
+        goal.ifPresent(inputs -> prepared.add(inputs, () -> atGoal(inputs)));
+        return goal.isPresent();
+    }
+
+    /** A cut beyond the goal goes there first, since that step does not depend on what came after the goal was set. */
     private History hiding(long cut) {
-        History base = withoutOldSecrets(view.base.history());
-        History history = view.hiding(cut);
-        if (history.hidden() == base.hidden() || log.header().policy().referenceTokens() == 0) {
-            return history.referencesMayHoldSecrets() ? history.withReferences(base.references()) : history;
+        History from = goalWithin(cut)
+                .map(inputs -> log.prepared().take(inputs, () -> atGoal(inputs)))
+                .orElseGet(() -> withoutOldSecrets(view.history()));
+        return moved(from, cut, Long.MAX_VALUE);
+    }
+
+    /** All that {@link #atGoal} depends on, beside items, which never change. */
+    private record AtGoal(
+            String sessionId,
+            long incarnation,
+            long generation,
+            Set<Long> shortened,
+            Seqs branch,
+            long cut,
+            Pins pins,
+            Policy policy,
+            int stateTokens) {}
+
+    private Optional<AtGoal> goalWithin(long cut) {
+        StoredGoal goal = view.header.work().getGoal();
+        if (goal.getThrough() <= view.history().hidden()
+                || goal.getThrough() > cut
+                || !view.branch.contains(goal.getHeadSeq())) {
+            return Optional.empty();
         }
-        References references = base.references();
-        if (log.header().counts().getSeed() > base.hidden()
-                && log.header().counts().getSeed() <= cut
-                && references.ranked().isEmpty()) {
-            references = seed(log, base, view.branch)
-                    .map(message -> References.parse(message.references()))
-                    .orElse(references);
+        return Optional.of(new AtGoal(
+                log.sessionId(),
+                view.header.setup().getIncarnation(),
+                view.base.generation(),
+                view.base.variants().keySet(),
+                view.branch.between(0, goal.getHeadSeq()),
+                goal.getThrough(),
+                view.pins(),
+                view.header.policy(),
+                view.budgets.storedState));
+    }
+
+    private History atGoal(AtGoal goal) {
+        return moved(withoutOldSecrets(view.history()), goal.cut, goal.branch.last());
+    }
+
+    /** Moves the second cursor on to {@code cut}, and notes what that hides. The tail counts up to {@code lastSeq}. */
+    private History moved(History from, long cut, long lastSeq) {
+        History history = view.hiding(cut).withNotesOf(from);
+        if (history.hidden() > from.hidden() && log.header().policy().referenceTokens() > 0) {
+            Seqs hidden = view.branch.between(from.hidden(), cut);
+            history = withReferences(
+                    history,
+                    referencesBefore(from, cut),
+                    newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES),
+                    shownWhole(cut).between(0, lastSeq));
         }
-        Seqs hidden = view.branch.between(base.hidden(), cut);
-        return withReferences(history, references, newest(hidden, Integer.MAX_VALUE, REFERENCE_BYTES), cut);
+        return new StateWriter(view).caughtUp(history, from.openCalls());
+    }
+
+    /** The history's own, or those of the message that the session began with, once a cut hides that. */
+    private References referencesBefore(History history, long cut) {
+        References own = history.references();
+        long seed = log.header().counts().getSeed();
+        return seed > history.hidden() && seed <= cut && own.ranked().isEmpty()
+                ? seed(log, history, view.branch)
+                        .map(message -> References.parse(message.references()))
+                        .orElse(own)
+                : own;
     }
 
     /** Makes a list that 0.1.0 wrote again from its items, since only they show which of its names are secrets. */
@@ -98,7 +156,7 @@ public final class HistoryWriter {
         References inherited = seed(log, History.NONE, noted)
                 .map(message -> References.parse(message.references()))
                 .orElse(References.NONE);
-        return withReferences(history, inherited, newest(noted, Integer.MAX_VALUE, REFERENCE_BYTES), history.hidden());
+        return withReferences(history, inherited, newest(noted, Integer.MAX_VALUE, REFERENCE_BYTES), shownWhole(history.hidden()));
     }
 
     /** Adds the references of the results up to {@code cut}, which are about to be cleared. */
@@ -109,36 +167,32 @@ public final class HistoryWriter {
                 .filter(entry -> !entry.facts().results().isEmpty())
                 .map(log::passage)
                 .toList();
-        return withReferences(base, base.references(), results, cut).having(cut);
+        return withReferences(base, base.references(), results, shownWhole(cut)).having(cut);
     }
 
     /** Adds the references of the items of the tail that {@code clipped} is the first to clip. */
     History noteClipped(Layout clipped) {
         History history = withoutOldSecrets(clipped.history());
-        Set<Long> seqs = new TreeSet<>(
-                clipped.newVariants().tailMap(history.hidden() + 1).keySet());
-        List<Long> fresh = seqs.stream()
+        List<Long> fresh = clipped.newVariants().tailMap(history.hidden() + 1).keySet().stream()
                 .filter(seq -> !view.base.variants().containsKey(seq))
                 .toList();
         if (fresh.isEmpty() || log.header().policy().referenceTokens() == 0) {
             return clipped.history();
         }
-        seqs.addAll(view.base.variants().keySet());
         List<Passage> leaving = newest(Seqs.of(fresh), Integer.MAX_VALUE, REFERENCE_BYTES);
-        return withReferences(history, history.references(), leaving, history.hidden(), seqs)
+        return withReferences(history, history.references(), leaving, shownWhole(history.hidden()).minus(Seqs.of(fresh)))
                 .having(fresh.get(fresh.size() - 1));
     }
 
-    private History withReferences(History history, References earlier, List<Passage> leaving, long cut) {
-        return withReferences(
-                history, earlier, leaving, cut, view.base.variants().keySet());
+    /** The tail after {@code cut} without its shortened items, which do not count as showing their names. */
+    private Seqs shownWhole(long cut) {
+        return view.branch
+                .between(cut, Long.MAX_VALUE)
+                .minus(Seqs.of(List.copyOf(view.base.variants().keySet())));
     }
 
-    /** The tail does not count as showing the names of its {@code shortened} items. */
-    private History withReferences(
-            History history, References earlier, List<Passage> leaving, long cut, Set<Long> shortened) {
-        Seqs whole = view.branch.between(cut, Long.MAX_VALUE).minus(Seqs.of(List.copyOf(shortened)));
-        List<Passage> tail = newest(whole, DIGEST_ITEMS, DIGEST_BYTES);
+    private History withReferences(History history, References earlier, List<Passage> leaving, Seqs staying) {
+        List<Passage> tail = newest(staying, DIGEST_ITEMS, DIGEST_BYTES);
         return history.withReferences(
                 earlier.with(leaving, tail, log.header().policy().mostReferenceTokens()));
     }

@@ -37,7 +37,7 @@ final class StateWriter {
     }
 
     /** A history from a release or a policy without working state catches up here. */
-    History caughtUp(History history) {
+    History caughtUp(History history, List<Long> openBefore) {
         long from = history.stateThrough();
         if (from >= history.hidden() || policy.workingStateTokens() == 0) {
             return history;
@@ -58,7 +58,7 @@ final class StateWriter {
                     .orElse("");
             state = state.withRendered(carried, seed);
         }
-        List<Passage> stillOpen = view.base.history().openCalls().stream()
+        List<Passage> stillOpen = openBefore.stream()
                 .filter(seq -> seq <= from)
                 .map(seq -> log.passage(log.entry(seq)))
                 .toList();

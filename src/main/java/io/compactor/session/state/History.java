@@ -182,6 +182,12 @@ public record History(StoredHistory stored) {
         return of(stored.toBuilder().setReferences(ByteString.copyFrom(Stored.REFERENCES.write(list.build()))));
     }
 
+    /** With the references and the working state of {@code other}. */
+    public History withNotesOf(History other) {
+        StoredHistory.Builder noted = stored.toBuilder().setReferences(other.stored.getReferences());
+        return of(other.stored.hasWorkingState() ? noted.setWorkingState(other.stored.getWorkingState()) : noted);
+    }
+
     /** A provider's item no longer stands for all that is hidden once the cursor moves. */
     public History hiding(long through, long first, List<Long> open) {
         StoredHistory.Builder moved = stored.toBuilder().setHidden(through).setFirstRequest(first);

@@ -46,6 +46,10 @@ public abstract class Log {
     /** Offers the originals of a run in one pass, where that is cheaper than reading each. */
     protected void scan(Seqs.Run run, Consumer<Entry> found) {}
 
+    public PreparedHistories prepared() {
+        return PreparedHistories.NONE;
+    }
+
     public final String sessionId() {
         return sessionId;
     }

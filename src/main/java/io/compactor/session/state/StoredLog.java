@@ -26,6 +26,7 @@ public final class StoredLog extends Log {
     private final StoreReader store;
     private final StoredConversation conversation;
     private final byte[] owner;
+    private final PreparedHistories prepared;
 
     /** An entry that the header names is gone: under a query, the session has moved on; under a command, a bug. */
     public static final class MissingEntry extends RuntimeException {
@@ -38,7 +39,12 @@ public final class StoredLog extends Log {
 
     /** A scan of {@code store} may pass over values, which are then read one by one. */
     public StoredLog(String sessionId, Supplier<Header> header, StoreReader store, Limits limits) {
+        this(sessionId, header, store, limits, PreparedHistories.NONE);
+    }
+
+    public StoredLog(String sessionId, Supplier<Header> header, StoreReader store, Limits limits, PreparedHistories prepared) {
         super(sessionId, limits);
+        this.prepared = prepared;
         this.header = header;
         this.store = store;
         StoredSetup setup = header.get().setup();
@@ -51,6 +57,11 @@ public final class StoredLog extends Log {
     /** The part of a key that names this session. */
     public byte[] owner() {
         return owner;
+    }
+
+    @Override
+    public PreparedHistories prepared() {
+        return prepared;
     }
 
     @Override

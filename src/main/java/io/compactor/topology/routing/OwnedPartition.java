@@ -1,5 +1,7 @@
 package io.compactor.topology.routing;
 
+import java.util.ArrayList;
+import java.util.List;
 import io.compactor.records.Limits;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
@@ -24,6 +26,7 @@ public final class OwnedPartition {
     private final long leaseNanos;
     private final Limits limits;
     private final Set<String> changed = new HashSet<>();
+    private final List<Runnable> afterCommit = new ArrayList<>();
     private volatile boolean hasRead;
     private long lastTick = System.nanoTime();
     private volatile long confirmed = lastTick;
@@ -47,6 +50,11 @@ public final class OwnedPartition {
     /** The session's waiters are woken by the next commit. */
     public void changed(String sessionId) {
         changed.add(sessionId);
+    }
+
+    /** The action runs on the stream thread, once what is written by now can be read. */
+    public void afterCommit(Runnable action) {
+        afterCommit.add(action);
     }
 
     /**
@@ -77,6 +85,8 @@ public final class OwnedPartition {
         confirmed = lastTick;
         changed.forEach(waiters::wake);
         changed.clear();
+        afterCommit.forEach(Runnable::run);
+        afterCommit.clear();
     }
 
     boolean leased() {
