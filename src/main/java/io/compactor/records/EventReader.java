@@ -104,11 +104,23 @@ public final class EventReader {
 
     /** The id of an event that was refused, if it can be found. */
     public Optional<String> eventIdOf(byte @Nullable [] value) {
+        return textOf(value, "event_id");
+    }
+
+    /** Whether an event says that it is a step or a report of a whole history. Nothing else of it is checked. */
+    @Internal
+    public boolean isOfAHistory(byte @Nullable [] value) {
+        return textOf(value, "type")
+                .filter(List.of(Event.Type.HISTORY.wireName(), Event.Type.USAGE.wireName())::contains)
+                .isPresent();
+    }
+
+    private Optional<String> textOf(byte @Nullable [] value, String field) {
         try (JsonParser in = factory.createParser(value == null ? new byte[0] : json(value))) {
             if (in.nextToken() == JsonToken.START_OBJECT) {
                 for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
-                    if (in.nextToken() == JsonToken.VALUE_STRING && name.equals("event_id")) {
-                        return Optional.of(in.getText()).filter(id -> id.length() <= 2 * LONGEST_NAME);
+                    if (in.nextToken() == JsonToken.VALUE_STRING && name.equals(field)) {
+                        return Optional.of(in.getText()).filter(text -> text.length() <= 2 * LONGEST_NAME);
                     }
                     in.skipChildren();
                 }

@@ -2,6 +2,7 @@ package io.compactor.topology;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.compactor.records.Rejection;
 import io.compactor.Internal;
 import io.compactor.records.Refusal;
 import io.compactor.session.Command;
@@ -33,10 +34,21 @@ public record CommandRecord(
     private static final byte RESULT = 2;
     private static final byte[] EMPTY = {MARK, VERSION, 3};
     private static final int FIXED_BYTES = 17;
+    private static final int NO_SOURCE = -1;
 
     /** A command that does nothing. It gives a task a record to read; {@link OwnedPartition#hasRead} says why. */
     public static byte[] empty() {
         return EMPTY.clone();
+    }
+
+    /** An event that is written straight to the command topic, and so has no other source. */
+    public static byte[] direct(byte @Nullable [] event, String receiptId, @Nullable String traceparent) {
+        return new CommandRecord(Topic.EVENTS, NO_SOURCE, 0, receiptId, traceparent, event).encode();
+    }
+
+    /** Where the value came from. {@code own} is this record's place. */
+    Rejection.Position position(TopicSettings topics, Rejection.Position own) {
+        return partition == NO_SOURCE ? own : new Rejection.Position(topics.name(source), partition, offset);
     }
 
     static boolean isEmpty(byte @Nullable [] bytes) {

@@ -67,25 +67,28 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
         if (CommandRecord.isEmpty(record.value())) {
             return;
         }
-        RecordMetadata at = context.recordMetadata().orElseThrow();
         String sessionId;
         CommandRecord command;
         try {
             command = CommandRecord.decode(record.value());
             sessionId = SessionIds.fromKey(record.key());
         } catch (Refusal refusal) {
-            var position = new Rejection.Position(at.topic(), at.partition(), at.offset());
-            outbox.reject(refusal, null, null, position, record.value(), null);
+            outbox.reject(refusal, null, null, position(), record.value(), null);
             topology.metrics().rejected(refusal.code());
             return;
         }
         partitionCount.remember();
         owned.changed(sessionId);
         publish(
-                machine.apply(command.toCommand(sessionId, at.offset()), context.currentSystemTimeMs()),
+                machine.apply(command.toCommand(sessionId, position().offset()), context.currentSystemTimeMs()),
                 sessionId,
                 command);
         ticks.request(machine.nextTickMillis());
+    }
+
+    private Rejection.Position position() {
+        RecordMetadata at = context.recordMetadata().orElseThrow();
+        return new Rejection.Position(at.topic(), at.partition(), at.offset());
     }
 
     private void tick(long nowMillis) {
@@ -114,13 +117,11 @@ final class SessionProcessor implements Processor<byte[], byte[], byte[], byte[]
             } else if (output instanceof Output.Handled handled
                     && handled.receipt().refusal() != null
                     && cause != null) {
-                var source = new Rejection.Position(
-                        topology.topics().name(cause.source()), cause.partition(), cause.offset());
                 outbox.reject(
                         handled.receipt().refusal(),
                         sessionId,
                         handled.receipt().eventId(),
-                        source,
+                        cause.position(topology.topics(), position()),
                         cause.value(),
                         cause.traceparent());
             }

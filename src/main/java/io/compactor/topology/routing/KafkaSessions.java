@@ -3,6 +3,7 @@ package io.compactor.topology.routing;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.compactor.topology.CommandRecord;
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
 import io.compactor.records.Page;
@@ -37,7 +38,7 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
-/** Writes through {@code conversation-events} like any other producer, and reads this instance's committed stores. */
+/** Writes events to Kafka like any other producer, and reads this instance's committed stores. */
 public record KafkaSessions(
         TopicSettings topics,
         EventReader events,
@@ -105,9 +106,15 @@ public record KafkaSessions(
 
     private ProducerRecord<byte[], byte[]> record(
             String sessionId, byte @Nullable [] event, String receiptId, @Nullable String traceparent) {
-        var record = new ProducerRecord<byte[], byte[]>(topics.name(Topic.EVENTS), sessionId.getBytes(UTF_8), event);
-        record.headers().add(Intake.RECEIPT_HEADER, receiptId.getBytes(US_ASCII));
+        byte[] key = sessionId.getBytes(UTF_8);
         String trace = Traceparent.validated(traceparent);
+        if (events.isOfAHistory(event)) {
+            // A model call waits for these, and its partition is known here. Intake would add a transaction to each.
+            return new ProducerRecord<>(
+                    topics.name(Topic.COMMANDS), partitionOf(sessionId), key, CommandRecord.direct(event, receiptId, trace));
+        }
+        var record = new ProducerRecord<byte[], byte[]>(topics.name(Topic.EVENTS), key, event);
+        record.headers().add(Intake.RECEIPT_HEADER, receiptId.getBytes(US_ASCII));
         if (trace != null) {
             record.headers().add(Traceparent.HEADER, trace.getBytes(US_ASCII));
         }
