@@ -149,16 +149,16 @@ public final class Summarizers implements Summarizer {
 
     private static Throttle throttled(
             String name, SummarizerSettings settings, Map<String, String> environment, MeterRegistry meters) {
-        Executor threads = threads(name);
         Dialect dialect = Dialect.of(settings);
         ModelServer server = new ModelServer(
                 settings,
                 dialect,
                 ApiKey.source(settings.apiKeyEnv(), settings.apiKeyFile(), environment),
-                threads,
+                threads(name),
                 Egress.to(settings.baseUrl(), environment));
         Summarizer model = new ModelSummarizer(settings, template(settings), dialect, server);
-        return new Throttle(new MeteredSummarizer(name, model, meters), settings, threads);
+        // In one queue with the prompts of a burst, no call would leave and no answer be read until all were rendered.
+        return new Throttle(new MeteredSummarizer(name, model, meters), settings, threads(name + "-prompts"));
     }
 
     /** Each summarizer has its own threads, so that a name lookup that hangs holds up no other summarizer. */
