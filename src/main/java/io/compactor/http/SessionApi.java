@@ -2,7 +2,6 @@ package io.compactor.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.compactor.session.query.FollowedViews;
 import io.compactor.client.ClusterSessions;
 import io.compactor.client.HttpSessions;
 import io.compactor.http.mcp.McpRequest;
@@ -16,6 +15,7 @@ import io.compactor.records.Limits;
 import io.compactor.records.Refusal;
 import io.compactor.session.Caller;
 import io.compactor.session.Sessions;
+import io.compactor.session.query.FollowedViews;
 import io.compactor.summary.RecallTools;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;

@@ -67,7 +67,8 @@ final class SessionReads {
         String id = call.sessionId();
         return call.answer(
                 ContextReplies.bytesToBuild(sessions, id),
-                () -> Reply.ok(read(id, state -> state.context(id, model, call.query().since(), views))));
+                () -> Reply.ok(
+                        read(id, state -> state.context(id, model, call.query().since(), views))));
     }
 
     CompletableFuture<Reply> items(ApiCall call) {

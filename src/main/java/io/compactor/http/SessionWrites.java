@@ -112,7 +112,9 @@ final class SessionWrites {
         String id = call.sessionId();
         return sessions.read(
                         id,
-                        state -> withItems && state.contextBytes(id) > 0 ? state.context(id, null, call.query().since(), views) : state.state(id))
+                        state -> withItems && state.contextBytes(id) > 0
+                                ? state.context(id, null, call.query().since(), views)
+                                : state.state(id))
                 .map(context -> ContextReplies.answer(receipt, context))
                 .orElseGet(() -> ContextReplies.deleted(receipt, id));
     }

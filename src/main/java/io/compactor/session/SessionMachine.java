@@ -2,7 +2,6 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.session.state.PreparedHistories;
 import io.compactor.Internal;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.EventReader;
@@ -10,6 +9,7 @@ import io.compactor.records.Refusal;
 import io.compactor.session.Receipt.Outcome;
 import io.compactor.session.machine.Commands;
 import io.compactor.session.machine.Step;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.session.state.Receipts;
 import io.compactor.session.store.Keys;
 import io.compactor.session.store.Purge;

@@ -2,10 +2,6 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.session.plan.LoadedView;
-import io.compactor.session.plan.HistoryWriter;
-import io.compactor.session.state.PreparedHistories;
-import io.compactor.session.query.FollowedViews;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.Internal;
 import io.compactor.records.Context;
@@ -17,9 +13,12 @@ import io.compactor.session.copy.Origin;
 import io.compactor.session.match.Conversation;
 import io.compactor.session.match.HistoryMatch;
 import io.compactor.session.match.HistoryQuery;
+import io.compactor.session.plan.HistoryWriter;
+import io.compactor.session.plan.LoadedView;
 import io.compactor.session.query.CheckpointRow;
 import io.compactor.session.query.Contexts;
 import io.compactor.session.query.Floor;
+import io.compactor.session.query.FollowedViews;
 import io.compactor.session.query.HistoryMatcher;
 import io.compactor.session.query.Listing;
 import io.compactor.session.query.Pages;
@@ -28,6 +27,7 @@ import io.compactor.session.query.SessionFacts;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.Log;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.session.state.Receipts;
 import io.compactor.session.state.Seqs;
 import io.compactor.session.state.StoredLog;
@@ -166,7 +166,10 @@ public final class SessionReader {
     /** Does ahead of time what the session's next checkpoint needs. Returns whether there was anything. */
     @Internal
     public boolean prepareGoal(String id, PreparedHistories prepared) {
-        return readOwn(id, log -> log.header().work().hasGoal() && new HistoryWriter(new LoadedView(log)).prepareGoal(prepared))
+        return readOwn(
+                        id,
+                        log -> log.header().work().hasGoal()
+                                && new HistoryWriter(new LoadedView(log)).prepareGoal(prepared))
                 .orElse(false);
     }
 

@@ -2,9 +2,9 @@ package io.compactor.topology;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.compactor.records.Rejection;
 import io.compactor.Internal;
 import io.compactor.records.Refusal;
+import io.compactor.records.Rejection;
 import io.compactor.session.Command;
 import io.compactor.session.NewerFormatException;
 import java.nio.BufferUnderflowException;

@@ -98,7 +98,12 @@ public final class Pipeline implements AutoCloseable {
             GoalPreparer preparer = new GoalPreparer(processor.threads());
             closers.push(preparer::close);
             Topology topology = new SessionTopology(
-                            topics, settings.sessions(), partitions, preparer, lag::lags, new PipelineMetrics(registry, accounts))
+                            topics,
+                            settings.sessions(),
+                            partitions,
+                            preparer,
+                            lag::lags,
+                            new PipelineMetrics(registry, accounts))
                     .build();
             streams = new KafkaStreams(topology, new StreamsConfig(settings.streamsProperties(self, memory)));
             // Leaving hands the partitions to their standbys now, not after the failover timeout.

@@ -81,7 +81,9 @@ public final class View {
     /** About the memory that the view takes beside its items. */
     @Internal
     public int bytesHeld() {
-        long held = 2_000 + callBytes + waiting.stream().mapToLong(shown -> shown.json().length()).sum();
+        long held = 2_000
+                + callBytes
+                + waiting.stream().mapToLong(shown -> shown.json().length()).sum();
         return (int) Math.min(Integer.MAX_VALUE, held);
     }
 

@@ -42,11 +42,15 @@ class FollowingTest {
 
     @Test
     void aCitationOfAForgottenDocumentStays() {
-        follower.catchUpWith(talk.append(json(
-                "{'role':'user','content':[{'type':'document','source':{'type':'text','media_type':'text/plain','data':'Grass is green.'}}]}")));
+        follower.catchUpWith(
+                talk.append(
+                        json(
+                                "{'role':'user','content':[{'type':'document','source':{'type':'text','media_type':'text/plain','data':'Grass is green.'}}]}")));
 
-        Context news = follower.catchUpWith(talk.append(json(
-                "{'role':'assistant','content':[{'type':'text','text':'Green.','citations':[{'type':'char_location','document_index':0,'cited_text':'Grass','start_char_index':0,'end_char_index':5}]}]}")));
+        Context news = follower.catchUpWith(
+                talk.append(
+                        json(
+                                "{'role':'assistant','content':[{'type':'text','text':'Green.','citations':[{'type':'char_location','document_index':0,'cited_text':'Grass','start_char_index':0,'end_char_index':5}]}]}")));
 
         assertThat(news.itemsFrom()).isEqualTo(1);
         assertThat(news.items().toString()).contains("document_index");

@@ -3,7 +3,6 @@ package io.compactor.session;
 import static io.compactor.session.Invariants.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.session.state.PreparedHistories;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.CompactionRequest;
 import io.compactor.records.CompactionResult;
@@ -16,6 +15,7 @@ import io.compactor.records.Source;
 import io.compactor.session.Output.Verdict;
 import io.compactor.session.RandomTranscript.Kind;
 import io.compactor.session.RandomTranscript.Made;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.session.store.proto.StoredDraft;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;

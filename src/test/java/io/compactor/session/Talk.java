@@ -2,7 +2,6 @@ package io.compactor.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.session.state.PreparedHistories;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.compactor.records.CompactionRequest;
@@ -12,6 +11,7 @@ import io.compactor.records.Failure;
 import io.compactor.records.Limits;
 import io.compactor.records.Policy;
 import io.compactor.records.Source;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.transcript.Json;
 import io.compactor.transcript.RawJson;
 import java.util.ArrayList;
@@ -38,7 +38,8 @@ final class Talk {
     Talk(String format, String policy, Limits limits) {
         Policy defaults = Policy.DEFAULT.with(json("{'context_window': 11000, 'reserved_output_tokens': 1000}"));
         reader = new SessionReader(store, limits);
-        machine = new SessionMachine(store, new SessionSettings(defaults, limits, UnreliableWorker.PROFILES), id -> true, prepared);
+        machine = new SessionMachine(
+                store, new SessionSettings(defaults, limits, UnreliableWorker.PROFILES), id -> true, prepared);
         send("{'format': '%s', 'policy': {%s}}".formatted(format, policy));
     }
 

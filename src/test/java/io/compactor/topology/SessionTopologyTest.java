@@ -46,7 +46,8 @@ class SessionTopologyTest {
 
     private Topology topology(OwnedPartitions partitions) {
         PipelineMetrics metrics = new PipelineMetrics(new SimpleMeterRegistry());
-        return new SessionTopology(TOPICS, SessionSettings.DEFAULT, partitions, new GoalPreparer(1), lags::get, metrics).build();
+        return new SessionTopology(TOPICS, SessionSettings.DEFAULT, partitions, new GoalPreparer(1), lags::get, metrics)
+                .build();
     }
 
     private TopologyTestDriver drive(OwnedPartitions partitions, Instant now) {

@@ -2,7 +2,6 @@ package io.compactor.session.machine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.session.store.proto.StoredWork;
 import io.compactor.records.CompactionResult;
 import io.compactor.records.Event;
 import io.compactor.records.Reason;
@@ -45,6 +44,7 @@ import io.compactor.session.store.proto.StoredCounts;
 import io.compactor.session.store.proto.StoredGeneration;
 import io.compactor.session.store.proto.StoredPromptPart;
 import io.compactor.session.store.proto.StoredView;
+import io.compactor.session.store.proto.StoredWork;
 import io.compactor.summary.SummarizerProfile;
 import io.compactor.transcript.RawJson;
 import java.util.Arrays;

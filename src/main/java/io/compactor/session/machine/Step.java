@@ -1,6 +1,5 @@
 package io.compactor.session.machine;
 
-import io.compactor.session.state.PreparedHistories;
 import io.compactor.Internal;
 import io.compactor.records.Refusal;
 import io.compactor.session.NewerFormatException;
@@ -8,6 +7,7 @@ import io.compactor.session.Output;
 import io.compactor.session.SessionSettings;
 import io.compactor.session.Store;
 import io.compactor.session.state.Header;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.session.store.Changes;
 import io.compactor.session.store.Keys;
 import java.util.ArrayList;
@@ -28,7 +28,13 @@ public record Step(
         PreparedHistories prepared,
         Changes changes,
         List<Output> outputs) {
-    public static Step of(String sessionId, long now, SessionSettings settings, Predicate<String> isHere, PreparedHistories prepared, Store store) {
+    public static Step of(
+            String sessionId,
+            long now,
+            SessionSettings settings,
+            Predicate<String> isHere,
+            PreparedHistories prepared,
+            Store store) {
         return new Step(
                 sessionId,
                 now,

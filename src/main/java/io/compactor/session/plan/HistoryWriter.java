@@ -1,15 +1,15 @@
 package io.compactor.session.plan;
 
-import io.compactor.session.store.proto.StoredGoal;
-import io.compactor.records.Policy;
-import io.compactor.session.state.Pins;
-import io.compactor.session.state.PreparedHistories;
 import io.compactor.Internal;
+import io.compactor.records.Policy;
 import io.compactor.session.CheckpointMessage;
 import io.compactor.session.state.Entry;
 import io.compactor.session.state.History;
 import io.compactor.session.state.Log;
+import io.compactor.session.state.Pins;
+import io.compactor.session.state.PreparedHistories;
 import io.compactor.session.state.Seqs;
+import io.compactor.session.store.proto.StoredGoal;
 import io.compactor.summary.Digest;
 import io.compactor.summary.Passage;
 import io.compactor.summary.References;
@@ -69,7 +69,8 @@ public final class HistoryWriter {
     /** The same, but hides up to {@code cut} if that is more, with a digest for the difference. */
     public History summarize(long through, String summary, long cut) {
         History history = hiding(view.cutAtOrAfter(Math.max(through, cut))).withSummary(through, summary);
-        return digested(new StateWriter(view).withNominated(history, view.history().summarized()));
+        return digested(
+                new StateWriter(view).withNominated(history, view.history().summarized()));
     }
 
     /** Does now what a cut at or beyond the session's goal will need. Returns whether there is such a goal. */
@@ -156,7 +157,8 @@ public final class HistoryWriter {
         References inherited = seed(log, History.NONE, noted)
                 .map(message -> References.parse(message.references()))
                 .orElse(References.NONE);
-        return withReferences(history, inherited, newest(noted, Integer.MAX_VALUE, REFERENCE_BYTES), shownWhole(history.hidden()));
+        return withReferences(
+                history, inherited, newest(noted, Integer.MAX_VALUE, REFERENCE_BYTES), shownWhole(history.hidden()));
     }
 
     /** Adds the references of the results up to {@code cut}, which are about to be cleared. */
@@ -180,7 +182,11 @@ public final class HistoryWriter {
             return clipped.history();
         }
         List<Passage> leaving = newest(Seqs.of(fresh), Integer.MAX_VALUE, REFERENCE_BYTES);
-        return withReferences(history, history.references(), leaving, shownWhole(history.hidden()).minus(Seqs.of(fresh)))
+        return withReferences(
+                        history,
+                        history.references(),
+                        leaving,
+                        shownWhole(history.hidden()).minus(Seqs.of(fresh)))
                 .having(fresh.get(fresh.size() - 1));
     }
 

@@ -2,12 +2,12 @@ package io.compactor.session.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.transcript.View;
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
 import io.compactor.session.state.Header;
+import io.compactor.transcript.View;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,8 @@ final class ContextCursor {
         int claimed = given.matches() ? Integer.parseInt(given.group(1)) : 0;
         int known = 0;
         for (int i = 0; i < view.items().size(); i++) {
-            sum.update(number.putLong(0, Objects.requireNonNullElse(view.seqs().get(i), 0L)).array());
+            sum.update(number.putLong(0, Objects.requireNonNullElse(view.seqs().get(i), 0L))
+                    .array());
             sum.update(view.items().get(i).bytes());
             if (++count == claimed && text().equals(since)) {
                 known = i + 1;

@@ -1,21 +1,21 @@
 package io.compactor.session.query;
 
-import io.compactor.session.query.FollowedViews.Followed;
-import io.compactor.transcript.RawJson;
-import java.util.List;
 import io.compactor.Internal;
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
+import io.compactor.session.query.FollowedViews.Followed;
 import io.compactor.session.state.Header;
 import io.compactor.session.state.History;
-import io.compactor.session.state.StoredLog;
 import io.compactor.session.state.PromptPart;
+import io.compactor.session.state.StoredLog;
 import io.compactor.session.state.ViewBuilder;
 import io.compactor.session.store.Stored;
 import io.compactor.transcript.Format;
 import io.compactor.transcript.Json;
+import io.compactor.transcript.RawJson;
 import io.compactor.transcript.View;
 import java.time.Instant;
+import java.util.List;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +51,8 @@ public final class Contexts {
 
     /** The context without {@code system}, {@code tools} and its items. */
     public Context state(boolean withSummary) {
-        return document(header.tokens(), withSummary ? log.checkpoint().history().prose() : "", null);
+        return document(
+                header.tokens(), withSummary ? log.checkpoint().history().prose() : "", null);
     }
 
     /** Whether the checkpoint is a provider's item that {@code model} cannot read. */
@@ -62,7 +63,9 @@ public final class Contexts {
 
     private Followed built(boolean foreign) {
         return new Followed(
-                new ViewBuilder(log).view(foreign, Long.MAX_VALUE), new ContextCursor(log.sessionId(), header), header.counts().getLastSeq());
+                new ViewBuilder(log).view(foreign, Long.MAX_VALUE),
+                new ContextCursor(log.sessionId(), header),
+                header.counts().getLastSeq());
     }
 
     private record Items(List<RawJson> json, List<@Nullable Long> seqs, int from, String cursor) {}

@@ -42,6 +42,7 @@ public final class FollowedViews {
         followed.view.forgetItems();
         views.put(
                 new Key(log, foreign, followed.cursor.text()),
-                new Followed(followed.view, followed.cursor, log.header().counts().getLastSeq()));
+                new Followed(
+                        followed.view, followed.cursor, log.header().counts().getLastSeq()));
     }
 }

@@ -22,7 +22,8 @@ public final class PreparedHistories {
     private final Cache<Object, History> histories = Caffeine.newBuilder()
             .initialCapacity(4_096)
             .maximumWeight(Runtime.getRuntime().maxMemory() / 32)
-            .weigher((Object inputs, History history) -> 2_000 + 2 * history.stored().getSerializedSize())
+            .weigher((Object inputs, History history) ->
+                    2_000 + 2 * history.stored().getSerializedSize())
             .expireAfterWrite(Duration.ofMinutes(10))
             .scheduler(Scheduler.systemScheduler())
             .build();

@@ -42,7 +42,8 @@ public final class StoredLog extends Log {
         this(sessionId, header, store, limits, PreparedHistories.NONE);
     }
 
-    public StoredLog(String sessionId, Supplier<Header> header, StoreReader store, Limits limits, PreparedHistories prepared) {
+    public StoredLog(
+            String sessionId, Supplier<Header> header, StoreReader store, Limits limits, PreparedHistories prepared) {
         super(sessionId, limits);
         this.prepared = prepared;
         this.header = header;

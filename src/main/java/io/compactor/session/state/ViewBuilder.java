@@ -39,7 +39,8 @@ public final class ViewBuilder {
     public boolean extend(View view, long lastSeq, boolean foreign) {
         log.requireWithinLimit(header.size().bytes(), "the context");
         List<Entry> entries = log.tail(log.checkpoint(), log.branch().between(lastSeq, Long.MAX_VALUE));
-        if (lastSeq > header.counts().getLastSeq() || entries.stream().anyMatch(entry -> View.pointsBack(entry.facts()))) {
+        if (lastSeq > header.counts().getLastSeq()
+                || entries.stream().anyMatch(entry -> View.pointsBack(entry.facts()))) {
             return false;
         }
         History.ProviderItem providerItem = providerItem(foreign);

@@ -45,8 +45,8 @@ public final class Pacing {
     public static final class Clients extends DefaultKafkaClientSupplier {
         @Override
         public Consumer<byte[], byte[]> getConsumer(Map<String, Object> config) {
-            int fullPoll =
-                    Integer.parseInt(String.valueOf(config.get("max.poll.records")).strip());
+            int fullPoll = Integer.parseInt(
+                    String.valueOf(config.get("max.poll.records")).strip());
             return new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()) {
                 private final Pacing pacing = new Pacing(fullPoll, this::assignment, System::nanoTime);
 

@@ -3,7 +3,6 @@ package io.compactor.topology.routing;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.compactor.topology.CommandRecord;
 import io.compactor.records.Context;
 import io.compactor.records.EventReader;
 import io.compactor.records.Page;
@@ -13,6 +12,7 @@ import io.compactor.session.NewerFormatException;
 import io.compactor.session.Receipt;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
+import io.compactor.topology.CommandRecord;
 import io.compactor.topology.Intake;
 import io.compactor.topology.SessionTopology;
 import io.compactor.topology.Topic;
@@ -111,7 +111,10 @@ public record KafkaSessions(
         if (events.isOfAHistory(event)) {
             // A model call waits for these, and its partition is known here. Intake would add a transaction to each.
             return new ProducerRecord<>(
-                    topics.name(Topic.COMMANDS), partitionOf(sessionId), key, CommandRecord.direct(event, receiptId, trace));
+                    topics.name(Topic.COMMANDS),
+                    partitionOf(sessionId),
+                    key,
+                    CommandRecord.direct(event, receiptId, trace));
         }
         var record = new ProducerRecord<byte[], byte[]>(topics.name(Topic.EVENTS), key, event);
         record.headers().add(Intake.RECEIPT_HEADER, receiptId.getBytes(US_ASCII));

@@ -1,14 +1,14 @@
 package io.compactor.topology.routing;
 
-import java.util.ArrayList;
-import java.util.List;
 import io.compactor.records.Limits;
 import io.compactor.session.SessionReader;
 import io.compactor.session.Sessions;
 import io.compactor.topology.internals.Database;
 import io.compactor.topology.store.KafkaStore;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 
