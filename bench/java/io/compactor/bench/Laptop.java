@@ -56,6 +56,7 @@ record Laptop(Rig rig, Workload workload, Scale scale, Path checkout, Report rep
             byte[] request = new WholeHistory(WholeHistory.outputsOf(workload), 0, 20_000).nextRequest();
             for (int i = 0; i < FIRST_STARTS + scale.slowRepeats(); i++) {
                 starts.add(start(provider, request));
+                awaitClassArchive();
             }
         }
         List<Start> later = starts.subList(FIRST_STARTS, starts.size());
@@ -80,6 +81,18 @@ record Laptop(Rig rig, Workload workload, Scale scale, Path checkout, Report rep
         run.getOutputStream().close();
         all.forEach(process -> process.onExit().join());
         return measured;
+    }
+
+    /** The launcher makes it in the background, from a list that it has renamed. */
+    private void awaitClassArchive() throws IOException, InterruptedException {
+        for (int tries = 0; tries < 120; tries++) {
+            try (var lists = Files.newDirectoryStream(checkout.resolve("target"), "startup-*.list.*")) {
+                if (!lists.iterator().hasNext()) {
+                    return;
+                }
+            }
+            Thread.sleep(1_000);
+        }
     }
 
     private Path home() throws IOException {

@@ -132,8 +132,9 @@ public final class Configuration {
     /** For a broker of this process: whatever concerns a real cluster's security or replication is left out. */
     public Configuration onEmbeddedBroker(String bootstrapServers) {
         Map<String, String> config = kafka().configWithoutSecurity();
-        // The worker's shorter wait serves a large backlog, and would keep an idle laptop's broker busy.
+        // Shorter times serve a large backlog and a group that changes, and would keep an idle laptop's broker busy.
         config.putIfAbsent("fetch.max.wait.ms", "500");
+        config.putIfAbsent("heartbeat.interval.ms", "3000");
         return with("kafka", Map.of("config", config, "connect_timeout", "1m"))
                 .with("kafka.bootstrap_servers", bootstrapServers)
                 .with("topics.replication_factor", 1)

@@ -15,7 +15,6 @@ import io.compactor.topology.routing.IdlePartitions;
 import io.compactor.topology.routing.KafkaSessions;
 import io.compactor.topology.routing.OwnedPartitions;
 import io.compactor.topology.routing.Routing;
-import io.compactor.topology.routing.Ticks;
 import io.compactor.topology.routing.Waiters;
 import io.compactor.topology.store.Erasure;
 import io.compactor.topology.store.ProcessedCommands;
@@ -122,7 +121,7 @@ public final class Pipeline implements AutoCloseable {
             startTasks = () -> {
                 IdlePartitions idle = new IdlePartitions(producer, topics, partitions);
                 tasks.every(SLOW_START, "report_start", () -> reportSlowStart(gauges.remaining()));
-                tasks.every(Ticks.SHORTEST_GAP, "nudge_partitions", idle::sendEmptyCommands);
+                tasks.every(IdlePartitions.PERIOD, "nudge_partitions", idle::sendEmptyCommands);
                 tasks.every(InputLag.PERIOD, "measure_lag", lag::measure);
                 ProcessedCommands commands = new ProcessedCommands(settings.kafka(), topics);
                 tasks.every(ProcessedCommands.PERIOD, "delete_commands", () -> commands.delete(partitions.numbers()));

@@ -1,5 +1,6 @@
 package io.compactor.topology;
 
+import org.apache.kafka.common.config.ConfigDef;
 import io.compactor.Internal;
 import io.compactor.records.KafkaClients;
 import io.compactor.session.SessionSettings;
@@ -22,9 +23,7 @@ public record PipelineSettings(
         SessionSettings sessions,
         Duration eraseWithin) {
     private static final int BATCH_BYTES = 128 * 1024;
-    /** The heartbeat also decides how soon an instance hears of a rebalance. */
-    private static final Duration HEARTBEAT = Duration.ofMillis(500);
-
+    private static final String HEARTBEAT = "heartbeat.interval.ms";
     private static final Duration LONGEST_TRANSACTION = Duration.ofSeconds(10);
 
     public List<TopicSpec> topicSpecs() {
@@ -37,7 +36,13 @@ public record PipelineSettings(
 
     /** The lease for reads ends before the brokers can give a silent instance's partitions away. */
     Duration lease() {
-        return processor.failoverTimeout().minus(HEARTBEAT.multipliedBy(2));
+        return processor.failoverTimeout().minus(heartbeat().multipliedBy(2));
+    }
+
+    /** The heartbeat also decides how soon an instance hears of a rebalance. A long one would leave no lease. */
+    private Duration heartbeat() {
+        Object wanted = ConfigDef.parseType(HEARTBEAT, kafka.config().getOrDefault(HEARTBEAT, "500"), ConfigDef.Type.INT);
+        return Duration.ofMillis(Math.min((int) wanted, processor.failoverTimeout().toMillis() / 6));
     }
 
     /** The properties of the producer that writes submitted events. */
@@ -59,7 +64,7 @@ public record PipelineSettings(
         KafkaClients.boundedPolls(sessions.limits()).forEach(properties::putIfAbsent);
         // A transaction that starts before the last one's markers are written is told to try again.
         properties.putIfAbsent("producer.retry.backoff.ms", properties.getOrDefault("retry.backoff.ms", 10));
-        properties.put("heartbeat.interval.ms", (int) HEARTBEAT.toMillis());
+        properties.put(HEARTBEAT, (int) heartbeat().toMillis());
         // Events and results need no common order, so neither waits for the other.
         properties.putIfAbsent("max.task.idle.ms", -1);
         properties.putIfAbsent("probing.rebalance.interval.ms", 60_000);

@@ -13,6 +13,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Sends an empty command to each newly owned partition that has read nothing, so that its timers may run. */
 public final class IdlePartitions {
+    public static final Duration PERIOD = Duration.ofMillis(500);
+
 
     /** The command is repeated, since the partition's previous owner may have read the first one. */
     private static final Duration REPEAT = Duration.ofSeconds(2);

@@ -12,7 +12,7 @@ import org.apache.kafka.streams.processor.api.ProcessingContext;
  * and at an instant that all partitions share. It belongs to the stream thread.
  */
 public final class Ticks {
-    public static final Duration SHORTEST_GAP = Duration.ofMillis(200);
+    private static final Duration SHORTEST_GAP = Duration.ofMillis(200);
 
     private final ProcessingContext context;
     private final long longestGap;
