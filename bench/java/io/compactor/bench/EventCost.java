@@ -85,7 +85,10 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
         try (Installation running = rig.install(contender);
                 Feeder feeder = new Feeder(running)) {
             // Many short sessions warm the code up in a fraction of the time that full ones take.
-            feeder.play(workload.sessions("warm-up", 5 * scale.sessions(), 0), 20);
+            Instant end = Instant.now().plusSeconds(scale.warmUpSeconds());
+            for (int i = 0; Instant.now().isBefore(end); i++) {
+                feeder.play(workload.sessions("warm-up" + i, scale.sessions(), i), 20);
+            }
             for (int i = 1; i <= scale.slowRepeats(); i++) {
                 costs.add(feeder.play(workload.sessions("round" + i, scale.sessions() / 12, i), TRANSCRIPT_ITEMS));
             }

@@ -34,7 +34,7 @@ public record CommandRecord(
     private static final byte RESULT = 2;
     private static final byte[] EMPTY = {MARK, VERSION, 3};
     private static final int FIXED_BYTES = 17;
-    private static final int NO_SOURCE = -1;
+    private static final int NO_SOURCE = Integer.MAX_VALUE;
 
     /** A command that does nothing. It gives a task a record to read; {@link OwnedPartition#hasRead} says why. */
     public static byte[] empty() {
@@ -73,7 +73,7 @@ public record CommandRecord(
                 .array();
     }
 
-    /** Throws {@link NewerFormatException}, or {@link Refusal} for bytes that intake did not write. */
+    /** Throws {@link NewerFormatException}, or {@link Refusal} for bytes that are no command. */
     static CommandRecord decode(byte @Nullable [] bytes) {
         if (bytes == null || bytes.length < 2 || bytes[0] != MARK || bytes[1] == 0) {
             throw stray();

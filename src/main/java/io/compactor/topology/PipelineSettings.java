@@ -1,6 +1,5 @@
 package io.compactor.topology;
 
-import org.apache.kafka.common.config.ConfigDef;
 import io.compactor.Internal;
 import io.compactor.records.KafkaClients;
 import io.compactor.session.SessionSettings;
@@ -10,6 +9,7 @@ import io.compactor.topology.store.Erasure;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.processor.WallclockTimestampExtractor;
 import org.apache.kafka.streams.state.HostInfo;
@@ -41,8 +41,10 @@ public record PipelineSettings(
 
     /** The heartbeat also decides how soon an instance hears of a rebalance. A long one would leave no lease. */
     private Duration heartbeat() {
-        Object wanted = ConfigDef.parseType(HEARTBEAT, kafka.config().getOrDefault(HEARTBEAT, "500"), ConfigDef.Type.INT);
-        return Duration.ofMillis(Math.min((int) wanted, processor.failoverTimeout().toMillis() / 6));
+        Object wanted =
+                ConfigDef.parseType(HEARTBEAT, kafka.config().getOrDefault(HEARTBEAT, "500"), ConfigDef.Type.INT);
+        return Duration.ofMillis(
+                Math.min((int) wanted, processor.failoverTimeout().toMillis() / 6));
     }
 
     /** The properties of the producer that writes submitted events. */

@@ -2,6 +2,8 @@ package io.compactor.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.compactor.records.Reason;
 import io.compactor.transcript.Json;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +56,35 @@ class PreparedGoalsTest {
         assertThat(talk.text()).contains("real_name").doesNotContain("twin_name");
     }
 
+    @Test
+    void aValueThatALaterItemShowsToBeASecretIsLeftOut() {
+        mentionAndFill(talk, "hunter2_x9z");
+        talk.reader.prepareGoal(Talk.ID, talk.prepared);
+
+        talk.append(talk.user(3), said("DB_PASSWORD=hunter2_x9z"));
+
+        assertThat(talk.settle().items().toString()).containsOnlyOnce("hunter2_x9z");
+    }
+
+    @Test
+    void anEmergencyLeavesOutASecretThatWasShownBeforeTheGoalAndRepeatedAfterIt() {
+        mentionAndFill(talk, "DB_PASSWORD=hunter2_x9z");
+        talk.reader.prepareGoal(Talk.ID, talk.prepared);
+
+        talk.append(
+                talk.call("c", "run"),
+                talk.result("c", 0).put("content", "Took\nhunter2_x9z\nand other_name"),
+                talk.user(3),
+                talk.assistant(3_000));
+
+        assertThat(talk.context().checkpoint().reason()).isEqualTo(Reason.EMERGENCY);
+        assertThat(talk.text()).contains("other_name").doesNotContain("hunter2_x9z");
+    }
+
+    private static ObjectNode said(String text) {
+        return Json.object().put("role", "assistant").put("content", text);
+    }
+
     /** The two sessions differ in one name, which shows whose work a checkpoint holds. */
     private void prepareFromATwin() {
         Talk twin = new Talk("");
@@ -63,7 +94,7 @@ class PreparedGoalsTest {
     }
 
     private static void mentionAndFill(Talk session, String name) {
-        session.append(session.user(3), Json.object().put("role", "assistant").put("content", "See " + name));
+        session.append(session.user(3), said("See " + name));
         session.turnsUntilRequest();
     }
 }

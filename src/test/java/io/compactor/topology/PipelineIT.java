@@ -32,6 +32,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 class PipelineIT {
@@ -104,6 +105,22 @@ class PipelineIT {
         assertThat(headers(
                         awaitRecords(service.topic(Topic.WINDOWS), "traced", 1).get(0)))
                 .containsEntry("ce_cause", "compaction");
+    }
+
+    @Test
+    void aHistorysEventSkipsIntakeAndIsRejectedWithItsOwnPlace() throws Exception {
+        byte[] report = "{\"type\": \"usage\"}".getBytes(UTF_8);
+
+        var receipt =
+                service.sessions().submit("direct", report, TRACE, PATIENCE).join();
+
+        assertThat(receipt.refusal()).isNotNull();
+        var command = awaitRecords(service.topic(Topic.COMMANDS), "direct", 1).get(0);
+        var place = new TopicPartition(command.topic(), command.partition());
+        assertThat(rejectionOf(new RecordMetadata(place, command.offset(), 0, 0, 0, 0))
+                        .get("original")
+                        .binaryValue())
+                .isEqualTo(report);
     }
 
     @Test

@@ -13,6 +13,7 @@ import io.compactor.session.store.proto.StoredGoal;
 import io.compactor.summary.Digest;
 import io.compactor.summary.Passage;
 import io.compactor.summary.References;
+import io.compactor.summary.text.Secrets;
 import io.compactor.transcript.Tokens;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -83,9 +84,22 @@ public final class HistoryWriter {
     /** A cut beyond the goal goes there first, since that step does not depend on what came after the goal was set. */
     private History hiding(long cut) {
         History from = goalWithin(cut)
+                .filter(goal -> !secretsMayCross(goal, cut))
                 .map(inputs -> log.prepared().take(inputs, () -> atGoal(inputs)))
                 .orElseGet(() -> withoutOldSecrets(view.history()));
-        return moved(from, cut, Long.MAX_VALUE);
+        return advanced(from, cut, Long.MAX_VALUE);
+    }
+
+    /** One step masks a secret wherever its items repeat it. What another step has read, it would leave bare. */
+    private boolean secretsMayCross(AtGoal goal, long cut) {
+        Seqs apart = cut == goal.cut
+                ? view.branch.between(goal.branch.last(), Long.MAX_VALUE)
+                : view.branch
+                        .between(view.history().hidden(), Long.MAX_VALUE)
+                        .plus(Seqs.of(view.history().openCalls()));
+        return Secrets.areShownBy(newestEntries(apart, Integer.MAX_VALUE, REFERENCE_BYTES).stream()
+                .map(log::passage)
+                .toList());
     }
 
     /** All that {@link #atGoal} depends on, beside items, which never change. */
@@ -104,7 +118,8 @@ public final class HistoryWriter {
         StoredGoal goal = view.header.work().getGoal();
         if (goal.getThrough() <= view.history().hidden()
                 || goal.getThrough() > cut
-                || !view.branch.contains(goal.getHeadSeq())) {
+                || !view.branch.contains(goal.getHeadSeq())
+                || view.history().referencesMayHoldSecrets()) {
             return Optional.empty();
         }
         return Optional.of(new AtGoal(
@@ -120,11 +135,11 @@ public final class HistoryWriter {
     }
 
     private History atGoal(AtGoal goal) {
-        return moved(withoutOldSecrets(view.history()), goal.cut, goal.branch.last());
+        return advanced(view.history(), goal.cut, goal.branch.last());
     }
 
     /** Moves the second cursor on to {@code cut}, and notes what that hides. The tail counts up to {@code lastSeq}. */
-    private History moved(History from, long cut, long lastSeq) {
+    private History advanced(History from, long cut, long lastSeq) {
         History history = view.hiding(cut).withNotesOf(from);
         if (history.hidden() > from.hidden() && log.header().policy().referenceTokens() > 0) {
             Seqs hidden = view.branch.between(from.hidden(), cut);

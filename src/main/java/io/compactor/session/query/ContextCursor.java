@@ -31,7 +31,7 @@ final class ContextCursor {
     }
 
     /** Moves past the items of a view, and returns how many of them lie before {@code since}: 0 unless it is met. */
-    int pass(View view, @Nullable String since) {
+    int advance(View view, @Nullable String since) {
         Matcher given = FORM.matcher(Objects.requireNonNullElse(since, ""));
         int claimed = given.matches() ? Integer.parseInt(given.group(1)) : 0;
         int known = 0;

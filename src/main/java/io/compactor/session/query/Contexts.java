@@ -34,7 +34,7 @@ public final class Contexts {
 
     /** The whole context, for the session's own model or for {@code model}. */
     public Context whole(@Nullable String model) {
-        return document(isForeign(model), built(isForeign(model)), null);
+        return withItems(isForeign(model), built(isForeign(model)), null);
     }
 
     /** The same without the items that came with the cursor {@code since}, if the context still starts with them. */
@@ -44,7 +44,7 @@ public final class Contexts {
         if (followed == null || !new ViewBuilder(log).extend(followed.view(), followed.lastSeq(), foreign)) {
             followed = built(foreign);
         }
-        Context context = document(foreign, followed, since);
+        Context context = withItems(foreign, followed, since);
         views.keep(log, foreign, followed);
         return context;
     }
@@ -70,9 +70,9 @@ public final class Contexts {
 
     private record Items(List<RawJson> json, List<@Nullable Long> seqs, int from, String cursor) {}
 
-    private Context document(boolean foreign, Followed followed, @Nullable String since) {
+    private Context withItems(boolean foreign, Followed followed, @Nullable String since) {
         View view = followed.view();
-        int known = followed.cursor().pass(view, since);
+        int known = followed.cursor().advance(view, since);
         int size = view.items().size();
         return document(
                 header.tokens() + (foreign ? header.otherModelsExtra() : 0),

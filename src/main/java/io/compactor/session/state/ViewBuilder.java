@@ -34,7 +34,7 @@ public final class ViewBuilder {
 
     /**
      * Adds the items after {@code lastSeq} to a view of this generation that has forgotten its own. False if one of them
-     * points back at those.
+     * points back at those, or if the view is newer than the header.
      */
     public boolean extend(View view, long lastSeq, boolean foreign) {
         log.requireWithinLimit(header.size().bytes(), "the context");

@@ -38,6 +38,13 @@ public final class Secrets {
         }
     }
 
+    /** Whether the passages show a secret that would be masked in others too. */
+    public static boolean areShownBy(List<Passage> passages) {
+        Secrets secrets = new Secrets();
+        changed(passages, secrets::scanned);
+        return !secrets.words.isEmpty();
+    }
+
     public List<Passage> masked(List<Passage> passages) {
         List<Passage> scanned = changed(passages, this::scanned);
         return words.isEmpty() ? scanned : changed(scanned, this::withoutRemembered);

@@ -33,7 +33,6 @@ public final class Pacing {
     private final int fullPoll;
     private final Supplier<Set<TopicPartition>> assignment;
     private final LongSupplier nanoTime;
-    private Set<TopicPartition> assigned = Set.of();
     private long lastActive;
     private int left;
     private boolean moreMayWait;
@@ -80,21 +79,21 @@ public final class Pacing {
 
     ConsumerRecords<byte[], byte[]> poll(Duration wait, Function<Duration, ConsumerRecords<byte[], byte[]>> consumer) {
         OF_THREAD.set(this);
-        ProcessingContext owing = uncommitted;
+        ProcessingContext toCommit = uncommitted;
         uncommitted = null;
+        Set<TopicPartition> assigned = assignment.get();
         boolean idle = !wait.isZero() && nanoTime.getAsLong() - lastActive > IDLE_AFTER.toNanos();
         ConsumerRecords<byte[], byte[]> records =
-                consumer.apply(owing != null ? Duration.ZERO : idle ? IDLE_POLL : wait);
+                consumer.apply(toCommit != null ? Duration.ZERO : idle ? IDLE_POLL : wait);
         if (!records.isEmpty()) {
             left = records.count();
             moreMayWait = left >= fullPoll;
             lastActive = nanoTime.getAsLong();
         } else if (!assigned.equals(assignment.get())) {
             // The task may have become a standby, which refuses to commit.
-            assigned = assignment.get();
             lastActive = nanoTime.getAsLong();
-        } else if (owing != null) {
-            owing.commit();
+        } else if (toCommit != null) {
+            toCommit.commit();
         }
         return records;
     }

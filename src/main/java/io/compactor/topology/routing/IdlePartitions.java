@@ -15,7 +15,6 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 public final class IdlePartitions {
     public static final Duration PERIOD = Duration.ofMillis(500);
 
-
     /** The command is repeated, since the partition's previous owner may have read the first one. */
     private static final Duration REPEAT = Duration.ofSeconds(2);
 

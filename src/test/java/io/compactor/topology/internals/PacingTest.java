@@ -11,7 +11,6 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.processor.api.MockProcessorContext;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class PacingTest {
@@ -24,11 +23,6 @@ class PacingTest {
     private long now;
     private Duration waited;
     private final Pacing pacing = new Pacing(FULL, () -> assigned, () -> now);
-
-    @BeforeEach
-    void join() {
-        poll(0);
-    }
 
     @Test
     void theLastRecordOfAPollAsksForACommit() {
@@ -61,9 +55,8 @@ class PacingTest {
     void aTaskThatMayHaveMovedIsAskedForNothing() {
         poll(FULL);
         take(FULL);
-        assigned = Set.of();
 
-        poll(0);
+        pollAndLoseThePartition();
         poll(0);
 
         assertThat(context.committed()).isFalse();
@@ -71,16 +64,22 @@ class PacingTest {
 
     @Test
     void anIdleThreadSleepsLongerUntilARecordOrAPartitionComes() {
-        for (Runnable news : List.<Runnable>of(() -> poll(1), () -> assigned = Set.of())) {
+        for (Runnable news : List.<Runnable>of(() -> poll(1), this::pollAndLoseThePartition)) {
             now += Pacing.IDLE_AFTER.toNanos() + 1;
             poll(0);
             assertThat(waited).isEqualTo(Pacing.IDLE_POLL);
 
             news.run();
             poll(0);
-            poll(0);
             assertThat(waited).isEqualTo(USUAL);
         }
+    }
+
+    private void pollAndLoseThePartition() {
+        pacing.poll(USUAL, wait -> {
+            assigned = Set.of();
+            return ConsumerRecords.empty();
+        });
     }
 
     private void take(int count) {
