@@ -40,15 +40,20 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
         }
     }
 
-    private List<Cost> steadily(Host.Part contender, int warmUpSeconds) throws IOException, InterruptedException {
+    /** On topics and a store of its own, so that none of RocksDB's work on it falls into a measure. */
+    private void warmUp(Host.Part contender, int seconds) throws IOException, InterruptedException {
         try (Installation running = rig.install(contender);
                 Feeder feeder = new Feeder(running)) {
             List<Conversation> warmUp = workload.sessions("warm-up", scale.sessions() / 8, 0);
-            Instant end = Instant.now().plusSeconds(warmUpSeconds);
+            Instant end = Instant.now().plusSeconds(seconds);
             while (Instant.now().isBefore(end)) {
                 feeder.play(warmUp, ITEMS_A_REPEAT);
             }
         }
+    }
+
+    private List<Cost> steadily(Host.Part contender, int warmUpSeconds) throws IOException, InterruptedException {
+        warmUp(contender, warmUpSeconds);
         List<Conversation> sessions = workload.sessions("steady", scale.sessions(), 1);
         List<Cost> costs = new ArrayList<>();
         try (Installation running = rig.install(contender);
@@ -81,14 +86,12 @@ record EventCost(Rig rig, Workload workload, Scale scale, Report report) {
     }
 
     private Samples fromEmpty(Host.Part contender) throws IOException, InterruptedException {
+        warmUp(contender, scale.warmUpSeconds());
         List<Cost> costs = new ArrayList<>();
         try (Installation running = rig.install(contender);
                 Feeder feeder = new Feeder(running)) {
             // Many short sessions warm the code up in a fraction of the time that full ones take.
-            Instant end = Instant.now().plusSeconds(scale.warmUpSeconds());
-            for (int i = 0; Instant.now().isBefore(end); i++) {
-                feeder.play(workload.sessions("warm-up" + i, scale.sessions(), i), 20);
-            }
+            feeder.play(workload.sessions("warm-up", 5 * scale.sessions(), 0), 20);
             for (int i = 1; i <= scale.slowRepeats(); i++) {
                 costs.add(feeder.play(workload.sessions("round" + i, scale.sessions() / 12, i), TRANSCRIPT_ITEMS));
             }
