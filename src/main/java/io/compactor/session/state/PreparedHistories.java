@@ -29,7 +29,7 @@ public final class PreparedHistories {
             .build();
 
     public void add(Object inputs, Supplier<History> work) {
-        histories.get(inputs, absent -> work.get());
+        histories.asMap().computeIfAbsent(inputs, absent -> work.get());
     }
 
     /** Waits for an {@link #add} of the same inputs that is under way. */
